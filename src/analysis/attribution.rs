@@ -1,0 +1,173 @@
+//! Splits a trace's time by where it went, counting overlaps once.
+
+use serde::{Deserialize, Serialize};
+
+use crate::parse::trace::vocabulary::{is_storage, is_webhook};
+use crate::parse::trace::{Child, ChildKind, Trace};
+
+/// Where a stretch of a request's time went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Spent {
+    Storage,
+    Webhook,
+    Queue,
+    Response,
+    /// A step that is none of the above, such as decoding or patching.
+    Other,
+    /// Nothing that was printed covers it.
+    Unaccounted,
+}
+
+/// A request's time in microseconds, by where it went. The parts add up to its duration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TimeSplit {
+    /// Waiting on etcd or the watch cache.
+    pub storage: i64,
+    /// Waiting on admission webhooks.
+    pub webhook: i64,
+    /// Waiting in a priority-and-fairness queue. A trace starts after that, so it never shows any.
+    pub queue: i64,
+    /// Encoding the response and sending it.
+    pub response: i64,
+    /// The server's own processing, and time that nothing accounts for.
+    pub other: i64,
+}
+
+impl TimeSplit {
+    pub(crate) fn add(&mut self, spent: Spent, micros: i64) {
+        let part = match spent {
+            Spent::Storage => &mut self.storage,
+            Spent::Webhook => &mut self.webhook,
+            Spent::Queue => &mut self.queue,
+            Spent::Response => &mut self.response,
+            Spent::Other | Spent::Unaccounted => &mut self.other,
+        };
+        *part = part.saturating_add(micros);
+    }
+}
+
+/// A stretch of a trace, in microseconds since its start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Segment {
+    pub(crate) start: i64,
+    pub(crate) end: i64,
+    pub(crate) spent: Spent,
+}
+
+/// What a step or trace says about the time it covers. Where two overlap, the later variant
+/// is the more specific, and wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Claim {
+    SomeStep,
+    /// It covers a storage call, and perhaps admission too.
+    AroundStorage,
+    /// The server's own work, which may lie within a storage call.
+    Processing,
+    Storage,
+    Response,
+    Webhook,
+}
+
+const SPENT_BY_CLAIM: [Spent; 6] =
+    [Spent::Other, Spent::Storage, Spent::Other, Spent::Storage, Spent::Response, Spent::Webhook];
+
+/// Segments that cover the whole trace in order, with no gap and no overlap.
+pub(crate) fn segments(trace: &Trace<'_>) -> Vec<Segment> {
+    let origin = trace.start().map_or(0, |start| start.0);
+    let mut edges = Vec::new();
+    collect_claims(trace.name(), origin, trace.duration_us(), trace.children(), &mut edges);
+    edges.sort_unstable_by_key(|edge| edge.time);
+
+    let mut segments: Vec<Segment> = Vec::new();
+    let mut open = [0_i32; SPENT_BY_CLAIM.len()];
+    let mut start = 0;
+    let closing = Edge { time: origin + trace.duration_us(), claim: Claim::SomeStep, change: 0 };
+    for edge in edges.into_iter().chain([closing]) {
+        let end = edge.time - origin;
+        if end > start {
+            let spent = open
+                .iter()
+                .rposition(|&count| count > 0)
+                .map_or(Spent::Unaccounted, |claim| SPENT_BY_CLAIM[claim]);
+            match segments.last_mut() {
+                Some(last) if last.spent == spent => last.end = end,
+                _ => segments.push(Segment { start, end, spent }),
+            }
+            start = end;
+        }
+        open[edge.claim as usize] += edge.change;
+    }
+    segments
+}
+
+pub(crate) fn split(segments: &[Segment]) -> TimeSplit {
+    let mut split = TimeSplit::default();
+    for segment in segments {
+        split.add(segment.spent, segment.end - segment.start);
+    }
+    split
+}
+
+struct Edge {
+    time: i64,
+    claim: Claim,
+    change: i32,
+}
+
+fn collect_claims(name: &str, start: i64, duration: i64, children: &[Child<'_>], edges: &mut Vec<Edge>) {
+    let add = |edges: &mut Vec<Edge>, claim, start, duration| {
+        edges.extend([
+            Edge { time: start, claim, change: 1 },
+            Edge { time: start + duration, claim, change: -1 },
+        ]);
+    };
+    if let Some(claim) = trace_claim(name, !children.is_empty()) {
+        add(edges, claim, start, duration);
+    }
+    for child in children {
+        match child.kind() {
+            ChildKind::Step => {
+                add(edges, step_claim(name, child.name()), child.start().0, child.duration_us())
+            }
+            ChildKind::Span => {
+                collect_claims(child.name(), child.start().0, child.duration_us(), child.children(), edges)
+            }
+        }
+    }
+}
+
+/// A storage trace with steps claims nothing itself: its steps tell etcd from admission.
+fn trace_claim(name: &str, has_children: bool) -> Option<Claim> {
+    match name {
+        "SerializeObject" => Some(Claim::Response),
+        _ if is_webhook(name) => Some(Claim::Webhook),
+        _ if is_storage(name) && !has_children => Some(Claim::AroundStorage),
+        _ => None,
+    }
+}
+
+/// A step is named after its end, so `About to X` is the time before X.
+fn step_claim(parent: &str, step: &str) -> Claim {
+    match step {
+        "Transaction committed" | "initial value restored" => Claim::Storage,
+        _ if step.starts_with("Txn call ") => Claim::Storage,
+        "Writing http response done" | "Transformed response object" => Claim::Response,
+        "Listing from storage done" | "Object stored in database" | "Object deleted from database" => {
+            Claim::AroundStorage
+        }
+        _ if step.starts_with("Write to database call ") => Claim::AroundStorage,
+        "About to write a response" if parent == "Get" || parent.starts_with("Get /") => Claim::AroundStorage,
+        "About to Encode" | "About to check admission control" | "Transaction prepared" => Claim::Processing,
+        _ if is_storage(parent) && is_codec_step(step) => Claim::Processing,
+        _ if is_storage(parent) => Claim::AroundStorage,
+        _ => Claim::SomeStep,
+    }
+}
+
+/// Encoding, decoding and encryption at rest.
+fn is_codec_step(step: &str) -> bool {
+    ["Encode ", "decode ", "Decode ", "TransformToStorage ", "TransformFromStorage "]
+        .iter()
+        .any(|start| step.starts_with(start))
+}

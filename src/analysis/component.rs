@@ -1,0 +1,218 @@
+//! Which part of the server wrote an entry.
+//!
+//! The source file decides where it names one package. Names such as `controller.go` belong to
+//! many, and there the message decides. Line numbers change with each release and are not used.
+
+use serde::{Deserialize, Serialize};
+
+use super::request::handler;
+use crate::parse::entry::Entry;
+use crate::parse::trace::Trace;
+use crate::parse::trace::vocabulary::{is_storage, is_webhook};
+
+/// A part of kube-apiserver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Component {
+    /// Flags, version, bootstrap objects, serving and shutdown.
+    Startup,
+    /// API groups, discovery, OpenAPI, custom resource definitions and aggregated APIs.
+    ApiRegistration,
+    /// Admission plugins, webhooks and quota.
+    Admission,
+    /// etcd, its client and the watch cache.
+    Storage,
+    /// The server's own controllers and informer caches.
+    Controllers,
+    /// Serving and client certificates.
+    Certificates,
+    /// Authentication and authorization.
+    Auth,
+    /// API priority and fairness, and client-side throttling.
+    FlowControl,
+    /// Service addresses and the endpoints of the `kubernetes` service.
+    Networking,
+    /// Health and readiness checks.
+    Health,
+    /// Handling of API requests.
+    Requests,
+    /// None of the above.
+    Other,
+}
+
+use Component::*;
+
+impl Component {
+    /// The name used in JSON, such as `api-registration`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Startup => "start-up",
+            ApiRegistration => "api-registration",
+            Admission => "admission",
+            Storage => "storage",
+            Controllers => "controllers",
+            Certificates => "certificates",
+            Auth => "auth",
+            FlowControl => "flow-control",
+            Networking => "networking",
+            Health => "health",
+            Requests => "requests",
+            Other => "other",
+        }
+    }
+}
+
+impl Entry<'_> {
+    /// The part of the server that wrote this entry.
+    pub fn component(&self) -> Component {
+        if let Some(trace) = self.trace() {
+            return of_trace(trace);
+        }
+        let path = self.file().unwrap_or("");
+        let file = path.bytes().rposition(|b| b == b'/').map_or(path, |slash| &path[slash + 1..]);
+        let stem = file.strip_suffix(".go").unwrap_or(file);
+        of_file(stem).or_else(|| of_message(self.body())).or_else(|| of_shared_file(stem)).unwrap_or(Other)
+    }
+}
+
+fn of_trace(trace: &Trace<'_>) -> Component {
+    match trace.name() {
+        name if handler(name).is_some() => Requests,
+        "SerializeObject" => Requests,
+        name if is_storage(name) => Storage,
+        name if is_webhook(name) => Admission,
+        name if name.starts_with("Reflector ") || name.contains("FIFO ") => Controllers,
+        _ => Other,
+    }
+}
+
+fn of_file(stem: &str) -> Option<Component> {
+    Some(match stem {
+        "httplog" | "timeout" | "wrap" | "writers" | "status" | "finisher" | "get" | "upgradeaware"
+        | "fieldmanager" => Requests,
+        "shared_informer"
+        | "cache"
+        | "controller_utils"
+        | "gc_controller"
+        | "system_namespaces_controller" => Controllers,
+        "flags"
+        | "options"
+        | "secure_serving"
+        | "deprecated_insecure_serving"
+        | "feature_gate"
+        | "services"
+        | "storage_rbac"
+        | "storage_scheduling"
+        | "hooks"
+        | "audit" => Startup,
+        "aggregator"
+        | "apis"
+        | "handler_discovery"
+        | "handler_proxy"
+        | "apiservice_controller"
+        | "available_controller"
+        | "local_available_controller"
+        | "remote_available_controller"
+        | "autoregister_controller"
+        | "crdregistration_controller"
+        | "customresource_discovery_controller"
+        | "customresource_handler"
+        | "naming_controller"
+        | "establishing_controller"
+        | "nonstructuralschema_controller"
+        | "apiapproval_controller"
+        | "crd_finalizer"
+        | "deleted_kinds" => ApiRegistration,
+        "plugins" | "dispatcher" | "admission" | "policy_source" | "initialization" => Admission,
+        "cacher"
+        | "watch_cache"
+        | "watcher"
+        | "store"
+        | "storage_factory"
+        | "etcd"
+        | "etcd3"
+        | "compact"
+        | "delegator"
+        | "feature_support_checker"
+        | "clientconn"
+        | "balancer_conn_wrappers"
+        | "passthrough"
+        | "controlbuf"
+        | "object_count_tracker" => Storage,
+        "dynamic_cafile_content"
+        | "dynamic_serving_content"
+        | "tlsconfig"
+        | "named_certificates"
+        | "configmap_cafile_content" => Certificates,
+        "authentication"
+        | "authorization"
+        | "node_authorizer"
+        | "rbac"
+        | "oidc"
+        | "claims"
+        | "cluster_authentication_trust_controller" => Auth,
+        "apf_controller" | "apf_filter" | "storage_flowcontrol" | "queueset" | "priority-and-fairness" => {
+            FlowControl
+        }
+        "alloc"
+        | "lease"
+        | "cidrallocator"
+        | "ipallocator"
+        | "repair"
+        | "repairip"
+        | "default_servicecidr_controller" => Networking,
+        "healthz" => Health,
+        _ => return None,
+    })
+}
+
+/// Words that place a message, most telling first.
+const TELLING_WORDS: [(&str, Component); 30] = [
+    ("quota ", Admission),
+    ("Adding GroupVersion", ApiRegistration),
+    ("Skipping API", ApiRegistration),
+    ("API group", ApiRegistration),
+    ("OpenAPI", ApiRegistration),
+    ("APIService", ApiRegistration),
+    ("webhook", Admission),
+    ("admission", Admission),
+    ("graceful-termination", Startup),
+    ("Golang settings", Startup),
+    ("Version: ", Startup),
+    ("external host", Startup),
+    ("Using reconciler", Startup),
+    ("throttling", FlowControl),
+    ("Throttling", FlowControl),
+    ("Waited before sending", FlowControl),
+    ("FlowSchema", FlowControl),
+    ("PriorityLevel", FlowControl),
+    ("etcd", Storage),
+    ("grpc", Storage),
+    ("SubChannel", Storage),
+    ("ccResolverWrapper", Storage),
+    ("parsed scheme", Storage),
+    ("storage/cacher.go", Storage),
+    ("TLS handshake", Certificates),
+    ("certificate", Certificates),
+    ("endpoint", Networking),
+    ("kubernetes service", Networking),
+    ("readyz", Health),
+    ("livez", Health),
+];
+
+/// A message says what it is about near its start; further on it quotes other things.
+const TELLING_LEN: usize = 160;
+
+fn of_message(message: &str) -> Option<Component> {
+    let end = (0..=message.len().min(TELLING_LEN)).rfind(|&end| message.is_char_boundary(end))?;
+    TELLING_WORDS.iter().find(|(word, _)| message[..end].contains(word)).map(|&(_, component)| component)
+}
+
+/// The likeliest owner of a file name that several packages use.
+fn of_shared_file(stem: &str) -> Option<Component> {
+    match stem {
+        "server" | "instance" | "master" | "genericapiserver" | "config" | "registry" => Some(Startup),
+        "reflector" | "leaderelection" => Some(Controllers),
+        _ => stem.ends_with("controller").then_some(Controllers),
+    }
+}

@@ -1,0 +1,42 @@
+//! What a trace is called in lists and on bars.
+
+use std::fmt;
+
+use super::request::{Call, target_of};
+use crate::parse::trace::Trace;
+
+/// Displays as `PUT leases/node-a`, or `GuaranteedUpdate etcd3 /masterleases/a` for the
+/// server's own work.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Label<'a> {
+    /// A request's verb, or the name of any other trace.
+    pub(crate) action: &'a str,
+    pub(crate) subject: Option<&'a str>,
+    pub(crate) object: Option<&'a str>,
+}
+
+impl<'a> Label<'a> {
+    /// `call` is the request that the trace handled, if any.
+    pub(crate) fn of(trace: &'a Trace<'_>, call: Option<&Call<'a>>) -> Self {
+        if let Some(call) = call {
+            return Self { action: call.verb, subject: call.resource, object: target_of(call.url).1 };
+        }
+        let names_subject =
+            |(key, value): &(&str, &str)| matches!(*key, "key" | "webhook" | "name") && !value.is_empty();
+        Self {
+            action: if trace.name().is_empty() { "Part of a trace" } else { trace.name() },
+            subject: trace.pairs().find(names_subject).map(|(_, value)| value),
+            object: None,
+        }
+    }
+}
+
+impl fmt::Display for Label<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.subject, self.object) {
+            (Some(subject), Some(object)) => write!(f, "{} {subject}/{object}", self.action),
+            (Some(subject), None) => write!(f, "{} {subject}", self.action),
+            (None, _) => f.write_str(self.action),
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Counts and extremes of a whole log, gathered in constant memory.
+
+use serde::{Deserialize, Serialize};
+
+use super::attribution::{Segment, TimeSplit};
+use super::label::Label;
+use super::request::{Call, handler};
+use crate::parse::entry::Entry;
+use crate::parse::header::Severity;
+use crate::parse::trace::{ChildKind, Trace};
+use crate::time::Timestamp;
+use crate::wording::counted;
+
+const SLOWEST_KEPT: usize = 5;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub(crate) entries: u64,
+    pub(crate) traces: u64,
+    pub(crate) severity: SeverityCounts,
+    /// Entries that fit no format.
+    pub(crate) unrecognised: u64,
+    pub(crate) requests: u64,
+    pub(crate) steps: u64,
+    pub(crate) nested: u64,
+    pub(crate) first: Option<Timestamp>,
+    pub(crate) last: Option<Timestamp>,
+    /// Summed over requests. The server's own traces are left out: nobody called them.
+    pub(crate) time_us: TimeSplit,
+    /// Slowest first.
+    pub(crate) slowest: Vec<SlowTrace>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SeverityCounts {
+    pub(crate) info: u64,
+    pub(crate) warning: u64,
+    pub(crate) error: u64,
+    pub(crate) fatal: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SlowTrace {
+    pub(crate) id: String,
+    /// Its place among the entries, from 0.
+    pub(crate) entry: u64,
+    pub(crate) start: Option<Timestamp>,
+    pub(crate) duration_us: i64,
+    pub(crate) label: String,
+    pub(crate) client: Option<String>,
+}
+
+impl Summary {
+    /// `segments` are those of the entry's trace, if it has one.
+    pub(crate) fn add(&mut self, entry: &Entry<'_>, segments: &[Segment]) {
+        match entry.severity() {
+            Some(Severity::Info) => self.severity.info += 1,
+            Some(Severity::Warning) => self.severity.warning += 1,
+            Some(Severity::Error) => self.severity.error += 1,
+            Some(Severity::Fatal) => self.severity.fatal += 1,
+            None => self.unrecognised += u64::from(!entry.is_recognised()),
+        }
+        if let Some(time) = entry.time() {
+            self.first = Some(self.first.map_or(time, |first| first.min(time)));
+            self.last = self.last.max(Some(time));
+        }
+        if let Some(trace) = entry.trace() {
+            self.add_trace(trace, segments);
+        }
+        self.entries += 1;
+    }
+
+    /// `254 info · 33 warnings · 4 errors`
+    pub(crate) fn severity_line(&self) -> String {
+        let SeverityCounts { info, warning, error, fatal } = self.severity;
+        let mut parts = vec![
+            counted(info, "info", "info"),
+            counted(warning, "warning", "warnings"),
+            counted(error, "error", "errors"),
+        ];
+        for (count, name) in [(fatal, "fatal"), (self.unrecognised, "unrecognised")] {
+            parts.extend((count > 0).then(|| counted(count, name, name)));
+        }
+        parts.join(" · ")
+    }
+
+    fn add_trace(&mut self, trace: &Trace<'_>, segments: &[Segment]) {
+        self.traces += 1;
+        trace.walk(&mut |child, _| match child.kind() {
+            ChildKind::Step => self.steps += 1,
+            ChildKind::Span => self.nested += 1,
+        });
+        if handler(trace.name()).is_some() {
+            self.requests += 1;
+            for segment in segments {
+                self.time_us.add(segment.spent, segment.end - segment.start);
+            }
+        }
+        let rank = self.slowest.partition_point(|slow| slow.duration_us >= trace.duration_us());
+        if rank < SLOWEST_KEPT {
+            let call = Call::of(trace);
+            let slow = SlowTrace {
+                id: trace.id().to_owned(),
+                entry: self.entries,
+                start: trace.start(),
+                duration_us: trace.duration_us(),
+                label: Label::of(trace, call.as_ref()).to_string(),
+                client: call.and_then(|call| call.client).map(str::to_owned),
+            };
+            self.slowest.insert(rank, slow);
+            self.slowest.truncate(SLOWEST_KEPT);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
+
+use crate::{Options, Zone};
+
+const EXAMPLES: &str = "\
+Examples:
+  klogscope apiserver.log
+  kubectl -n kube-system logs kube-apiserver-node-a | klogscope
+  klogscope traces apiserver.log | jq 'select(.duration_us > 1000000)'
+
+Exit status: 0 done, 1 input unreadable or not a log, 2 wrong usage.";
+
+/// Shows when a Kubernetes control plane was slow, where the time went and who waited.
+///
+/// With no command, prints a readable summary of a kube-apiserver log.
+#[derive(Debug, Parser)]
+#[command(name = "klogscope", version, after_help = EXAMPLES, override_usage = "klogscope [COMMAND] [OPTIONS] [PATH]...")]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub(super) command: Option<Command>,
+
+    #[command(flatten)]
+    pub(super) inputs: Inputs,
+
+    /// The zone of the log's clock: an IANA name or an offset such as +05:30 [default: UTC]
+    #[arg(long, global = true, value_name = "ZONE", allow_hyphen_values = true)]
+    tz: Option<Zone>,
+
+    /// The year in which the log begins, when no trace in it says
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(i16).range(1970..=9000))]
+    year: Option<i16>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// Counts, where the time went, and the slowest traces
+    Summary {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// JSON Lines, one per entry; a whole Trace block is one entry
+    Entries(Inputs),
+    /// JSON Lines, one per Trace block
+    Traces(Inputs),
+    /// JSON Lines, one per request, with where its time went
+    Requests(Inputs),
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Inputs {
+    /// Files or folders to read; standard input when there are none, or for -
+    #[arg(value_name = "PATH")]
+    pub(super) paths: Vec<PathBuf>,
+}
+
+impl Arguments {
+    /// Reads the process's arguments, or exits with a message about them.
+    pub(super) fn read() -> Self {
+        let arguments = Self::parse();
+        let is_command = |path: &PathBuf| !path.exists() && Self::command().find_subcommand(path).is_some();
+        let paths = &arguments.inputs.paths;
+        if paths.iter().any(is_command) || (arguments.command.is_some() && !paths.is_empty()) {
+            usage_error("the command comes before the paths");
+        }
+        arguments
+    }
+
+    pub(super) fn options(&self) -> Options {
+        let mut options = Options::default();
+        if let Some(zone) = &self.tz {
+            options = options.zone(zone.clone());
+        }
+        if let Some(year) = self.year {
+            options = options.year(year);
+        }
+        options
+    }
+}
+
+/// Exits with status 2.
+pub(super) fn usage_error(message: &str) -> ! {
+    Arguments::command().error(ErrorKind::InvalidValue, message).exit()
+}

@@ -1,0 +1,46 @@
+//! The command line: arguments in, text or JSON out.
+
+mod args;
+mod inputs;
+mod json_lines;
+mod summary;
+mod terminal;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use args::{Arguments, Command};
+
+/// Whether every input was a log that could be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Outcome {
+    Done,
+    BadInput,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let arguments = Arguments::read();
+    let options = arguments.options();
+    let result = match arguments.command {
+        None => summary::print(&arguments.inputs, &options, false),
+        Some(Command::Summary { json, inputs }) => summary::print(&inputs, &options, json),
+        Some(Command::Entries(inputs)) => json_lines::print(&inputs, &options, json_lines::entry),
+        Some(Command::Traces(inputs)) => json_lines::print(&inputs, &options, json_lines::trace),
+        Some(Command::Requests(inputs)) => json_lines::print(&inputs, &options, json_lines::request),
+    };
+    exit_code(result)
+}
+
+fn exit_code(result: io::Result<Outcome>) -> ExitCode {
+    match result {
+        Ok(Outcome::Done) => ExitCode::SUCCESS,
+        Ok(Outcome::BadInput) => ExitCode::FAILURE,
+        // The reader has seen enough, as `head` does.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::warn(&format!("cannot write the output: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Output formats, one to a file.
+
+pub(crate) mod json;

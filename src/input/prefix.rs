@@ -1,0 +1,73 @@
+//! Holds back the start of the input until it has shown its layout and, if it can, its year.
+
+use memchr::memmem;
+
+use super::flattened::holds_header;
+use super::lines::JUDGED_LEN;
+use crate::parse::header::header;
+use crate::parse::trace::block::{self, Timing};
+
+/// How far the search for a dated Trace line goes.
+const LOOK_AHEAD: usize = 4 << 20;
+const TOTAL: &[u8] = b") (total time: ";
+/// Room for the date before [`TOTAL`], and for the duration after it.
+const TIMING_MARGIN: usize = 100;
+
+/// What the start of the input shows. The same bytes give the same answer however they arrive.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    /// At most one line holds a header, as in a log that has lost its line breaks.
+    pub(crate) single_line: bool,
+    pub(crate) first_trace: Option<Timing>,
+    pub(crate) has_leap_day: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Prefix {
+    pub(crate) bytes: Vec<u8>,
+    searched: usize,
+    first_trace: Option<Timing>,
+}
+
+impl Prefix {
+    /// Takes what it needs of `chunk` and returns the rest.
+    pub(crate) fn take<'a>(&mut self, chunk: &'a [u8]) -> &'a [u8] {
+        let (taken, rest) = chunk.split_at(chunk.len().min(LOOK_AHEAD - self.bytes.len()));
+        self.bytes.extend_from_slice(taken);
+        self.search(self.bytes.len().saturating_sub(TIMING_MARGIN));
+        rest
+    }
+
+    pub(crate) fn is_enough(&self) -> bool {
+        self.bytes.len() >= if self.first_trace.is_some() { JUDGED_LEN } else { LOOK_AHEAD }
+    }
+
+    pub(crate) fn layout(&mut self) -> Layout {
+        self.search(self.bytes.len());
+        let judged = &self.bytes[..self.bytes.len().min(JUDGED_LEN)];
+        let second_header_line = judged.split(|&b| b == b'\n').filter(|line| holds_header(line)).nth(1);
+        Layout {
+            single_line: second_header_line.is_none(),
+            first_trace: self.first_trace,
+            has_leap_day: self.first_trace.is_none()
+                && memmem::find_iter(&self.bytes, "0229 ")
+                    .any(|at| at > 0 && header(&self.bytes[at - 1..]).is_some()),
+        }
+    }
+
+    /// Looks for the first dated Trace line among the matches that start before `end`.
+    fn search(&mut self, end: usize) {
+        if self.first_trace.is_some() || end <= self.searched {
+            return;
+        }
+        let (from, bytes) = (self.searched, &self.bytes);
+        self.first_trace = memmem::find_iter(&bytes[from..bytes.len().min(end + TOTAL.len() - 1)], TOTAL)
+            .find_map(|at| {
+                let at = from + at;
+                block::last_timing(
+                    &bytes[at.saturating_sub(TIMING_MARGIN)..bytes.len().min(at + TIMING_MARGIN)],
+                )
+            });
+        self.searched = end;
+    }
+}

@@ -1,0 +1,52 @@
+//! Reads kube-apiserver logs, and tells where slow requests spent their time.
+//!
+//! Feed a [`Parser`] chunks of bytes. It calls back with each [`Entry`]; an entry that is a Trace
+//! block carries a [`Trace`], and a trace of an API call gives a [`Request`].
+//!
+//! ```
+//! use klogscope::{Entry, Options, Parser};
+//!
+//! let log = r#"I0304 09:15:04.000300       1 trace.go:236] Trace[8]: "List" url:/api/v1/pods (04-Mar-2024 09:15:01.000) (total time: 3000ms):
+//! Trace[8]: ["List(recursive=true) etcd3" key:/pods 2999ms (09:15:01.001)]
+//! Trace[8]: ---"Writing http response done" count:900 2000ms (09:15:04.000)
+//! Trace[8]: [3.0002s] [3.0002s] END
+//! "#;
+//!
+//! let mut requests = Vec::new();
+//! let mut collect = |entry: &Entry<'_>| requests.extend(entry.trace().and_then(|trace| trace.request()));
+//! let mut parser = Parser::new(Options::default());
+//! parser.feed(log.as_bytes(), &mut collect)?;
+//! parser.finish(&mut collect)?;
+//!
+//! // The log prints 2999 ms beside etcd, but two of those seconds went to the response.
+//! assert_eq!(requests[0].time_us.storage, 999_000);
+//! assert_eq!(requests[0].time_us.response, 2_000_000);
+//! # Ok::<(), klogscope::NotALog>(())
+//! ```
+
+mod analysis;
+mod export;
+mod input;
+mod notes;
+mod parse;
+mod parser;
+mod time;
+#[cfg(any(feature = "cli", feature = "web"))]
+mod wording;
+
+// The shells are public only so that this package's own binaries can start them.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+
+pub use analysis::attribution::TimeSplit;
+pub use analysis::component::Component;
+pub use analysis::request::Request;
+pub use input::sniff::NotALog;
+pub use notes::{Note, Position};
+pub use parse::Field;
+pub use parse::entry::Entry;
+pub use parse::header::Severity;
+pub use parse::trace::{Child, ChildKind, Trace};
+pub use parser::{Options, Parser};
+pub use time::{Timestamp, UnknownZone, Zone};

@@ -1,0 +1,148 @@
+//! What the parser skipped, repaired or assumed.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A place in the input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Position {
+    /// Bytes from the start of the input.
+    pub offset: u64,
+    /// The line, counted from 1.
+    pub line: u64,
+}
+
+/// One kind of skip, repair or assumption, with how often it was needed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// A stable name, such as `incomplete_trace`.
+    pub name: String,
+    /// How many times it happened.
+    pub count: u64,
+    /// Where it first happened.
+    pub first: Position,
+    /// What happened, for a person to read.
+    pub message: String,
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Position { offset, line } = self.first;
+        write!(f, "{} [{} ×{}, first at line {line}, byte {offset}]", self.message, self.name, self.count)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NoteKind {
+    BlankLine,
+    ByteOrderMark,
+    CarriageReturn,
+    EntryTooLong,
+    Flattened,
+    IncompleteTrace,
+    InvalidUtf8,
+    LeapDayMoved,
+    NestingTooDeep,
+    NulByte,
+    StepSecondsRecovered,
+    UnreadTraceText,
+    Unrecognised,
+    YearAssumed(i16),
+    /// The year that the first entry should have had.
+    YearCorrected(i16),
+    /// The year that the log gave in place of the user's.
+    YearOverridden(i16),
+    ZoneAssumed,
+}
+
+impl NoteKind {
+    fn describe(self) -> (&'static str, String) {
+        let (name, message) = match self {
+            Self::BlankLine => ("blank_line", "Blank lines outside any entry were skipped."),
+            Self::ByteOrderMark => ("byte_order_mark", "A byte order mark was skipped."),
+            Self::CarriageReturn => ("carriage_return", "Carriage returns were read as line breaks."),
+            Self::EntryTooLong => (
+                "entry_too_long",
+                "An entry is over the limit of 16 MiB. It was cut there, and the rest is kept as unrecognised text.",
+            ),
+            Self::Flattened => {
+                ("flattened", "The log has lost its line breaks, so it was cut before each klog header.")
+            }
+            Self::IncompleteTrace => (
+                "incomplete_trace",
+                "A Trace block is cut short. What remains is shown and marked incomplete.",
+            ),
+            Self::InvalidUtf8 => ("invalid_utf8", "Bytes that are not UTF-8 are shown as \u{fffd}."),
+            Self::LeapDayMoved => {
+                ("leap_day_moved", "The log has a 29 February in a year without one. It was read as 1 March.")
+            }
+            Self::NestingTooDeep => (
+                "nesting_too_deep",
+                "A trace nests deeper than the limit of 64 levels. Deeper items are listed at level 64.",
+            ),
+            Self::NulByte => ("nul_byte", "Zero bytes before a line were skipped."),
+            Self::StepSecondsRecovered => (
+                "step_seconds_recovered",
+                "Kubernetes 1.19 to 1.21 print no seconds in step clocks. They were worked out from the durations.",
+            ),
+            Self::UnreadTraceText => (
+                "unread_trace_text",
+                "Text inside a Trace block is neither a step nor a nested trace. It is kept with the trace.",
+            ),
+            Self::Unrecognised => (
+                "unrecognised",
+                "Some lines fit no known format. They are kept as entries without a severity.",
+            ),
+            Self::ZoneAssumed => ("zone_assumed", "The log names no time zone, so UTC is assumed."),
+            Self::YearAssumed(year) => {
+                return ("year_assumed", format!("The log names no year, so {year} is assumed."));
+            }
+            Self::YearCorrected(year) => {
+                let message = format!(
+                    "The log turns out to begin in {year}. Entries before this point have another year."
+                );
+                return ("year_corrected", message);
+            }
+            Self::YearOverridden(year) => {
+                let message =
+                    format!("The log says that it begins in {year}, so the year given was not used.");
+                return ("year_overridden", message);
+            }
+        };
+        (name, message.to_owned())
+    }
+}
+
+/// Counts notes by kind, keeping the first position of each.
+#[derive(Debug, Default)]
+pub(crate) struct Notes(Vec<(NoteKind, u64, Position)>);
+
+impl Notes {
+    pub(crate) fn add(&mut self, kind: NoteKind, at: Position) {
+        self.add_many(kind, 1, at);
+    }
+
+    pub(crate) fn add_many(&mut self, kind: NoteKind, count: u64, at: Position) {
+        match self.0.iter_mut().find(|(seen, ..)| *seen == kind) {
+            Some((_, total, _)) => *total += count,
+            None => self.0.push((kind, count, at)),
+        }
+    }
+
+    /// In order of position, then of name, so that chunk cuts cannot change the order.
+    pub(crate) fn list(&self) -> Vec<Note> {
+        let mut notes: Vec<Note> = self
+            .0
+            .iter()
+            .map(|&(kind, count, first)| {
+                let (name, message) = kind.describe();
+                Note { name: name.to_owned(), count, first, message }
+            })
+            .collect();
+        notes.sort_by(|a, b| (a.first.offset, &a.name).cmp(&(b.first.offset, &b.name)));
+        notes
+    }
+}

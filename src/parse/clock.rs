@@ -1,0 +1,168 @@
+//! Gives year-less klog stamps a year and a zone.
+
+use super::header::Stamp;
+use crate::notes::{NoteKind, Notes, Position};
+use crate::time::{DAY, Timestamp, Zone, clock_distance, date_of, midnight};
+
+/// A log's clock can run ahead of the reference by its zone and by some drift.
+const CLOCK_LEAD: i64 = 2 * DAY;
+/// The longest run of years without a 29 February.
+const LEAP_CYCLE: i16 = 8;
+
+/// What is known about the year before the first entry is read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum YearHint {
+    /// A date inside the log, at or after its first entry.
+    Logged(i64),
+    /// The year of the first entry, from the user.
+    Given(i16),
+    /// Only that the log was written by this time.
+    WrittenBy(i64),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Day {
+    year: i16,
+    month: u8,
+    day: u8,
+    midnight: i64,
+}
+
+/// Follows one log's stamps across midnight and New Year.
+#[derive(Clone, Debug)]
+pub(crate) struct Clock {
+    zone: Zone,
+    hint: YearHint,
+    /// Whether the log itself has shown the year.
+    confirmed: bool,
+    first_year: Option<i16>,
+    today: Option<Day>,
+    /// The latest entry's time, locally and in UTC.
+    latest: Option<(i64, i64)>,
+}
+
+impl Clock {
+    pub(crate) fn new(zone: Zone, hint: YearHint) -> Self {
+        let confirmed = matches!(hint, YearHint::Logged(_));
+        Self { zone, hint, confirmed, first_year: None, today: None, latest: None }
+    }
+
+    /// The year of the first stamp, as corrected by all that was read since.
+    pub(crate) fn first_year(&self) -> Option<i16> {
+        self.first_year
+    }
+
+    /// Dates an entry. `logged` is a full local date that the entry itself shows for about the
+    /// same moment.
+    pub(crate) fn resolve(
+        &mut self,
+        stamp: Stamp,
+        logged: Option<i64>,
+        notes: &mut Notes,
+        at: Position,
+    ) -> Timestamp {
+        let mut today = match self.today {
+            Some(today) if (today.month, today.day) == (stamp.month, stamp.day) => today,
+            _ => self.turn_day(stamp, notes, at),
+        };
+        if let Some(logged) = logged {
+            if (logged - today.midnight).abs() > CLOCK_LEAD
+                && let Some(shown) =
+                    latest_by(stamp, logged).filter(|day| logged - day.midnight <= CLOCK_LEAD)
+            {
+                self.correct(shown.year - today.year, notes, at);
+                today = shown;
+            }
+            self.confirmed = true;
+        }
+        self.today = Some(today);
+        let local = today.midnight + stamp.time_of_day;
+        let utc = self.zone.to_utc(local, self.latest.map(|(_, utc)| utc));
+        self.latest = Some((local, utc));
+        Timestamp(utc)
+    }
+
+    /// The instant of a local time that lies about `age` before the latest entry.
+    pub(crate) fn earlier(&self, local: i64, age: i64) -> Timestamp {
+        Timestamp(self.zone.to_utc(local, self.latest.map(|(_, utc)| utc - age)))
+    }
+
+    /// The local time nearest to the latest entry that shows this time of day.
+    pub(crate) fn nearest(&self, time_of_day: i64) -> i64 {
+        let around = self.latest_local();
+        around + clock_distance(around, time_of_day)
+    }
+
+    /// The latest entry's time, or the best stand-in before the first.
+    pub(crate) fn latest_instant(&self) -> Timestamp {
+        self.earlier(self.latest_local(), 0)
+    }
+
+    fn latest_local(&self) -> i64 {
+        match (self.latest, self.hint) {
+            (Some((local, _)), _) | (None, YearHint::Logged(local) | YearHint::WrittenBy(local)) => local,
+            (None, YearHint::Given(year)) => midnight(year, 1, 1).unwrap_or(0) + DAY / 2,
+        }
+    }
+
+    fn turn_day(&mut self, stamp: Stamp, notes: &mut Notes, at: Position) -> Day {
+        let year = match (self.today, self.hint) {
+            (Some(previous), _) => {
+                previous.year.saturating_add(years_crossed(previous, stamp)).clamp(1, 9998)
+            }
+            (None, YearHint::Given(year)) => year,
+            (None, YearHint::Logged(time) | YearHint::WrittenBy(time)) => {
+                latest_by(stamp, time).map_or(1970, |day| day.year)
+            }
+        };
+        self.first_year.get_or_insert(year);
+        if let Some(day) = in_year(stamp, year) {
+            return day;
+        }
+        // Only 29 February can be missing. It refutes a guessed year, but not a known one.
+        let guessed = matches!(self.hint, YearHint::WrittenBy(_)) && !self.confirmed;
+        if guessed && let Some(leap) = (year - LEAP_CYCLE..year).rev().find_map(|year| in_year(stamp, year)) {
+            self.correct(leap.year - year, notes, at);
+            return leap;
+        }
+        notes.add(NoteKind::LeapDayMoved, at);
+        Day { year, month: stamp.month, day: stamp.day, midnight: midnight(year, 3, 1).unwrap_or(0) }
+    }
+
+    fn correct(&mut self, years: i16, notes: &mut Notes, at: Position) {
+        if !self.confirmed
+            && let Some(first_year) = &mut self.first_year
+        {
+            *first_year += years;
+            if self.latest.is_some() {
+                notes.add(NoteKind::YearCorrected(*first_year), at);
+            }
+        }
+    }
+}
+
+/// A long step back is New Year. A step forward of nearly a year is a late line from before it.
+fn years_crossed(previous: Day, stamp: Stamp) -> i16 {
+    match i16::from(stamp.month) - i16::from(previous.month) {
+        ..=-7 => 1,
+        11 if stamp.day > previous.day + 20 => -1,
+        _ => 0,
+    }
+}
+
+fn in_year(stamp: Stamp, year: i16) -> Option<Day> {
+    let Stamp { month, day, .. } = stamp;
+    Some(Day { year, month, day, midnight: midnight(year, month, day)? })
+}
+
+/// The latest day with the stamp's date that has begun by `time`.
+fn latest_by(stamp: Stamp, time: i64) -> Option<Day> {
+    let limit = time.saturating_add(CLOCK_LEAD);
+    let year = date_of(limit).year();
+    (year - LEAP_CYCLE..=year).rev().filter_map(|year| in_year(stamp, year)).find(|day| day.midnight <= limit)
+}
+
+/// The latest 29 February that has begun by `time`.
+pub(crate) fn latest_leap_day(time: i64) -> i64 {
+    latest_by(Stamp { month: 2, day: 29, time_of_day: 0 }, time).map_or(time, |day| day.midnight)
+}

@@ -1,0 +1,162 @@
+//! The klog header: `W0304 09:15:02.000417       1 demo.go:42] `.
+
+use std::ops::Range;
+
+use nom::Parser;
+use nom::bytes::complete::take_while_m_n;
+use serde::{Deserialize, Serialize};
+
+use super::Parsed;
+use super::scalar::{byte, digits, mismatch, number, whole_clock};
+
+/// No header is longer, so this much look-ahead always settles whether one starts here.
+pub(crate) const LONGEST_HEADER: usize = 400;
+
+const LONGEST_SOURCE: usize = 300;
+const PID_COLUMNS: usize = 7;
+const DAYS_IN_MONTH: [u32; 12] = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+
+/// How serious an entry is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// `I`
+    Info,
+    /// `W`
+    Warning,
+    /// `E`
+    Error,
+    /// `F`
+    Fatal,
+}
+
+impl Severity {
+    /// The lower-case name used in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+            Self::Fatal => "fatal",
+        }
+    }
+}
+
+/// A local date and time without a year.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub(crate) month: u8,
+    pub(crate) day: u8,
+    pub(crate) time_of_day: i64,
+}
+
+/// What the spaces before the pid say about the text around the header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Padding {
+    /// A run of spaces survives.
+    Kept,
+    /// A short pid follows a single space, which klog never writes.
+    Collapsed,
+    /// The pid fills its columns.
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Header {
+    pub(crate) severity: Severity,
+    pub(crate) stamp: Stamp,
+    pub(crate) pid: u64,
+    pub(crate) padding: Padding,
+    /// Where `demo.go:42` stands.
+    pub(crate) source: Range<usize>,
+    /// Where the message starts.
+    pub(crate) len: usize,
+}
+
+/// Reads the header at the very start of `text`.
+#[inline]
+pub(crate) fn header(text: &[u8]) -> Option<Header> {
+    let severity = match text.first()? {
+        b'I' => Severity::Info,
+        b'W' => Severity::Warning,
+        b'E' => Severity::Error,
+        b'F' => Severity::Fatal,
+        _ => return None,
+    };
+    let spaces = take_while_m_n(1, 16, |b| b == b' ');
+    let (at_pid, (stamp, spaces)) = (stamp, spaces).parse(&text[1..]).ok()?;
+    let (at_source, (pid, ())) = (number, byte(b' ')).parse(at_pid).ok()?;
+    let (rest, source) = source(at_source).ok()?;
+    let separator = match rest.first() {
+        Some(b' ') => 1,
+        None | Some(b'\n' | b'\r') => 0,
+        Some(_) => return None,
+    };
+    let padding = match (spaces.len(), at_pid.len() - at_source.len() - 1) {
+        (2.., _) => Padding::Kept,
+        (_, ..PID_COLUMNS) => Padding::Collapsed,
+        _ => Padding::Unknown,
+    };
+    let source_start = text.len() - at_source.len();
+    Some(Header {
+        severity,
+        stamp,
+        pid: pid as u64,
+        padding,
+        source: source_start..source_start + source.len(),
+        len: text.len() - rest.len() + separator,
+    })
+}
+
+#[inline]
+fn stamp(input: &[u8]) -> Parsed<'_, Stamp> {
+    let (rest, (month, day, (), clock, (), micros)) =
+        (digits::<2>, digits::<2>, byte(b' '), whole_clock, byte(b'.'), digits::<6>).parse(input)?;
+    match DAYS_IN_MONTH.get((month as usize).wrapping_sub(1)) {
+        Some(&last) if (1..=last).contains(&day) => {
+            let time_of_day = clock + i64::from(micros);
+            Ok((rest, Stamp { month: month as u8, day: day as u8, time_of_day }))
+        }
+        _ => mismatch(),
+    }
+}
+
+/// `demo.go:42]`. It ends at the first bracket, so one in the message cannot extend it.
+#[inline]
+fn source(input: &[u8]) -> Parsed<'_, &[u8]> {
+    let name_byte = |b: u8| b > b' ' && b != b']';
+    let (rest, (source, ())) = (take_while_m_n(3, LONGEST_SOURCE, name_byte), byte(b']')).parse(input)?;
+    match source.iter().rposition(|b| !b.is_ascii_digit()) {
+        Some(colon) if colon > 0 && colon + 1 < source.len() && source[colon] == b':' => Ok((rest, source)),
+        _ => mismatch(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_how_the_pid_was_padded() {
+        let padding =
+            |pid| header(format!("I0304 09:15:02.000417 {pid} a.go:1] x").as_bytes()).unwrap().padding;
+        assert_eq!(padding("      1"), Padding::Kept);
+        assert_eq!(padding("1"), Padding::Collapsed);
+        assert_eq!(padding("4194301"), Padding::Unknown);
+    }
+
+    #[test]
+    fn refuses_near_misses() {
+        for text in [
+            "I1304 09:15:02.000417       1 a.go:1] x",
+            "I0230 09:15:02.000417       1 a.go:1] x",
+            "I0304 24:15:02.000417       1 a.go:1] x",
+            "I0304 09:15:02.417       1 a.go:1] x",
+            "I0304 09:15:02.000417       1 a.go] x",
+            "I0304 09:15:02.000417       1 a.go:1",
+            "D0304 09:15:02.000417       1 a.go:1] x",
+        ] {
+            assert!(header(text.as_bytes()).is_none(), "{text}");
+        }
+    }
+}

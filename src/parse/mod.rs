@@ -1,0 +1,15 @@
+//! Grammars over the borrowed text of one entry. Nothing here does I/O or keeps an entry.
+
+pub(crate) mod clock;
+pub(crate) mod entry;
+mod fields;
+pub(crate) mod header;
+mod pairs;
+mod quoted;
+mod scalar;
+pub(crate) mod trace;
+
+pub use fields::Field;
+
+/// The result of a `nom` grammar. A mismatch only ever means "try another reading".
+type Parsed<'a, T> = nom::IResult<&'a [u8], T, ()>;

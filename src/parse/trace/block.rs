@@ -1,0 +1,239 @@
+//! Reads a Trace block as printed, whether or not its line breaks survive.
+
+use std::borrow::Cow;
+
+use nom::Parser;
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take, take_till};
+use nom::combinator::{opt, value};
+use nom::sequence::{delimited, terminated};
+
+use super::ChildKind;
+use crate::parse::Parsed;
+use crate::parse::quoted::quoted;
+use crate::parse::scalar::{LONGEST_DURATION, byte, clock, digits, go_duration, mismatch, number};
+use crate::time::{HOUR, MILLISECOND, MINUTE, MONTH_NAMES, midnight};
+
+/// Items nested deeper are listed at this depth.
+pub(super) const DEEPEST: usize = 64;
+
+#[derive(Debug, Default)]
+pub(crate) struct Block<'a> {
+    pub(super) title: &'a str,
+    pub(super) id: &'a str,
+    pub(super) name: Cow<'a, str>,
+    pub(super) fields: &'a str,
+    pub(crate) timing: Option<Timing>,
+    pub(super) items: Vec<Item<'a>>,
+    /// The exact total from the END line.
+    pub(super) total: Option<i64>,
+    pub(super) unread: Vec<&'a str>,
+    pub(super) too_deep: bool,
+}
+
+/// The end of a block's first line.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Timing {
+    pub(crate) local_start: i64,
+    /// How far the clock is ahead of UTC. Only blocks up to 1.18 say, and only they may omit END.
+    pub(crate) zone_offset: Option<i64>,
+    pub(super) total: i64,
+}
+
+#[derive(Debug)]
+pub(super) struct Item<'a> {
+    pub(super) kind: ChildKind,
+    /// 1 for a direct child.
+    pub(super) depth: usize,
+    pub(super) name: Cow<'a, str>,
+    pub(super) fields: &'a str,
+    pub(super) printed: i64,
+    /// A step's end or a nested trace's start.
+    pub(super) at: At,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum At {
+    TimeOfDay(i64),
+    SinceStart(i64),
+}
+
+impl Block<'_> {
+    pub(crate) fn local_end(&self) -> Option<i64> {
+        self.timing.map(|timing| timing.local_start + timing.total)
+    }
+}
+
+/// The length of the `Trace[8]:` that starts `text`.
+#[inline]
+pub(crate) fn marker_len(text: &[u8]) -> Option<usize> {
+    let id = text.strip_prefix(b"Trace[")?;
+    let digits = id.iter().take(20).take_while(|b| b.is_ascii_digit()).count();
+    (digits > 0 && id[digits..].starts_with(b"]:")).then_some(b"Trace[]:".len() + digits)
+}
+
+/// Returns `None` when the text is no Trace block, nor a part of one.
+pub(crate) fn read(body: &str) -> Option<Block<'_>> {
+    let marker = &body[..marker_len(body.as_bytes())?];
+    let mut block = Block { title: marker, id: &marker[6..marker.len() - 2], ..Block::default() };
+    let mut open_spans = 0;
+    let mut line_start = 0;
+    while line_start < body.len() {
+        let content_start = line_start + marker.len();
+        let line_end = next_marker(body, content_start, marker);
+        let line = body[content_start..line_end].trim_ascii();
+        let leftover = match quoted(line).filter(|_| line_start == 0) {
+            Some((name, rest)) => {
+                let indent = body[content_start..].len() - body[content_start..].trim_ascii_start().len();
+                block.title = &body[..content_start + indent + line.len() - rest.len()];
+                block.name = name;
+                block.read_heading(rest)
+            }
+            None => block.read_line(line, &mut open_spans).unwrap_or(line),
+        };
+        if !leftover.trim_ascii().is_empty() {
+            block.unread.push(leftover.trim_ascii());
+        }
+        line_start = line_end;
+    }
+    Some(block)
+}
+
+/// The date and total of the last Trace heading in `text`.
+pub(crate) fn last_timing(text: &[u8]) -> Option<Timing> {
+    last_bracketed(text, timing).map(|(.., timing)| timing)
+}
+
+/// Where the block's next line starts, or the end of `body`.
+fn next_marker(body: &str, from: usize, marker: &str) -> usize {
+    let bytes = body.as_bytes();
+    // The bracket is far rarer than the letters before it.
+    memchr::memchr_iter(b'[', &bytes[from..])
+        .map(|bracket| from + bracket - b"Trace".len())
+        .find(|&at| {
+            at > from && bytes[at - 1].is_ascii_whitespace() && bytes[at..].starts_with(marker.as_bytes())
+        })
+        .unwrap_or(body.len())
+}
+
+impl<'a> Block<'a> {
+    /// Reads what follows the name on the first line, and returns what is left over.
+    fn read_heading(&mut self, text: &'a str) -> &'a str {
+        let found = last_bracketed(text.as_bytes(), timing);
+        let (fields, leftover) = match found {
+            Some((bracket, end, timing)) => {
+                self.timing = Some(timing);
+                (&text[..bracket], &text[end..])
+            }
+            None => (text, ""),
+        };
+        self.fields = fields.trim_ascii();
+        leftover
+    }
+
+    /// Reads a step, a nested trace or END, and returns what is left over.
+    fn read_line(&mut self, line: &'a str, open_spans: &mut usize) -> Option<&'a str> {
+        let (kind, text) = match line.as_bytes() {
+            [b'-', b'-', b'-', ..] | [b'|', b'|', b'|', ..] => (ChildKind::Step, &line[3..]),
+            [b'[', b'"', ..] => (ChildKind::Span, &line[1..]),
+            _ => return self.read_offset_line(line),
+        };
+        let (name, rest) = quoted(text)?;
+        let (bracket, end, time_of_day) =
+            last_bracketed(rest.as_bytes(), |text| delimited(byte(b'('), clock, byte(b')')).parse(text))?;
+        let (fields, printed) = split_milliseconds(&rest[..bracket])?;
+        let depth = *open_spans + 1;
+        self.too_deep |= depth > DEEPEST;
+        let at = At::TimeOfDay(time_of_day);
+        self.items.push(Item { kind, depth: depth.min(DEEPEST), name, fields, printed, at });
+
+        // Brackets give the depth, because indentation may be lost.
+        let closed = rest[end..].bytes().take_while(|&b| b == b']').count();
+        *open_spans = (*open_spans + usize::from(kind == ChildKind::Span)).saturating_sub(closed);
+        Some(&rest[end + closed..])
+    }
+
+    /// Reads `[1.5s] [300ms] END`, or a step of the same form as printed up to 1.18.
+    fn read_offset_line(&mut self, line: &'a str) -> Option<&'a str> {
+        let duration = || delimited(byte(b'['), go_duration, tag("] "));
+        let (rest, (since_start, printed)) = (duration(), duration()).parse(line.as_bytes()).ok()?;
+        let text = &line[line.len() - rest.len()..];
+        if let Some(leftover) =
+            text.strip_prefix("END").filter(|rest| rest.bytes().next().is_none_or(|b| b <= b' '))
+        {
+            self.total = Some(since_start.max(0));
+            return Some(leftover);
+        }
+        // In a block of today's shape this can only be an END line that was cut.
+        if "END".starts_with(text) {
+            return None;
+        }
+        let (name, leftover) = text.split_once('\n').unwrap_or((text, ""));
+        let (kind, at) = (ChildKind::Step, At::SinceStart(since_start));
+        self.items.push(Item {
+            kind,
+            depth: 1,
+            name: Cow::Borrowed(name.trim_ascii()),
+            fields: "",
+            printed,
+            at,
+        });
+        Some(leftover)
+    }
+}
+
+/// Tries `grammar` at each `(` from the right, since fields to the left can hold anything.
+/// Returns where the match starts and ends.
+fn last_bracketed<'a, T>(
+    text: &'a [u8],
+    grammar: impl Fn(&'a [u8]) -> Parsed<'a, T>,
+) -> Option<(usize, usize, T)> {
+    memchr::memrchr_iter(b'(', text).find_map(|bracket| {
+        let (rest, found) = grammar(&text[bracket..]).ok()?;
+        Some((bracket, text.len() - rest.len(), found))
+    })
+}
+
+/// Splits ` count:900 2000ms ` into the fields and the duration.
+fn split_milliseconds(text: &str) -> Option<(&str, i64)> {
+    let text = text.strip_suffix("ms ")?;
+    let space = text.bytes().rposition(|b| b == b' ')?;
+    let (rest, (minus, milliseconds)) =
+        (opt(byte(b'-')), number).parse(&text.as_bytes()[space + 1..]).ok()?;
+    let micros = milliseconds * MILLISECOND;
+    (rest.is_empty() && micros <= LONGEST_DURATION)
+        .then(|| (text[..space].trim_ascii(), if minus.is_some() { -micros } else { micros }))
+}
+
+/// `(04-Mar-2024 09:15:01.000) (total time: 3000ms):`, or the form with `started:`.
+fn timing(input: &[u8]) -> Parsed<'_, Timing> {
+    let start = delimited(byte(b'('), alt((named_month_start, go_time_start)), byte(b')'));
+    let total = delimited(tag(" (total time: "), go_duration, (byte(b')'), opt(byte(b':'))));
+    (start, total)
+        .map(|((local_start, zone_offset), total)| Timing { local_start, zone_offset, total: total.max(0) })
+        .parse(input)
+}
+
+fn named_month_start(input: &[u8]) -> Parsed<'_, (i64, Option<i64>)> {
+    let month =
+        take(3_usize).map_opt(|name: &[u8]| MONTH_NAMES.iter().position(|month| month.as_bytes() == name));
+    let (rest, (day, (), month, (), year, (), time)) =
+        (digits::<2>, byte(b'-'), month, byte(b'-'), digits::<4>, byte(b' '), clock).parse(input)?;
+    local_time(year, month as u32 + 1, day, time).map_or_else(mismatch, |local| Ok((rest, (local, None))))
+}
+
+/// `started: 2020-03-04 09:15:01.2 +0000 UTC m=+88.1`
+fn go_time_start(input: &[u8]) -> Parsed<'_, (i64, Option<i64>)> {
+    let date = (terminated(digits::<4>, byte(b'-')), terminated(digits::<2>, byte(b'-')), digits::<2>);
+    let offset = (alt((value(1, tag(" +")), value(-1, tag(" -")))), digits::<2>, digits::<2>)
+        .map(|(sign, hours, minutes)| sign * (i64::from(hours) * HOUR + i64::from(minutes) * MINUTE));
+    let (rest, (_, (year, month, day), (), time, offset, _)) =
+        (tag("started: "), date, byte(b' '), clock, offset, take_till(|b| b == b')' || b == b'('))
+            .parse(input)?;
+    local_time(year, month, day, time).map_or_else(mismatch, |local| Ok((rest, (local, Some(offset)))))
+}
+
+fn local_time(year: u32, month: u32, day: u32, time_of_day: i64) -> Option<i64> {
+    let year = (1900..=9000).contains(&year).then_some(year as i16)?;
+    Some(midnight(year, month as u8, day as u8)? + time_of_day)
+}

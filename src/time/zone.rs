@@ -1,0 +1,115 @@
+use std::str::FromStr;
+
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+
+use super::{MINUTE, SECOND};
+
+/// The time zone of the machine that wrote a log.
+///
+/// Parses from `UTC`, from an offset such as `+05:30`, `-0800` or `+2`, and, with the `zones`
+/// feature, from an IANA name such as `Asia/Kolkata`.
+#[derive(Clone, Debug)]
+pub struct Zone(Rule);
+
+#[derive(Clone, Debug)]
+enum Rule {
+    /// Microseconds ahead of UTC.
+    Fixed(i64),
+    Named(TimeZone),
+}
+
+/// The text given for a [`Zone`] names none.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("unknown time zone; give an IANA name such as Asia/Kolkata or an offset such as +05:30")]
+#[non_exhaustive]
+pub struct UnknownZone;
+
+impl Zone {
+    /// Coordinated Universal Time.
+    pub const UTC: Zone = Zone(Rule::Fixed(0));
+
+    pub(crate) fn fixed(micros_ahead: i64) -> Self {
+        Self(Rule::Fixed(micros_ahead))
+    }
+
+    /// The instant that a local time names. When clocks go back, a local time occurs twice:
+    /// the first occurrence that does not lie well before `not_before` is taken.
+    pub(crate) fn to_utc(&self, local: i64, not_before: Option<i64>) -> i64 {
+        let zone = match &self.0 {
+            Rule::Fixed(ahead) => return local - ahead,
+            Rule::Named(zone) => zone,
+        };
+        let Ok(as_if_utc) = jiff::Timestamp::from_microsecond(local) else {
+            return local;
+        };
+        let under = |offset: Offset| local - i64::from(offset.seconds()) * SECOND;
+        match zone.to_ambiguous_timestamp(Offset::UTC.to_datetime(as_if_utc)).offset() {
+            AmbiguousOffset::Unambiguous { offset } => under(offset),
+            AmbiguousOffset::Gap { before, .. } => under(before),
+            AmbiguousOffset::Fold { before, after } => match not_before {
+                Some(earliest) if under(before) < earliest - MINUTE => under(after),
+                _ => under(before),
+            },
+        }
+    }
+}
+
+impl FromStr for Zone {
+    type Err = UnknownZone;
+
+    fn from_str(text: &str) -> Result<Self, UnknownZone> {
+        if text.eq_ignore_ascii_case("utc") || text.eq_ignore_ascii_case("z") {
+            return Ok(Zone::UTC);
+        }
+        if let Some(ahead) = offset(text.strip_prefix("UTC").unwrap_or(text)) {
+            return Ok(Zone::fixed(ahead));
+        }
+        named(text).map(|zone| Zone(Rule::Named(zone))).ok_or(UnknownZone)
+    }
+}
+
+#[cfg(feature = "zones")]
+fn named(name: &str) -> Option<TimeZone> {
+    TimeZone::get(name).ok()
+}
+
+#[cfg(not(feature = "zones"))]
+fn named(_name: &str) -> Option<TimeZone> {
+    None
+}
+
+/// Reads `+05:30`, `+0530`, `+05` or `+5`.
+fn offset(text: &str) -> Option<i64> {
+    let (sign, digits) = match text.as_bytes() {
+        [b'+', digits @ ..] => (1, digits),
+        [b'-', digits @ ..] => (-1, digits),
+        _ => return None,
+    };
+    let (hours, minutes) = match digits {
+        [hours @ .., b':', _, _] => (hours, &digits[digits.len() - 2..]),
+        [_, _, _, _] => digits.split_at(2),
+        _ => (digits, &b"0"[..]),
+    };
+    let number = |digits: &[u8]| {
+        let valid = matches!(digits.len(), 1 | 2) && digits.iter().all(u8::is_ascii_digit);
+        valid.then(|| digits.iter().fold(0, |n, digit| n * 10 + i64::from(digit - b'0')))
+    };
+    let (hours, minutes) = (number(hours)?, number(minutes)?);
+    (hours < 24 && minutes < 60).then_some(sign * (hours * 60 + minutes) * MINUTE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_offsets() {
+        let cases = [("+05:30", 330), ("-0800", -480), ("+2", 120), ("UTC-3", -180), ("utc", 0)];
+        for (text, minutes) in cases {
+            assert_eq!(text.parse::<Zone>().unwrap().to_utc(0, None), -minutes * MINUTE, "{text}");
+        }
+        for text in ["", "+", "+25", "+05:60", "+530", "+é1", "Mars/Olympus"] {
+            assert!(text.parse::<Zone>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The command line, run as a user runs it.
+
+mod support;
+
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use support::{SAMPLE, outside_log};
+
+const SAMPLE_PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/sample.log");
+
+struct Run {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Run {
+    fn lines(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+fn command(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_klogscope"));
+    command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+fn run(arguments: &[&str], input: impl AsRef<[u8]>) -> Run {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(input.as_ref()).unwrap();
+    let output = command(arguments).stdin(file.reopen().unwrap()).output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+#[test]
+fn prints_a_readable_summary_by_default() {
+    let from_file = run(&[SAMPLE_PATH], "");
+    insta::assert_snapshot!(from_file.stdout);
+    assert_eq!(run(&[], SAMPLE).stdout, from_file.stdout);
+    assert_eq!(run(&["summary", "-"], SAMPLE).stdout, from_file.stdout);
+}
+
+#[test]
+fn the_summary_counts_what_the_other_commands_print() {
+    let summary = &run(&["summary", "--json"], SAMPLE).lines()[0];
+    assert_eq!(summary["severity"], json!({"info": 158, "warning": 35, "error": 6, "fatal": 0}));
+    for (name, count) in [("entries", 199), ("traces", 44), ("requests", 44)] {
+        assert_eq!((run(&[name], SAMPLE).lines().len(), &summary[name]), (count, &json!(count)));
+    }
+}
+
+#[test]
+fn a_flattened_cluster_log_gives_its_known_values() {
+    let Some(path) = outside_log("clusters/may-20-flat.log") else { return };
+    let text = run(&[path.to_str().unwrap()], "").stdout;
+    for expected in [
+        "291 entries · 121 traces",
+        "254 info · 33 warnings · 4 errors",
+        "86 steps · 65 nested",
+        "2.574838 s",
+        "1983474489",
+    ] {
+        assert!(text.contains(expected), "{expected} in {text}");
+    }
+}
+
+#[test]
+fn zone_and_year_apply_on_either_side_of_the_command() {
+    let line = "I0304 09:15:02.000417       1 demo.go:42] x\n";
+    for arguments in [
+        ["entries", "--tz", "Asia/Kolkata", "--year", "2020"],
+        ["--tz", "+05:30", "--year", "2020", "entries"],
+    ] {
+        let run = run(&arguments, line);
+        assert_eq!(
+            (&run.lines()[0]["time"], run.stderr.as_str()),
+            (&json!("2020-03-04T03:45:02.000417Z"), "")
+        );
+    }
+    assert_eq!(
+        run(&["entries", "--tz", "-08:00", "--year", "2020"], line).lines()[0]["time"],
+        "2020-03-04T17:15:02.000417Z"
+    );
+    let assumed = run(&["entries"], line).stderr;
+    assert!(assumed.contains("--tz") && assumed.contains("--year"), "{assumed}");
+}
+
+#[test]
+fn bad_input_exits_with_1_and_prints_only_a_message() {
+    for command in ["summary", "entries"] {
+        for (input, message) in
+            [(&b""[..], "empty"), (b"hello\nworld\n", "without klog lines"), (b"\x89PNG", "PNG")]
+        {
+            let run = run(&[command], input);
+            assert_eq!((run.status, run.stdout.as_str()), (1, ""));
+            assert!(run.stderr.contains(message), "{}", run.stderr);
+        }
+    }
+}
+
+#[test]
+fn a_missing_file_does_not_stop_the_others() {
+    let run = run(&["traces", "no-such.log", SAMPLE_PATH], "");
+    assert_eq!((run.status, run.lines().len()), (1, 44));
+    assert!(run.stderr.contains("no-such.log"));
+}
+
+#[test]
+fn wrong_usage_exits_with_2() {
+    for arguments in [&["--nope"][..], &["--tz", "Mars/Olympus"], &["--year", "soon"], &["a.log", "entries"]]
+    {
+        assert_eq!(run(arguments, SAMPLE).status, 2, "{arguments:?}");
+    }
+}
+
+#[test]
+fn a_folder_gives_its_logs_and_names_the_rest() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("node")).unwrap();
+    for (name, text) in [("a.log", SAMPLE), ("node/b.log", SAMPLE), ("notes.txt", "hello")] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let run = run(&["summary", "--json", folder.path().to_str().unwrap()], "");
+    assert_eq!((run.status, &run.lines()[0]["entries"]), (0, &json!(2 * 199)));
+    assert!(run.stderr.contains("notes.txt"));
+}
+
+#[test]
+fn escape_codes_in_a_log_never_reach_the_terminal() {
+    let hostile = SAMPLE.replace("backup-tool", "\x1b[2J\u{9b}2J\x07");
+    assert_ne!(hostile, SAMPLE);
+    for arguments in [&["summary"][..], &["summary", "--json"], &["entries"], &["traces"], &["requests"]] {
+        let text = run(arguments, &hostile).stdout;
+        assert!(text.contains("2J") && !text.chars().any(|c| c.is_control() && c != '\n'), "{arguments:?}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(SAMPLE.repeat(40).as_bytes()).unwrap();
+    let mut child = command(&["entries", file.path().to_str().unwrap()]).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), String::from_utf8_lossy(&output.stderr).as_ref()), (Some(0), ""));
+}

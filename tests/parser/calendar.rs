@@ -1,0 +1,118 @@
+//! Years, zones, and the days on which they go wrong.
+
+use klogscope::{Options, Parser};
+
+use crate::harness::{block, line, options, read, read_chunks, read_with};
+
+fn at(stamps: &[&str]) -> String {
+    stamps.iter().map(|stamp| format!("I{stamp}.000000       1 demo.go:1] x\n")).collect()
+}
+
+fn times(text: &str, options: Options) -> Vec<String> {
+    read_with(text, options).column("time").iter().map(|time| time[..19].to_owned()).collect()
+}
+
+const OVER_NEW_YEAR: &str = "\
+I0101 00:00:00.600000       1 trace.go:236] Trace[8]: \"Update\" (31-Dec-2021 23:59:59.500) (total time: 1100ms):
+Trace[8]: ---\"before\" 400ms (23:59:59.900)
+Trace[8]: [\"Create etcd3\" 700ms (23:59:59.900)
+Trace[8]:  ---\"after\" 600ms (00:00:00.600)]
+Trace[8]: [1.1s] [1.1s] END
+";
+
+#[test]
+fn a_trace_crosses_midnight_and_dates_the_lines_before_it() {
+    let log = read(at(&["1231 23:59:58"]) + OVER_NEW_YEAR);
+    assert_eq!(log.column("time"), ["2021-12-31T23:59:58.000000Z", "2022-01-01T00:00:00.600000Z"]);
+    assert_eq!(log.outline(), ["before 0..400", "Create etcd3 400..1100", " after 500..1100"]);
+    assert_eq!(log.count_of("year_assumed") + log.count_of("year_corrected"), 0);
+}
+
+#[test]
+fn late_lines_around_new_year_keep_their_year() {
+    let text = at(&["1231 23:59:59", "0101 00:00:00", "1231 23:59:59", "0101 00:00:01", "0930 00:00:00"]);
+    assert_eq!(
+        times(&text, options().year(2021)),
+        [
+            "2021-12-31T23:59:59",
+            "2022-01-01T00:00:00",
+            "2021-12-31T23:59:59",
+            "2022-01-01T00:00:01",
+            "2022-09-30T00:00:00"
+        ]
+    );
+}
+
+#[test]
+fn an_assumed_year_is_never_in_the_future_and_is_reported() {
+    assert_eq!(times(&at(&["0614 10:00:00"]), options()), ["2025-06-14T10:00:00"]);
+    assert_eq!(times(&at(&["1130 10:00:00"]), options()), ["2024-11-30T10:00:00"]);
+    assert!(
+        read(at(&["1130 10:00:00"]))
+            .notes
+            .iter()
+            .any(|note| note.name == "year_assumed" && note.message.contains("2024"))
+    );
+}
+
+#[test]
+fn a_leap_day_picks_a_leap_year() {
+    let text = at(&["0228 23:59:59", "0229 00:00:00", "0301 00:00:00"]);
+    assert_eq!(
+        times(&text, options()),
+        ["2024-02-28T23:59:59", "2024-02-29T00:00:00", "2024-03-01T00:00:00"]
+    );
+
+    let contradicted = read_with(&text, options().year(2023));
+    assert_eq!(contradicted.column("time")[1], "2023-03-01T00:00:00.000000Z");
+    assert_eq!(contradicted.count_of("leap_day_moved"), 1);
+}
+
+#[test]
+fn the_log_outranks_a_given_year() {
+    let log = read_with(block("\"Get\"", 600, &[]), options().year(2019));
+    assert_eq!((&log.column("time")[0][..4], log.count_of("year_overridden")), ("2024", 1));
+}
+
+#[test]
+fn a_year_that_shows_after_the_look_ahead_is_reported_as_a_correction() {
+    let text = line(&"x".repeat(1 << 20)).repeat(5) + &block("\"Get\"", 600, &[]) + &line("after");
+    let mut parser = Parser::new(options());
+    parser.feed(text.as_bytes(), |_| {}).unwrap();
+    parser.feed(line("more").as_bytes(), |_| {}).unwrap();
+    assert_eq!(parser.corrected_year(), Some(2024));
+
+    let years = |options| {
+        let log = read_chunks([text.as_bytes()], options).unwrap();
+        (
+            log.column("time")[0][..4].to_owned(),
+            log.column("time")[6][..4].to_owned(),
+            log.count_of("year_corrected"),
+        )
+    };
+    assert_eq!(years(options()), ("2025".into(), "2024".into(), 1));
+    assert_eq!(years(options().year(2024)), ("2024".into(), "2024".into(), 0));
+}
+
+#[test]
+fn a_zone_moves_entries_and_traces_alike() {
+    let log = read_with(block("\"Get\"", 600, &[]), options().zone("+05:30".parse().unwrap()));
+    assert_eq!(log.column("time"), ["2024-03-04T03:45:09.000000Z"]);
+    assert_eq!(log.traces()[0]["start"], "2024-03-04T03:45:01.000000Z");
+    assert_eq!(log.count_of("zone_assumed"), 0);
+}
+
+#[cfg(feature = "zones")]
+#[test]
+fn time_runs_on_when_the_clocks_go_back() {
+    let text = at(&["1027 02:30:00"])
+        + "\
+I1027 02:00:00.600000       1 trace.go:236] Trace[8]: \"Get\" (27-Oct-2024 02:59:59.500) (total time: 1100ms):
+Trace[8]: ---\"over the change\" 1000ms (02:00:00.600)
+Trace[8]: [1.1s] [1.1s] END
+";
+    let log = read_with(text, options().zone("Europe/Berlin".parse().unwrap()));
+    assert_eq!(log.column("time"), ["2024-10-27T00:30:00.000000Z", "2024-10-27T01:00:00.600000Z"]);
+    assert_eq!(log.traces()[0]["start"], "2024-10-27T00:59:59.500000Z");
+    assert_eq!(log.outline(), ["over the change 100..1100"]);
+}

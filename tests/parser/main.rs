@@ -1,0 +1,14 @@
+//! The parser, through its public API: a few log lines in, and what they should mean out.
+
+mod bad_input;
+mod calendar;
+mod components;
+mod entries;
+mod harness;
+mod placement;
+mod properties;
+mod real_logs;
+#[path = "../support/mod.rs"]
+mod support;
+mod time_split;
+mod trace_fields;
