@@ -34,10 +34,24 @@ mod time;
 #[cfg(any(feature = "cli", feature = "web"))]
 mod wording;
 
+#[cfg(feature = "web")]
+mod index;
+#[cfg(feature = "web")]
+mod present;
+#[cfg(feature = "web")]
+mod query;
+#[cfg(feature = "web")]
+mod scene;
+#[cfg(feature = "web")]
+mod store;
+
 // The shells are public only so that this package's own binaries can start them.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "web")]
+#[doc(hidden)]
+pub mod web;
 
 pub use analysis::attribution::TimeSplit;
 pub use analysis::component::Component;

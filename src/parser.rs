@@ -90,8 +90,13 @@ impl Parser {
     /// # Errors
     /// When no entry of the whole input was recognised.
     pub fn finish(mut self, mut on_entry: impl FnMut(&Entry<'_>)) -> Result<Vec<Note>, NotALog> {
-        let stream = self.started(&mut on_entry)?;
-        stream.finish(&mut on_entry);
+        self.drain(&mut on_entry)
+    }
+
+    /// [`Parser::finish`] for callers that have more to ask afterwards.
+    pub(crate) fn drain(&mut self, on_entry: &mut dyn FnMut(&Entry<'_>)) -> Result<Vec<Note>, NotALog> {
+        let stream = self.started(on_entry)?;
+        stream.finish(on_entry);
         if stream.reader.recognised {
             Ok(stream.notes.list())
         } else {
@@ -101,7 +106,8 @@ impl Parser {
 
     /// The year in which the log began, when entries were passed on before that came to light.
     /// Reading the log again with [`Options::year`] then dates them all correctly.
-    pub fn corrected_year(&self) -> Option<i16> {
+    #[cfg(feature = "web")]
+    pub(crate) fn corrected_year(&self) -> Option<i16> {
         let reader = &self.stream.as_ref()?.reader;
         reader.clock.first_year().filter(|&year| reader.first_year.is_some_and(|used| used != year))
     }

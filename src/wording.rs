@@ -1,5 +1,7 @@
 //! Numbers and times as people read them, the same on the page and in a terminal.
 
+use std::borrow::Cow;
+
 use crate::time::{HOUR, MILLISECOND, MINUTE, MONTH_NAMES, SECOND, Timestamp, date_of};
 
 pub(crate) const NO_TRACES: &str = "This log has no Trace blocks. That does not show that the server was fast: \
@@ -21,6 +23,12 @@ pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {
 /// `1,198 entries · 30 traces`
 pub(crate) fn headline(entries: u64, traces: u64) -> String {
     format!("{} · {}", counted(entries, "entry", "entries"), counted(traces, "trace", "traces"))
+}
+
+/// `1,024 MB`
+#[cfg(feature = "web")]
+pub(crate) fn megabytes(bytes: u64) -> String {
+    format!("{} MB", grouped(bytes / 1_000_000))
 }
 
 /// About three digits, truncated as the log truncates them: `598 ms`, `2.57 s`, `2 min 55 s`.
@@ -51,6 +59,14 @@ pub(crate) fn clock(time: i64, decimals: usize) -> String {
 pub(crate) fn date(time: i64) -> String {
     let date = date_of(time);
     format!("{} {} {}", date.day(), MONTH_NAMES[date.month() as usize - 1], date.year())
+}
+
+/// At most `limit` bytes of `text`, with `…` when some are missing.
+pub(crate) fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(format!("{}…", &text[..text.floor_char_boundary(limit)]))
 }
 
 /// `97%`. Only nothing is `0%`, and only everything is `100%`.

@@ -204,7 +204,7 @@ const TELLING_WORDS: [(&str, Component); 30] = [
 const TELLING_LEN: usize = 160;
 
 fn of_message(message: &str) -> Option<Component> {
-    let end = (0..=message.len().min(TELLING_LEN)).rfind(|&end| message.is_char_boundary(end))?;
+    let end = message.floor_char_boundary(TELLING_LEN);
     TELLING_WORDS.iter().find(|(word, _)| message[..end].contains(word)).map(|&(_, component)| component)
 }
 

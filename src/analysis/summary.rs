@@ -9,9 +9,10 @@ use crate::parse::entry::Entry;
 use crate::parse::header::Severity;
 use crate::parse::trace::{ChildKind, Trace};
 use crate::time::Timestamp;
-use crate::wording::counted;
+use crate::wording::{clock, counted, date, grouped, shortened};
 
 const SLOWEST_KEPT: usize = 5;
+const LONGEST_NAME: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Summary {
@@ -70,6 +71,18 @@ impl Summary {
         self.entries += 1;
     }
 
+    /// `20 May 2026 06:02:06 to 06:05:01 UTC`
+    pub(crate) fn time_line(&self) -> Option<String> {
+        let (first, last) = (self.first?.0, self.last?.0);
+        let last_date = if date(first) == date(last) { String::new() } else { date(last) + " " };
+        Some(format!("{} {} to {last_date}{} UTC", date(first), clock(first, 0), clock(last, 0)))
+    }
+
+    /// `86 steps · 65 nested`
+    pub(crate) fn steps_line(&self) -> String {
+        format!("{} · {} nested", counted(self.steps, "step", "steps"), grouped(self.nested))
+    }
+
     /// `254 info · 33 warnings · 4 errors`
     pub(crate) fn severity_line(&self) -> String {
         let SeverityCounts { info, warning, error, fatal } = self.severity;
@@ -104,8 +117,10 @@ impl Summary {
                 entry: self.entries,
                 start: trace.start(),
                 duration_us: trace.duration_us(),
-                label: Label::of(trace, call.as_ref()).to_string(),
-                client: call.and_then(|call| call.client).map(str::to_owned),
+                label: shortened(&Label::of(trace, call.as_ref()).to_string(), LONGEST_NAME).into_owned(),
+                client: call
+                    .and_then(|call| call.client)
+                    .map(|client| shortened(client, LONGEST_NAME).into_owned()),
             };
             self.slowest.insert(rank, slow);
             self.slowest.truncate(SLOWEST_KEPT);

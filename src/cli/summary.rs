@@ -9,7 +9,7 @@ use super::inputs::{Sink, read_all};
 use super::{Outcome, terminal};
 use crate::analysis::attribution::segments;
 use crate::analysis::summary::Summary;
-use crate::wording::{clock, counted, date, duration, exact_duration, grouped, headline, percent};
+use crate::wording::{NO_TRACES, clock, counted, duration, exact_duration, headline, percent};
 use crate::{Entry, Note, Options};
 
 #[derive(Debug, Default, Serialize)]
@@ -75,20 +75,17 @@ pub(super) fn print(inputs: &Inputs, options: &Options, as_json: bool) -> io::Re
 
 fn write_counts(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     writeln!(out, "{}", headline(summary.entries, summary.traces))?;
-    if let (Some(first), Some(last)) = (summary.first, summary.last) {
-        let (first, last) = (first.0, last.0);
-        let last_date = if date(first) == date(last) { String::new() } else { date(last) + " " };
-        let length = duration(last - first);
-        writeln!(out, "{} {} to {last_date}{} UTC ({length})", date(first), clock(first, 0), clock(last, 0))?;
+    if let Some(line) = summary.time_line() {
+        writeln!(out, "{line}")?;
     }
     writeln!(out, "{}", summary.severity_line())
 }
 
 fn write_traces(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     if summary.traces == 0 {
-        return writeln!(out, "\n{}", crate::wording::NO_TRACES);
+        return writeln!(out, "\n{NO_TRACES}");
     }
-    writeln!(out, "{} · {} nested", counted(summary.steps, "step", "steps"), grouped(summary.nested))?;
+    writeln!(out, "{}", summary.steps_line())?;
 
     let split = summary.time_us;
     let parts = [

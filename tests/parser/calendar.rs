@@ -1,6 +1,6 @@
 //! Years, zones, and the days on which they go wrong.
 
-use klogscope::{Options, Parser};
+use klogscope::Options;
 
 use crate::harness::{block, line, options, read, read_chunks, read_with};
 
@@ -77,11 +77,6 @@ fn the_log_outranks_a_given_year() {
 #[test]
 fn a_year_that_shows_after_the_look_ahead_is_reported_as_a_correction() {
     let text = line(&"x".repeat(1 << 20)).repeat(5) + &block("\"Get\"", 600, &[]) + &line("after");
-    let mut parser = Parser::new(options());
-    parser.feed(text.as_bytes(), |_| {}).unwrap();
-    parser.feed(line("more").as_bytes(), |_| {}).unwrap();
-    assert_eq!(parser.corrected_year(), Some(2024));
-
     let years = |options| {
         let log = read_chunks([text.as_bytes()], options).unwrap();
         (

@@ -18,5 +18,5 @@ pub fn outside_log(name: &str) -> Option<PathBuf> {
 /// Writes past the test harness, which would hide the output of a test that passes.
 pub fn report_skipped(reason: &str) {
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: {reason}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: {reason}\n").as_bytes()).unwrap();
 }

@@ -73,6 +73,7 @@ impl<'a> Trace<'a> {
     }
 
     /// Calls `visit` with each step and nested trace, parents first, and its depth from 1.
+    #[cfg(any(feature = "cli", feature = "web"))]
     pub(crate) fn walk<'t>(&'t self, visit: &mut impl FnMut(&'t Child<'a>, usize)) {
         fn walk<'t, 'a>(
             children: &'t [Child<'a>],

@@ -1,0 +1,235 @@
+//! The swimlane's lanes, each with its bars packed so that none hides another.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::Matches;
+use super::peaks::Peaks;
+use crate::store::{BarId, BarKind, EntryId, Name, Store};
+use crate::wording::grouped;
+use crate::{Component, Severity};
+
+/// Beyond this many lanes in a group, the quietest share one.
+const MOST_LANES: usize = 100;
+
+/// What decides an entry's lane.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Grouping {
+    #[default]
+    Client,
+    Resource,
+    Verb,
+    /// Also replaces the server's components.
+    SourceFile,
+}
+
+#[derive(Debug)]
+pub(crate) struct Lanes {
+    pub(crate) grouping: Grouping,
+    /// Lanes of requests, longest total wait first, and then the server's lanes.
+    pub(crate) groups: [Vec<Lane>; 2],
+    shared: [Vec<Key>; 2],
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Lane {
+    key: Key,
+    pub(crate) name: String,
+    pub(crate) entries: u32,
+    pub(crate) waited: i64,
+    pub(crate) tracks: Vec<Track>,
+    /// Info, warning and error entries without a bar, each in time order.
+    pub(crate) events: [Vec<EntryId>; 3],
+}
+
+/// Bars in start order that do not overlap.
+#[derive(Debug, Default)]
+pub(crate) struct Track {
+    pub(crate) bars: Vec<BarId>,
+    longest: Peaks,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Key {
+    Component(Component),
+    Named(Name),
+    #[default]
+    Unknown,
+    Shared,
+}
+
+/// The group and the lane of an entry, given its bar.
+fn place(store: &Store, grouping: Grouping, entry: EntryId, bar: Option<BarId>) -> (usize, Key) {
+    let named = |name: Option<Name>| name.map_or(Key::Unknown, Key::Named);
+    match (grouping, bar.filter(|&bar| store.bars.kind.get(bar) == BarKind::Request)) {
+        (Grouping::SourceFile, _) => (1, named(store.entries.file.get(entry))),
+        (_, None) => (1, Key::Component(store.entries.component.get(entry))),
+        (Grouping::Client, Some(bar)) => (0, named(store.bars.client.get(bar))),
+        (Grouping::Resource, Some(bar)) => (0, named(store.bars.subject.get(bar))),
+        (Grouping::Verb, Some(bar)) => (0, Key::Named(store.bars.action.get(bar))),
+    }
+}
+
+impl Lanes {
+    /// `bars` are in start order.
+    pub(super) fn build(store: &Store, matches: &Matches, bars: &[BarId], grouping: Grouping) -> Self {
+        let mut drafts: [Drafts; 2] = Default::default();
+        for &bar in bars {
+            let (group, key) = place(store, grouping, store.bars.entry.get(bar), Some(bar));
+            drafts[group].lane(key).bars.push(bar);
+        }
+        let mut next_bar = 0;
+        for entry in matches.iter() {
+            while next_bar < store.bars.len() && store.bars.entry.get(next_bar) < entry {
+                next_bar += 1;
+            }
+            if next_bar == store.bars.len() || store.bars.entry.get(next_bar) != entry {
+                let (group, key) = place(store, grouping, entry, None);
+                drafts[group].lane(key).events.push(entry);
+            }
+        }
+        let [(requests, shared_requests), (server, shared_server)] =
+            drafts.map(|drafts| drafts.finish(store));
+        Self { grouping, groups: [requests, server], shared: [shared_requests, shared_server] }
+    }
+
+    /// The group and the position in it of the lane that holds an entry.
+    pub(crate) fn find(&self, store: &Store, entry: EntryId) -> Option<(usize, usize)> {
+        let (group, key) = place(store, self.grouping, entry, store.bars.of_entry(entry));
+        let key = if self.shared[group].binary_search(&key).is_ok() { Key::Shared } else { key };
+        Some((group, self.groups[group].iter().position(|lane| lane.key == key)?))
+    }
+}
+
+#[derive(Debug, Default)]
+struct Draft {
+    key: Key,
+    bars: Vec<BarId>,
+    events: Vec<EntryId>,
+}
+
+#[derive(Debug, Default)]
+struct Drafts {
+    lanes: Vec<Draft>,
+    positions: HashMap<Key, usize>,
+    /// Neighbouring entries mostly share a lane, which spares the map.
+    latest: usize,
+}
+
+impl Drafts {
+    fn lane(&mut self, key: Key) -> &mut Draft {
+        if self.lanes.get(self.latest).is_none_or(|lane| lane.key != key) {
+            self.latest = *self.positions.entry(key).or_insert(self.lanes.len());
+            if self.latest == self.lanes.len() {
+                self.lanes.push(Draft { key, ..Draft::default() });
+            }
+        }
+        &mut self.lanes[self.latest]
+    }
+
+    /// The lanes in display order, and the sorted keys of those that share the last.
+    fn finish(mut self, store: &Store) -> (Vec<Lane>, Vec<Key>) {
+        self.lanes.sort_by_cached_key(|lane| match lane.key {
+            Key::Component(_) => (Reverse((0, 0)), lane.key),
+            key => (Reverse((waited(store, &lane.bars), lane.events.len())), key),
+        });
+        let mut shared_keys = Vec::new();
+        if self.lanes.len() > MOST_LANES {
+            let mut shared = Draft { key: Key::Shared, ..Draft::default() };
+            for lane in self.lanes.drain(MOST_LANES - 1..) {
+                shared_keys.push(lane.key);
+                shared.bars.extend(lane.bars);
+                shared.events.extend(lane.events);
+            }
+            shared.bars.sort_by_key(|&bar| store.bars.start.get(bar));
+            shared_keys.sort_unstable();
+            self.lanes.push(shared);
+        }
+        (self.lanes.into_iter().map(|draft| draft.finish(store, shared_keys.len())).collect(), shared_keys)
+    }
+}
+
+impl Draft {
+    fn finish(self, store: &Store, sharing: usize) -> Lane {
+        let mut events: [Vec<EntryId>; 3] = Default::default();
+        for &entry in &self.events {
+            events[event_class(store.entries.severity.get(entry))].push(entry);
+        }
+        for events in &mut events {
+            events.sort_by_key(|&entry| store.time(entry));
+            events.shrink_to_fit();
+        }
+        let name = match self.key {
+            Key::Component(component) => component.name().to_owned(),
+            Key::Named(name) => store.names.text(name).to_owned(),
+            Key::Unknown => "unknown".to_owned(),
+            Key::Shared => format!("{} more", grouped(sharing as u64)),
+        };
+        let entries = (self.bars.len() + self.events.len()) as u32;
+        Lane {
+            key: self.key,
+            name,
+            entries,
+            waited: waited(store, &self.bars),
+            tracks: pack(store, &self.bars),
+            events,
+        }
+    }
+}
+
+/// Which of [`Lane::events`] holds a severity.
+pub(crate) fn event_class(severity: Option<Severity>) -> usize {
+    match severity {
+        None | Some(Severity::Info) => 0,
+        Some(Severity::Warning) => 1,
+        Some(Severity::Error | Severity::Fatal) => 2,
+    }
+}
+
+fn waited(store: &Store, bars: &[BarId]) -> i64 {
+    bars.iter().fold(0, |sum, &bar| sum.saturating_add(store.bars.duration(bar)))
+}
+
+/// Gives each bar the topmost track that is free when it starts.
+fn pack(store: &Store, bars: &[BarId]) -> Vec<Track> {
+    let mut tracks: Vec<Vec<BarId>> = Vec::new();
+    let mut busy: BinaryHeap<Reverse<(i64, usize)>> = BinaryHeap::new();
+    let mut free: BinaryHeap<Reverse<usize>> = BinaryHeap::new();
+    for &bar in bars {
+        while let Some(&Reverse((_, track))) =
+            busy.peek().filter(|Reverse((end, _))| *end < store.bars.start.get(bar))
+        {
+            busy.pop();
+            free.push(Reverse(track));
+        }
+        let track = free.pop().map_or(tracks.len(), |Reverse(track)| track);
+        tracks.resize_with(tracks.len().max(track + 1), Vec::new);
+        tracks[track].push(bar);
+        busy.push(Reverse((store.bars.end.get(bar), track)));
+    }
+    let finish = |bars: Vec<BarId>| Track {
+        longest: Peaks::build(bars.len(), |at| store.bars.duration(bars[at])),
+        bars,
+    };
+    tracks.into_iter().map(finish).collect()
+}
+
+impl Track {
+    /// The positions of the bars that overlap a time window.
+    pub(crate) fn within(&self, store: &Store, start: i64, end: i64) -> Range<usize> {
+        self.bars.partition_point(|&bar| store.bars.end.get(bar) < start)
+            ..self.bars.partition_point(|&bar| store.bars.start.get(bar) <= end)
+    }
+
+    pub(crate) fn longest(&self, store: &Store, positions: Range<usize>) -> Option<BarId> {
+        self.longest.best(positions, |at| store.bars.duration(self.bars[at])).map(|at| self.bars[at])
+    }
+
+    pub(crate) fn holds(&self, store: &Store, bar: BarId) -> bool {
+        let at = self.bars.partition_point(|&other| store.bars.start.get(other) < store.bars.start.get(bar));
+        self.bars.get(at) == Some(&bar)
+    }
+}

@@ -1,0 +1,96 @@
+//! One line of the log list.
+
+use serde::{Deserialize, Serialize};
+
+use super::reread;
+use crate::Severity;
+use crate::query::Query;
+use crate::store::{EntryId, Store};
+use crate::wording::{duration, shortened};
+
+/// How much of an entry is read for its row or its tooltip.
+pub(crate) const ROW_BYTES: u64 = 32 << 10;
+const LONGEST_TEXT: usize = 400;
+/// How much of a row shows even in a narrow window.
+const SURELY_VISIBLE: usize = 110;
+const EXCERPT_LEAD: usize = 24;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Row {
+    pub(crate) entry: EntryId,
+    pub(crate) time: Option<i64>,
+    pub(crate) interval: (i64, i64),
+    pub(crate) severity: Option<Severity>,
+    pub(crate) source: String,
+    /// A trace's duration.
+    pub(crate) took: Option<String>,
+    /// The text in pieces, each marked when the search matched it.
+    pub(crate) pieces: Vec<(String, bool)>,
+}
+
+impl Row {
+    pub(crate) fn new(store: &Store, id: EntryId, bytes: &[u8], query: &Query) -> Self {
+        reread(bytes, store.time(id), |entry| {
+            let bar = entry.trace().zip(store.bars.of_entry(id));
+            let text = match bar {
+                Some((trace, bar)) => {
+                    format!("{} by {}  Trace[{}]", store.label(bar), store.caller(bar), trace.id())
+                }
+                None => entry.body().to_owned(),
+            };
+            let text = with_first_match(&text, entry.body(), query).replace('\n', " ⏎ ");
+            Self {
+                entry: id,
+                time: entry.time().map(|_| store.time(id)),
+                interval: store.interval(id),
+                severity: entry.severity(),
+                source: entry.source().unwrap_or_default().to_owned(),
+                took: bar.map(|(_, bar)| duration(store.bars.duration(bar))),
+                pieces: highlight(&text, query),
+            }
+        })
+    }
+}
+
+/// The start of `text`, or a short start and an excerpt of `whole` when the match is further on.
+fn with_first_match(text: &str, whole: &str, query: &Query) -> String {
+    let start = shortened(text, SURELY_VISIBLE);
+    match query.occurrences(whole).first().filter(|_| query.occurrences(&start).is_empty()) {
+        Some(found) => {
+            let excerpt = &whole[whole.floor_char_boundary(found.start.saturating_sub(EXCERPT_LEAD))..];
+            format!("{}  …{}", shortened(text, SURELY_VISIBLE * 2 / 3), shortened(excerpt, LONGEST_TEXT))
+        }
+        None => shortened(text, LONGEST_TEXT).into_owned(),
+    }
+}
+
+fn highlight(text: &str, query: &Query) -> Vec<(String, bool)> {
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for found in query.occurrences(text) {
+        pieces.extend([(text[done..found.start].to_owned(), false), (text[found.clone()].to_owned(), true)]);
+        done = found.end;
+    }
+    pieces.push((text[done..].to_owned(), false));
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::fixtures::{get, store};
+
+    fn shown(text: &str, query: &str) -> String {
+        let row = Row::new(&store(text), 0, text.as_bytes(), &Query::parse(query));
+        row.pieces
+            .iter()
+            .map(|(piece, matched)| if *matched { format!("<{piece}>") } else { piece.clone() })
+            .collect()
+    }
+
+    #[test]
+    fn a_trace_is_summed_up_and_shows_a_match_from_its_steps() {
+        let text = get("kubelet", 0, 600);
+        assert_eq!(shown(&text, "NODES"), "GET <nodes>/a by kubelet  Trace[8]");
+        assert!(shown(&text, "write").contains("---\"About to <write> a response\""));
+    }
+}

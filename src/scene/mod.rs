@@ -1,0 +1,131 @@
+//! Turns a store and a viewport into shapes, and a point back into what was drawn there.
+//! It knows nothing of canvases or the DOM. All lengths are CSS pixels.
+
+mod axis;
+mod bands;
+mod bar;
+mod frame;
+mod overview;
+mod shape;
+mod swimlane;
+#[cfg(test)]
+mod tests;
+mod viewport;
+mod waterfall;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use overview::overview;
+pub(crate) use shape::{Align, Font, Ink, Rect, Shape, Texture};
+pub(crate) use viewport::{Scale, Window};
+
+use crate::index::{Grouping, Index};
+use crate::store::{EntryId, Store};
+
+/// How far from a small shape a pointer still counts as on it.
+const REACH: f32 = 5.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum View {
+    #[default]
+    Swimlane,
+    Waterfall,
+}
+
+impl View {
+    /// The scale of the view's plot, which lies to the right of its labels.
+    pub(crate) fn scale(self, window: Window, width: f32) -> Scale {
+        let labels = match self {
+            Self::Swimlane => (width * 0.26).clamp(96.0, 196.0),
+            Self::Waterfall => (width * 0.32).clamp(110.0, 280.0),
+        };
+        Scale::new(window, labels.round(), width - labels.round())
+    }
+}
+
+/// Everything that decides a picture, apart from the log.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Viewport {
+    pub(crate) view: View,
+    pub(crate) grouping: Grouping,
+    pub(crate) window: Window,
+    pub(crate) width: f32,
+    pub(crate) height: f32,
+    pub(crate) scroll: f64,
+    pub(crate) keep: Option<Keep>,
+    pub(crate) selected: Option<EntryId>,
+    /// For the swimlane's two groups.
+    pub(crate) collapsed: [bool; 2],
+}
+
+/// Overrides the scroll position.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Keep {
+    /// Scroll as little as needed to show this entry.
+    InSight(EntryId),
+    /// Hold this entry's waterfall row at this height while rows come and go.
+    At(EntryId, f32),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Scene {
+    pub(crate) window: Window,
+    pub(crate) width: f32,
+    pub(crate) height: f32,
+    /// In painting order.
+    pub(crate) shapes: Vec<Shape>,
+    pub(crate) hits: Vec<Hit>,
+    pub(crate) content_height: f64,
+    /// Where [`Viewport::keep`] moved the scroll position.
+    pub(crate) scrolled_to: Option<f64>,
+    /// What the picture shows, for those who cannot see it.
+    pub(crate) description: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Hit {
+    pub(crate) area: Rect,
+    pub(crate) target: Target,
+    /// What this part of the picture adds to the target's own description.
+    pub(crate) remark: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Target {
+    Entry(EntryId),
+    /// A waterfall row, and the height of its top.
+    Row(EntryId, f32),
+    /// Traces that ended together: their time, and the slowest of them.
+    Moment(Window, EntryId),
+    Group(usize),
+    /// Only has a remark.
+    Label,
+}
+
+impl Target {
+    pub(crate) fn entry(self) -> Option<EntryId> {
+        match self {
+            Self::Entry(entry) | Self::Row(entry, _) => Some(entry),
+            _ => None,
+        }
+    }
+}
+
+impl Scene {
+    pub(crate) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Self {
+        match viewport.view {
+            View::Swimlane => swimlane::draw(store, index, viewport),
+            View::Waterfall => waterfall::draw(store, index, viewport),
+        }
+    }
+
+    /// The topmost thing under a point, or else the nearest entry within reach.
+    pub(crate) fn hit(&self, x: f32, y: f32) -> Option<&Hit> {
+        let reach = |hit: &Hit| if matches!(hit.target, Target::Entry(_)) { REACH } else { 0.0 };
+        let distances = self.hits.iter().rev().map(|hit| (hit.area.distance(x, y), hit));
+        distances
+            .filter(|(distance, hit)| *distance <= reach(hit))
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, hit)| hit)
+    }
+}

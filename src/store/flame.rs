@@ -1,0 +1,65 @@
+//! Stacks a trace's steps and nested traces into levels on which none overlaps another.
+
+use super::names::{Name, Names};
+use crate::time::MILLISECOND;
+use crate::{Child, ChildKind};
+
+/// Neighbours overlap by this much through rounding alone.
+const ROUNDING: i64 = 2 * MILLISECOND;
+/// No real trace comes near. Beyond it, items share the last level.
+const MOST_LEVELS: usize = 96;
+
+/// A step or nested trace, in microseconds since its trace began.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node {
+    pub(crate) start: i64,
+    pub(crate) end: i64,
+    pub(crate) name: Name,
+    /// 0 is directly beneath the trace.
+    pub(crate) level: u8,
+    pub(crate) kind: ChildKind,
+    pub(crate) end_estimated: bool,
+}
+
+/// Passes on each node, parents first, and returns the number of levels used.
+pub(super) fn stack(
+    children: &[Child<'_>],
+    origin: i64,
+    names: &mut Names,
+    on_node: &mut dyn FnMut(Node),
+) -> u8 {
+    let mut skyline = Skyline { busy_until: Vec::new(), origin, names, on_node };
+    skyline.place(children, 0);
+    skyline.busy_until.len() as u8
+}
+
+struct Skyline<'a> {
+    /// For each level, the end of the last thing on it.
+    busy_until: Vec<i64>,
+    origin: i64,
+    names: &'a mut Names,
+    on_node: &'a mut dyn FnMut(Node),
+}
+
+impl Skyline<'_> {
+    fn place(&mut self, children: &[Child<'_>], top: usize) {
+        for child in children {
+            let start = child.start().0 - self.origin;
+            let end = start + child.duration_us();
+            // A nested trace goes beneath all that it overlaps, so that its own steps adjoin it.
+            let is_busy = |level: &usize| self.busy_until[*level] > start + ROUNDING;
+            let mut levels = top..self.busy_until.len().max(top);
+            let level = match child.children() {
+                [] => levels.clone().find(|level| !is_busy(level)).unwrap_or(levels.end),
+                _ => levels.rfind(is_busy).map_or(top, |busy| busy + 1),
+            }
+            .min(MOST_LEVELS - 1);
+            self.busy_until.resize(self.busy_until.len().max(level + 1), i64::MIN);
+            self.busy_until[level] = self.busy_until[level].max(end);
+            let (name, kind, end_estimated) =
+                (self.names.intern(child.name()), child.kind(), child.is_end_estimated());
+            (self.on_node)(Node { start, end, name, level: level as u8, kind, end_estimated });
+            self.place(child.children(), level + 1);
+        }
+    }
+}

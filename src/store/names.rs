@@ -1,0 +1,35 @@
+use string_interner::StringInterner;
+use string_interner::backend::StringBackend;
+use string_interner::symbol::SymbolU32;
+
+use crate::wording::shortened;
+
+/// Names are for labels; the whole text is always read back from the log.
+const LONGEST_NAME: usize = 160;
+
+pub(crate) type Name = SymbolU32;
+
+/// Keeps each distinct name once.
+#[derive(Debug, Default)]
+pub(crate) struct Names {
+    interner: StringInterner<StringBackend<Name>>,
+    bytes: usize,
+}
+
+impl Names {
+    pub(super) fn intern(&mut self, text: &str) -> Name {
+        let (text, known) = (shortened(text, LONGEST_NAME), self.interner.len());
+        let name = self.interner.get_or_intern(&text);
+        self.bytes += (self.interner.len() - known) * (text.len() + 16);
+        name
+    }
+
+    pub(crate) fn text(&self, name: Name) -> &str {
+        self.interner.resolve(name).unwrap_or_default()
+    }
+
+    /// Roughly the memory in use.
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+}

@@ -1,0 +1,108 @@
+//! The page's frame: the top bar, messages, and either the welcome or an open log.
+
+use leptos::html::Input;
+use leptos::prelude::*;
+
+use super::help::Help;
+use super::intake::Intake;
+use super::opener::Opener;
+use super::theme::{Theme, ThemeButton};
+use super::viewer::Viewer;
+use super::welcome::Welcome;
+use crate::wording::{headline, megabytes};
+
+#[component]
+pub(crate) fn App() -> impl IntoView {
+    let opener = Opener::new();
+    let (query, search_box) = (RwSignal::new(String::new()), NodeRef::<Input>::new());
+    provide_context(Theme::follow_preference());
+
+    let has_log = move || opener.log.with(Option::is_some);
+    let file_name = move || opener.log.with(|log| log.as_ref().map(|log| log.name.clone()));
+    let content = move || {
+        query.set(String::new());
+        match opener.log.get() {
+            Some(log) => view! { <Viewer log opener query search_box /> }.into_any(),
+            None => view! { <Welcome opener /> }.into_any(),
+        }
+    };
+    view! {
+        <header class="top-bar">
+            <h1 class="brand"><img src="icon.svg" alt="" width="20" height="20" />"klogscope"</h1>
+            <Show when=has_log>
+                <span class="file">
+                    <span class="file-name" title=file_name>{file_name}</span>
+                    <button class="icon" aria-label="Close the log" title="Close" on:click=move |_| opener.close()>"×"</button>
+                </span>
+                <button on:click=move |_| opener.choose()>"Open…"</button>
+            </Show>
+            <input
+                type="search"
+                role="searchbox"
+                aria-label="Search the log"
+                placeholder="Search the log: words or \"a phrase\""
+                spellcheck="false"
+                hidden=move || !has_log()
+                node_ref=search_box
+                bind:value=query
+            />
+            <Status opener />
+            <ThemeButton />
+            <Help />
+        </header>
+        <Progress opener />
+        <ProblemBanner opener />
+        {content}
+        <Intake opener />
+    }
+}
+
+#[component]
+fn Status(opener: Opener) -> impl IntoView {
+    let is_loading = Memo::new(move |_| opener.loading.with(Option::is_some));
+    let text = move || match opener.log.get() {
+        _ if is_loading.get() => "Reading…".to_owned(),
+        Some(log) => headline(log.opened.summary.entries, log.opened.summary.traces),
+        None => "No log open".to_owned(),
+    };
+    view! { <span class="status" role="status" aria-busy=move || is_loading.get().to_string()>{text}</span> }
+}
+
+#[component]
+fn Progress(opener: Opener) -> impl IntoView {
+    let bytes = move || {
+        opener
+            .loading
+            .with(|loading| loading.as_ref().map_or((0, 0), |loading| (loading.bytes_read, loading.bytes)))
+    };
+    let amount = move || match bytes() {
+        (read, total @ 1_000_000..) => format!("{} of {}", megabytes(read), megabytes(total)),
+        _ => String::new(),
+    };
+    view! {
+        <Show when=move || opener.loading.with(Option::is_some)>
+            <div class="loading">
+                <span class="file-name">{move || opener.loading.get().map(|loading| loading.name)}</span>
+                <progress aria-label="Reading the log" value=move || bytes().0 max=move || bytes().1.max(1)></progress>
+                <span class="muted">{amount}</span>
+                <button on:click=move |_| opener.cancel()>"Cancel"</button>
+            </div>
+        </Show>
+    }
+}
+
+#[component]
+fn ProblemBanner(opener: Opener) -> impl IntoView {
+    let problem = Memo::new(move |_| opener.problem.get());
+    move || {
+        problem.get().map(|problem| {
+            view! {
+                <div class="problem" role="alert">
+                    <span>{problem.message}</span>
+                    {problem.offers_reload.then(|| view! { <button on:click=move |_| opener.choose()>"Reload the file…"</button> })}
+                    <button class="icon" aria-label="Dismiss" on:click=move |_| opener.problem.set(None)>"×"</button>
+                </div>
+            }
+        })
+    }
+}

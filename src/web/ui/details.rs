@@ -1,0 +1,79 @@
+//! The selected entry: where its time went, its steps, its fields and its text.
+
+use leptos::prelude::*;
+
+use super::breakdown::{BreakdownBar, BreakdownTable};
+use super::log_list::SeverityMark;
+use crate::present::{Brief, Details, StepLine};
+use crate::wording::{clock, date, duration, exact_duration};
+
+/// `1.29 s from 06:02:08.382 · kubelet`
+pub(super) fn when_and_who(brief: &Brief) -> String {
+    match brief.interval {
+        _ if !brief.has_time => brief.who.clone(),
+        (start, end) if start == end => format!("{} · {}", clock(start, 6), brief.who),
+        (start, end) => format!("{} from {} · {}", duration(end - start), clock(start, 3), brief.who),
+    }
+}
+
+#[component]
+pub(super) fn EntryDetails(details: Details) -> impl IntoView {
+    let Details { brief, trace_id, is_incomplete, source, fields, steps, text, is_abridged } = details;
+    let (start, end) = brief.interval;
+    let facts = [
+        ("trace", trace_id.clone()),
+        ("took", (start != end).then(|| exact_duration(end - start))),
+        ("date", brief.has_time.then(|| date(start))),
+        ("source", source),
+    ];
+    let facts = facts.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
+    let has_steps = !steps.is_empty();
+    let steps = steps.into_iter().map(move |step| view! { <Step step total=end - start /> }).collect_view();
+    let no_steps = "The log prints no step for this trace: either each was short, or the call failed before reaching one.";
+    view! {
+        <h3>{trace_id.is_none().then(|| view! { <SeverityMark severity=brief.severity /> })}{brief.title.clone()}</h3>
+        <p class="muted">{when_and_who(&brief)}</p>
+        {is_incomplete.then(|| view! { <p class="caution">"Incomplete: part of this Trace block is missing from the log."</p> })}
+        {brief.breakdown.map(|breakdown| view! {
+            <h4>"Where the time went"</h4>
+            <BreakdownTable breakdown />
+            <h4>"Steps"</h4>
+            {if has_steps { view! { <ol class="steps">{steps}</ol> }.into_any() } else { view! { <p class="muted">{no_steps}</p> }.into_any() }}
+        })}
+        <h4>"Entry"</h4>
+        <Pairs pairs=facts.collect() />
+        {(!fields.is_empty()).then(|| view! { <h4>"Fields"</h4><Pairs pairs=fields /> })}
+        <h4>"Raw text"</h4>
+        {is_abridged.then(|| view! { <p class="caution">"This entry is too large to show whole. `klogscope entries` prints all of it."</p> })}
+        <pre class="raw">{text}</pre>
+    }
+}
+
+#[component]
+fn Pairs(pairs: Vec<(String, String)>) -> impl IntoView {
+    view! { <dl class="pairs">{pairs.into_iter().map(|(key, value)| view! { <dt>{key}</dt><dd>{value}</dd> }).collect_view()}</dl> }
+}
+
+#[component]
+fn Step(step: StepLine, total: i64) -> impl IntoView {
+    let share = |micros: i64| format!("{}%", micros as f64 * 100.0 / total.max(1) as f64);
+    let length = format!("{}{}", if step.end_estimated { "≈" } else { "" }, duration(step.duration));
+    // Smaller differences are rounding.
+    let printed = ((step.printed - step.duration).abs() > 3_000)
+        .then(|| format!("printed as {}", duration(step.printed)));
+    let notes = printed
+        .into_iter()
+        .chain(step.fields.iter().map(|(key, value)| format!("{key}: {value}")))
+        .collect::<Vec<_>>()
+        .join(" · ");
+    view! {
+        <li class:span=step.is_span>
+            <span class="step-name" style:padding-left=format!("{}px", (step.depth - 1).min(8) * 12)>{step.name}</span>
+            <span class="step-length">{length}</span>
+            <span class="step-track">
+                <span style:margin-left=share(step.start) style:width=share(step.duration)><BreakdownBar breakdown=step.breakdown /></span>
+            </span>
+            {(!notes.is_empty()).then(|| view! { <span class="step-notes">{notes}</span> })}
+        </li>
+    }
+}

@@ -1,0 +1,76 @@
+//! The keyboard, while a log is open.
+
+use leptos::ev;
+use leptos::html::Input;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, Event, KeyboardEvent};
+
+use super::gestures::hold_row_at;
+use super::motion::Push;
+use super::state::State;
+use crate::web::protocol::Question;
+
+fn comes_from(event: &Event, selector: &str) -> bool {
+    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+    target.is_some_and(|target| matches!(target.closest(selector), Ok(Some(_))))
+}
+
+pub(super) fn is_typing(event: &Event) -> bool {
+    comes_from(event, "input:not([type=file]), textarea")
+}
+
+pub(super) fn listen(state: State, query: RwSignal<String>, search_box: NodeRef<Input>) {
+    let down = window_event_listener(ev::keydown, move |event| {
+        let is_elsewhere =
+            event.ctrl_key() || event.meta_key() || event.alt_key() || comes_from(&event, "dialog[open]");
+        let Some(search_box) = search_box.get_untracked().filter(|_| !is_elsewhere) else { return };
+        let step = |rows| state.ask(Question::Neighbour { from: state.selected.get_untracked(), rows });
+        match (event.key().as_str(), is_typing(&event)) {
+            ("Escape", true) => {
+                query.set(String::new());
+                search_box.blur().unwrap_or_default();
+            }
+            ("Enter", true) => step(if event.shift_key() { -1 } else { 1 }),
+            ("ArrowDown" | "ArrowUp", _) if comes_from(&event, "select, aside") => return,
+            ("ArrowDown", _) => step(1),
+            ("ArrowUp", _) => step(-1),
+            (_, true) => return,
+            ("Escape", _) if state.selected.get_untracked().is_some() => state.deselect(),
+            ("Escape", _) => query.set(String::new()),
+            ("/", _) => search_box.focus().unwrap_or_default(),
+            ("f" | "F", _) => state.fit(),
+            _ if press(state, &event) => {}
+            _ => return,
+        }
+        event.prevent_default();
+    });
+    let up = window_event_listener(ev::keyup, move |event| {
+        // While Command is down, macOS reports the release of no other key.
+        state.motion.release((event.key() != "Meta").then(|| event.code()).as_deref());
+    });
+    let blur = window_event_listener(ev::blur, move |_| state.motion.release(None));
+    on_cleanup(move || [down, up, blur].into_iter().for_each(WindowListenerHandle::remove));
+}
+
+/// W, A, S and D go by their place on the keyboard, whatever its layout.
+fn press(state: State, event: &KeyboardEvent) -> bool {
+    let pointer = state.pointer.get_untracked();
+    let scale = state
+        .view
+        .get_untracked()
+        .scale(state.motion.destination(), state.scene.with_untracked(|scene| scene.width));
+    let pivot = pointer.map_or(0.5, |(x, _)| scale.share(x));
+    let push = match event.code().as_str() {
+        "KeyW" => Push::Zoom(-1.0, pivot),
+        "KeyS" => Push::Zoom(1.0, pivot),
+        "KeyA" => Push::Pan(-1.0),
+        "KeyD" => Push::Pan(1.0),
+        _ => return false,
+    };
+    if !event.repeat() {
+        hold_row_at(state, pointer);
+    }
+    state.motion.press(event.code(), push);
+    true
+}

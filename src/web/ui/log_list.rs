@@ -1,0 +1,107 @@
+//! The log as a list. Only the rows in view exist.
+
+use leptos::prelude::*;
+
+use super::scroller::{Scroll, Scroller};
+use super::state::{Follow, State};
+use crate::Severity;
+use crate::present::Row;
+use crate::web::protocol::Question;
+use crate::wording::{clock, grouped};
+
+/// Set on each row, so that positions can be computed.
+const ROW_HEIGHT: f64 = 20.0;
+/// Rows are fetched in blocks of this many, so that most scrolling needs no new ones.
+const BLOCK: u32 = 16;
+
+#[component]
+pub(super) fn LogList(state: State, entries: u32) -> impl IntoView {
+    let scroll = Scroll::new();
+    let count = Memo::new(move |_| state.matches.get().unwrap_or(entries));
+    let content_height = Memo::new(move |_| f64::from(count.get()) * ROW_HEIGHT);
+    let wanted = Memo::new(move |_| {
+        let first = ((scroll.offset.get() / ROW_HEIGHT) as u32 / BLOCK).saturating_sub(1) * BLOCK;
+        (first, (f64::from(scroll.size.get().1) / ROW_HEIGHT) as u32 + 3 * BLOCK)
+    });
+    Effect::new(move || {
+        state.matches.track();
+        let (first, count) = wanted.get();
+        state.ask(Question::Rows { first, count });
+    });
+    Effect::new(move || {
+        state.matches.track();
+        scroll.move_to(0.0);
+    });
+    Effect::new(move || {
+        let Some(row) = state.details.with(|details| details.as_ref().and_then(|(_, row)| *row)) else {
+            return;
+        };
+        let (top, height, offset) = (
+            f64::from(row) * ROW_HEIGHT,
+            f64::from(scroll.size.get_untracked().1),
+            scroll.offset.get_untracked(),
+        );
+        let nearest = offset.max(top + ROW_HEIGHT - height).min(top);
+        let centred = ((top - height / 2.0) / ROW_HEIGHT).ceil().max(0.0) * ROW_HEIGHT;
+        scroll.move_to(if (nearest - offset).abs() <= 2.0 * ROW_HEIGHT { nearest } else { centred });
+    });
+
+    let tally = move || match (state.search_progress.get(), state.matches.get()) {
+        (Some(share), _) => format!("searching… {:.0}%", share * 100.0),
+        (None, Some(matches)) => {
+            format!("{} of {} match", grouped(u64::from(matches)), grouped(u64::from(entries)))
+        }
+        (None, None) => "in file order".to_owned(),
+    };
+    let shift = move || {
+        format!(
+            "translateY({}px)",
+            (f64::from(state.rows.with(|(first, _)| *first)) * ROW_HEIGHT - scroll.offset.get()).round()
+        )
+    };
+    view! {
+        <section class="log" aria-label="Log">
+            <h2 class="pane-title">"Log"<span class="muted tally">{tally}</span></h2>
+            <Scroller scroll content_height>
+                <div role="listbox" aria-label="Entries" tabindex="0" style:transform=shift>
+                    <For each=move || state.rows.get().1 key=|row| (row.entry, row.pieces.clone()) let:row>
+                        <LogRow state row />
+                    </For>
+                </div>
+                <Show when=move || count.get() == 0>
+                    <p class="empty">"No entry matches the search."</p>
+                </Show>
+            </Scroller>
+        </section>
+    }
+}
+
+#[component]
+fn LogRow(state: State, row: Row) -> impl IntoView {
+    let Row { entry, time, interval, severity, source, took, pieces } = row;
+    let piece = |(text, is_match): (String, bool)| {
+        if is_match { view! { <mark>{text}</mark> }.into_any() } else { text.into_any() }
+    };
+    view! {
+        <div
+            class="row"
+            class:outside=move || !state.motion.window.get().overlaps(interval)
+            role="option"
+            aria-selected=move || (state.selected.get() == Some(entry)).to_string()
+            style:height=format!("{ROW_HEIGHT}px")
+            on:click=move |_| state.select(entry, Follow::Pan)
+            on:dblclick=move |_| state.select(entry, Follow::Zoom)
+        >
+            <SeverityMark severity />
+            <span class="time">{time.map(|time| clock(time, 6))}</span>
+            <span class="source">{source}</span>
+            <span class="text">{took.map(|took| view! { <b class="took">{took}</b> })}{pieces.into_iter().map(piece).collect_view()}</span>
+        </div>
+    }
+}
+
+#[component]
+pub(super) fn SeverityMark(severity: Option<Severity>) -> impl IntoView {
+    let name = severity.map_or("unrecognised", Severity::name);
+    view! { <span class=format!("mark {name}") role="img" aria-label=name title=name></span> }
+}

@@ -1,0 +1,66 @@
+//! The side panel: when the most time was lost, and by whom.
+
+use leptos::html::Li;
+use leptos::prelude::*;
+use web_sys::{ScrollIntoViewOptions, ScrollLogicalPosition};
+
+use super::breakdown::{BreakdownBar, largest_part};
+use super::state::State;
+use crate::present::MomentCard;
+use crate::wording::{NO_TRACES, clock, date};
+
+#[component]
+pub(super) fn Moments(state: State, has_traces: bool) -> impl IntoView {
+    let list = move || match state.moments.get() {
+        _ if !has_traces => view! { <p class="empty">{NO_TRACES}</p> }.into_any(),
+        cards if cards.is_empty() => view! { <p class="empty">"No trace matches the search."</p> }.into_any(),
+        cards => {
+            view! { <ol>{cards.into_iter().map(|card| view! { <Card state card /> }).collect_view()}</ol> }
+                .into_any()
+        }
+    };
+    view! {
+        <aside class="moments" aria-label="Slowest moments">
+            <h2 class="pane-title">"Slowest moments"<span class="muted">"most waiting first"</span></h2>
+            <div class="pane-body">{list}</div>
+        </aside>
+    }
+}
+
+#[component]
+fn Card(state: State, card: MomentCard) -> impl IntoView {
+    let MomentCard { release, window, slowest, sentence, breakdown, clients, more_clients } = card;
+    let whole = state.motion.whole;
+    let day =
+        (date(whole.start) != date(whole.end)).then(|| view! { <span class="muted">{date(release)}</span> });
+    let client = |(name, count): (String, usize)| view! { <span class="chip">{name}{(count > 1).then(|| view! { <b>" ×"{count}</b> })}</span> };
+    // In a narrow window the selection takes room from this list, and could hide what was clicked.
+    let (item, is_current) = (NodeRef::<Li>::new(), move || state.selected.get() == Some(slowest));
+    Effect::new(move || {
+        state.details.track();
+        if let Some(item) =
+            item.get().filter(|item| is_current() && item.matches(":focus-within") == Ok(true))
+        {
+            let options = ScrollIntoViewOptions::new();
+            options.set_block(ScrollLogicalPosition::Nearest);
+            item.scroll_into_view_with_scroll_into_view_options(&options);
+        }
+    });
+    view! {
+        <li node_ref=item>
+            <button
+                class="moment"
+                aria-current=move || is_current().then_some("true")
+                on:click=move |_| state.show_moment(window, slowest)
+            >
+                <span class="moment-time">{clock(release, 2)}{day}</span>
+                <span class="sentence">{sentence}</span>
+                <span class="spent"><BreakdownBar breakdown />{largest_part(breakdown)}</span>
+                <span class="chips">
+                    {clients.into_iter().map(client).collect_view()}
+                    {(more_clients > 0).then(|| view! { <span class="muted">"+"{more_clients}" more"</span> })}
+                </span>
+            </button>
+        </li>
+    }
+}

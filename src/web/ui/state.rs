@@ -1,0 +1,164 @@
+//! The one time window, query and selection that drive every view, and the worker's answers.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+
+use super::motion::Motion;
+use super::opener::{OpenLog, Opener};
+use crate::index::Grouping;
+use crate::present::{Brief, Details, MomentCard, Row};
+use crate::scene::{Keep, Scene, View, Window};
+use crate::store::EntryId;
+use crate::web::link::Link;
+use crate::web::protocol::{Answer, Question, ToPage};
+
+/// How the time window follows a new selection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Follow {
+    Stay,
+    /// Only if the selection is out of view.
+    Pan,
+    Zoom,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct State {
+    link: StoredValue<Rc<Link>, LocalStorage>,
+    pub(super) motion: Motion,
+    pub(super) view: RwSignal<View>,
+    pub(super) grouping: RwSignal<Grouping>,
+    pub(super) selected: RwSignal<Option<EntryId>>,
+    /// What the timeline keeps in place until the user scrolls.
+    pub(super) keep: RwSignal<Option<Keep>>,
+    /// Applied when the selection's details, and so its time, arrive.
+    follow: StoredValue<Follow>,
+    /// Where the pointer is over the timeline.
+    pub(super) pointer: RwSignal<Option<(f32, f32)>>,
+
+    /// How many entries match; `None` without a search. Every view depends on it, since each
+    /// finished search sets it.
+    pub(super) matches: RwSignal<Option<u32>>,
+    pub(super) search_progress: RwSignal<Option<f32>>,
+    pub(super) moments: RwSignal<Vec<MomentCard>>,
+    pub(super) scene: RwSignal<Scene>,
+    pub(super) overview: RwSignal<Scene>,
+    /// The position of the first row, and the rows from there.
+    pub(super) rows: RwSignal<(u32, Vec<Row>)>,
+    /// The selection, and its position in the log list.
+    pub(super) details: RwSignal<Option<(Details, Option<u32>)>>,
+    pub(super) brief: RwSignal<Option<Brief>>,
+}
+
+impl State {
+    pub(super) fn new(log: &OpenLog, opener: Opener) -> Self {
+        let state = Self {
+            link: StoredValue::new_local(log.link.clone()),
+            motion: Motion::new(log.opened.whole),
+            view: RwSignal::default(),
+            grouping: RwSignal::default(),
+            selected: RwSignal::default(),
+            keep: RwSignal::default(),
+            follow: StoredValue::new(Follow::Stay),
+            pointer: RwSignal::default(),
+            matches: RwSignal::default(),
+            search_progress: RwSignal::default(),
+            moments: RwSignal::new(log.opened.moments.clone()),
+            scene: RwSignal::default(),
+            overview: RwSignal::default(),
+            rows: RwSignal::default(),
+            details: RwSignal::default(),
+            brief: RwSignal::default(),
+        };
+        log.link.listen(move |message| state.receive(message, opener));
+        Effect::new(move || {
+            state.matches.track();
+            match state.selected.get() {
+                Some(entry) => state.ask(Question::Details(entry)),
+                None => state.details.set(None),
+            }
+        });
+        state
+    }
+
+    pub(super) fn ask(self, question: Question) {
+        self.link.with_value(|link| link.ask(question));
+    }
+
+    pub(super) fn search(self, query: String) {
+        self.link.with_value(|link| link.search(query));
+    }
+
+    pub(super) fn select(self, entry: EntryId, follow: Follow) {
+        self.follow.set_value(follow);
+        self.keep.set(Some(Keep::InSight(entry)));
+        self.selected.set(Some(entry));
+    }
+
+    pub(super) fn show_moment(self, window: Window, slowest: EntryId) {
+        self.select(slowest, Follow::Stay);
+        self.motion.glide_to(window);
+    }
+
+    pub(super) fn deselect(self) {
+        self.keep.set(None);
+        self.selected.set(None);
+    }
+
+    /// Fits the selection, or the whole log when there is none or it is fitted already.
+    pub(super) fn fit(self) {
+        let selection =
+            self.details.with_untracked(|details| details.as_ref().map(|(details, _)| details.brief.clone()));
+        let fitted =
+            selection.map(|brief| (brief.entry, Window::around(brief.interval).inside(self.motion.whole)));
+        match fitted.filter(|&(_, window)| window != self.motion.destination()) {
+            Some((entry, window)) => {
+                self.keep.set(Some(Keep::InSight(entry)));
+                self.motion.glide_to(window);
+            }
+            None => self.motion.glide_to(self.motion.whole),
+        }
+    }
+
+    fn receive(self, message: ToPage, opener: Opener) {
+        match message {
+            ToPage::Answer(_, Answer::Scene(scene)) => self.scene.set(scene),
+            ToPage::Answer(_, Answer::Overview(scene)) => self.overview.set(scene),
+            ToPage::Answer(_, Answer::Rows { first, rows }) => self.rows.set((first, rows)),
+            ToPage::Answer(_, Answer::Details(details, row)) => self.receive_details(*details, row),
+            ToPage::Answer(_, Answer::Brief(brief)) => self.brief.set(Some(brief)),
+            ToPage::Answer(_, Answer::Neighbour(entry)) => {
+                entry.into_iter().for_each(|entry| self.select(entry, Follow::Pan))
+            }
+            ToPage::Searching(share) => self.search_progress.set(Some(share)),
+            ToPage::Searched(found) => {
+                self.search_progress.set(None);
+                self.moments.set(found.moments);
+                self.matches.set(found.matches);
+            }
+            ToPage::FileChanged | ToPage::Answer(_, Answer::FileChanged) => {
+                self.search_progress.set(None);
+                self.details.set(None);
+                opener.report_changed_file();
+            }
+            ToPage::Failed(reason) => opener.report(reason),
+            ToPage::Ready | ToPage::Progress { .. } | ToPage::Opened(_) => {}
+        }
+    }
+
+    fn receive_details(self, details: Details, row: Option<u32>) {
+        if self.selected.get_untracked() != Some(details.brief.entry) {
+            return;
+        }
+        let ((start, end), window) = (details.brief.interval, self.motion.destination());
+        match self.follow.get_value() {
+            Follow::Pan if !window.overlaps((start, end)) => {
+                self.motion.glide_to(window.centred_on(start.midpoint(end)))
+            }
+            Follow::Zoom => self.motion.glide_to(Window::around((start, end))),
+            Follow::Pan | Follow::Stay => {}
+        }
+        self.follow.set_value(Follow::Stay);
+        self.details.set(Some((details, row)));
+    }
+}
