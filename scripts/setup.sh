@@ -1,0 +1,86 @@
+#!/usr/bin/env bash
+# Installs the named tools where they are missing, and names in one message those it cannot get.
+# Tools go to a cache outside the checkout, so that a fresh clone finds them. Run it through make,
+# which sets TOOLS and WASM_BINDGEN_VERSION and puts the cache on PATH.
+#
+# usage: setup.sh [rust] [linters] [trunk] [wasm-bindgen] [npm] [browser]
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit 1
+
+readonly WASM=wasm32-unknown-unknown
+readonly CONDA_RUST=1.96
+readonly TRUNK_VERSION=0.21.14
+readonly LOG=$TOOLS/setup.log
+OLDEST_RUST=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+
+has() { command -v "$1" >/dev/null; }
+at_least() { [ "$(printf '%s\n' "$1" "$2" | sort -V | head -n 1)" = "$2" ]; }
+version_of() { "$1" --version 2>/dev/null | cut -d ' ' -f 2; }
+
+from_conda_forge() {
+  local name=$1 manager
+  shift
+  for manager in micromamba mamba conda; do
+    if has "$manager"; then
+      "$manager" create --yes --prefix "$TOOLS/$name" --override-channels --channel conda-forge "$@"
+      return
+    fi
+  done
+  return 1
+}
+
+from_apt() { [ "$(id -u)" = 0 ] && has apt-get && apt-get update && apt-get install --yes --no-install-recommends "$@"; }
+
+conda_rust() { from_conda_forge rust "rust=$CONDA_RUST" "rust-std-$WASM=$CONDA_RUST"; }
+
+# Each tool has a check, ways to install it in order of preference, and advice for when all fail.
+
+has_rust() { at_least "$(version_of rustc)" "$OLDEST_RUST" && [ -d "$(rustc --print target-libdir --target $WASM)" ]; }
+get_rust() { { rustup target add $WASM && has_rust; } || conda_rust; }
+advise_rust() { echo "Rust $OLDEST_RUST or later with the $WASM target: rustup update && rustup target add $WASM"; }
+
+has_linters() { cargo clippy --version && cargo fmt --version; }
+get_linters() { rustup component add clippy rustfmt || conda_rust; }
+advise_linters() { echo "clippy and rustfmt: rustup component add clippy rustfmt"; }
+
+has_trunk() { at_least "$(version_of trunk)" "${TRUNK_VERSION%.*}"; }
+get_trunk() {
+  from_conda_forge trunk "trunk=$TRUNK_VERSION" ||
+    cargo install trunk --version $TRUNK_VERSION --locked --debug --root "$TOOLS/trunk"
+}
+advise_trunk() { echo "Trunk ${TRUNK_VERSION%.*} or later: see https://trunkrs.dev"; }
+
+has_wasm_bindgen() { [ "$(version_of wasm-bindgen)" = "$WASM_BINDGEN_VERSION" ]; }
+get_wasm_bindgen() {
+  cargo install wasm-bindgen-cli --version "$WASM_BINDGEN_VERSION" --debug --bin wasm-bindgen \
+    --root "$TOOLS/wasm-bindgen-$WASM_BINDGEN_VERSION"
+}
+advise_wasm_bindgen() { echo "wasm-bindgen $WASM_BINDGEN_VERSION: cargo install wasm-bindgen-cli --version $WASM_BINDGEN_VERSION"; }
+
+has_npm() { [ node_modules/.package-lock.json -nt package-lock.json ]; }
+get_npm() { npm ci; }
+advise_npm() { echo "the packages in package.json, with Node 20 or later: npm ci"; }
+
+has_browser() { node scripts/chromium.mjs; }
+get_browser() { npx playwright-core install chromium || from_apt chromium fonts-dejavu-core; }
+advise_browser() { echo "Chromium or Chrome, on PATH or named in the variable CHROMIUM"; }
+
+mkdir -p "$TOOLS" && : >"$LOG" || exit 1
+missing=()
+for tool in "$@"; do
+  name=${tool//-/_}
+  "has_$name" >/dev/null 2>&1 && continue
+  echo "Installing $tool; this happens once and can take minutes." >&2
+  "get_$name" >>"$LOG" 2>&1
+  hash -r
+  "has_$name" >>"$LOG" 2>&1 || missing+=("$("advise_$name")")
+done
+
+if [ ${#missing[@]} -gt 0 ]; then
+  {
+    echo "These could not be installed. Install them and run make again:"
+    printf '  - %s\n' "${missing[@]}"
+    echo "What was tried is in $LOG"
+  } >&2
+  exit 1
+fi

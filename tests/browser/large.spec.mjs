@@ -1,0 +1,65 @@
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { chromium } from "@playwright/test";
+import { SAMPLE, SAMPLE_STATUS, Viewer, expect, line, test } from "./viewer.mjs";
+
+// Over the 256 MB up to which the page keeps a copy, and more rows than an element can be tall for.
+const COPIES = 5400;
+const STATUS = "1,074,601 entries · 237,600 traces";
+let folder, path;
+
+test.beforeAll(() => {
+  folder = mkdtempSync(join(tmpdir(), "klogscope-"));
+  path = join(folder, "large.log");
+  for (let copy = 0; copy < COPIES; copy += 100) appendFileSync(path, SAMPLE.repeat(100));
+  appendFileSync(path, line("the very last line").replace("0304", "1225"));
+});
+test.afterAll(() => rmSync(folder, { recursive: true }));
+
+test("loading shows progress and can be cancelled", async ({ page, viewer }) => {
+  await viewer.open(SAMPLE);
+  // Pressed from within the page at the first sign of progress, so the load cannot win the race.
+  const seen = page.evaluate(() => new Promise((resolve) => {
+    new MutationObserver((_, observer) => {
+      const bar = document.querySelector("progress");
+      if (!bar?.value) return;
+      observer.disconnect();
+      resolve({ isPartial: bar.position < 1, busy: document.querySelector("[role=status]").ariaBusy });
+      bar.parentElement.querySelector("button").click();
+    }).observe(document.body, { subtree: true, childList: true, attributes: true });
+  }));
+  await viewer.choose(path);
+  expect(await seen).toEqual({ isPartial: true, busy: "true" });
+  await viewer.loaded(SAMPLE_STATUS);
+  await expect.poll(() => page.workers().length).toBe(1);
+});
+
+test("running out of memory leaves what was loaded usable", async ({ site, launchOptions }) => {
+  const browser = await chromium.launch({ ...launchOptions, args: ["--js-flags=--wasm-max-mem-pages=2000"] });
+  const viewer = new Viewer(await browser.newPage());
+  await viewer.page.goto(site);
+  await viewer.open(path);
+  await expect(viewer.alert).toContainText(/Only the first \d+ MB of 276 MB are shown.*no memory left/);
+  await viewer.search.fill("Version:");
+  await expect(viewer.rows.first()).toContainText("Version: v1.29.4");
+  await browser.close();
+});
+
+test("the last line is reachable, and a change to the file is explained", async ({ page, viewer }) => {
+  await viewer.open(path, STATUS);
+  await viewer.log.locator(".scroller").evaluate((scroller) => (scroller.scrollTop = scroller.scrollHeight));
+  await expect(viewer.rows.last()).toContainText("the very last line");
+  await expect(viewer.rows.last()).toBeInViewport();
+  expect(await viewer.rows.count()).toBeLessThan(100);
+
+  appendFileSync(path, line("written later"));
+  await viewer.rows.last().click();
+  await expect(viewer.alert).toContainText("The file has changed");
+  await viewer.showTab("Waterfall");
+
+  const chooser = page.waitForEvent("filechooser");
+  await viewer.alert.getByRole("button", { name: "Reload" }).click();
+  await (await chooser).setFiles(path);
+  await viewer.loaded(STATUS.replace("601", "602"));
+});
