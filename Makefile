@@ -1,13 +1,13 @@
 SHELL := bash
 .NOTPARALLEL:
-.PHONY: serve build test bench site cli lint test-rust test-browser clean
+.PHONY: serve build test bench bench-load bench-filter site cli filter package lint test-rust test-browser clean
 
 PORT ?= 8080
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
 
 export TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/klogscope
 export WASM_BINDGEN_VERSION := $(shell sed -n '/^name = "wasm-bindgen"$$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
-export PATH := $(TOOLS)/rust/bin:$(TOOLS)/trunk/bin:$(TOOLS)/wasm-bindgen-$(WASM_BINDGEN_VERSION)/bin:$(PATH)
+export PATH := $(TOOLS)/rust/bin:$(TOOLS)/trunk/bin:$(TOOLS)/cmake/bin:$(TOOLS)/wasm-bindgen-$(WASM_BINDGEN_VERSION)/bin:$(PATH)
 export CARGO_TARGET_DIR := $(CURDIR)/target
 
 WASM := --target wasm32-unknown-unknown
@@ -15,24 +15,35 @@ WASM := --target wasm32-unknown-unknown
 # their own. wasm-bindgen reads the kept section. Erased components shorten Leptos's build.
 FOR_BROWSERS := CARGO_TARGET_DIR=$(CURDIR)/target/web \
 	RUSTFLAGS="-C target-feature=+simd128 -C link-arg=--keep-section=target_features --cfg erase_components"
+FOR_FLUENT_BIT := CARGO_TARGET_DIR=$(CURDIR)/target/filter RUSTFLAGS=
+MODULE := --locked --release --no-default-features $(WASM)
+BUILT := wasm32-unknown-unknown/release/klogscope.wasm
 SITE_TOOLS := rust trunk wasm-bindgen
 CLIPPY := cargo clippy --locked --quiet
 
 serve: site
 	node scripts/serve.mjs $(PORT)
 
-build: site cli
+build: site cli filter package
 	rm -rf release && mkdir release
-	cp target/release/klogscope release/
+	cp target/release/klogscope target/filter/klogscope_filter.wasm release/
+	npm pack --silent --pack-destination release ./pkg
 	tar -czf release/klogscope-site-$(VERSION).tar.gz -C dist .
 
 test:
-	@scripts/setup.sh $(SITE_TOOLS) linters npm browser
+	@scripts/setup.sh $(SITE_TOOLS) linters cmake libclang npm browser
 	$(MAKE) lint test-rust test-browser
 
-bench: site cli
+bench: bench-load bench-filter
+
+bench-load: site cli
 	@scripts/setup.sh npm browser
 	node benches/load.mjs
+
+bench-filter: filter
+	@scripts/setup.sh cmake libclang
+	$(FOR_FLUENT_BIT) cargo build $(MODULE) --example filter_baseline
+	cargo bench --locked --features wamr --bench filter
 
 site:
 	@scripts/setup.sh $(SITE_TOOLS)
@@ -41,22 +52,38 @@ site:
 cli:
 	cargo build --locked --release
 
+filter:
+	@scripts/setup.sh rust
+	$(FOR_FLUENT_BIT) cargo rustc $(MODULE) --lib --crate-type cdylib --features filter
+	cp target/filter/$(BUILT) target/filter/klogscope_filter.wasm
+
+package:
+	@scripts/setup.sh rust wasm-bindgen npm
+	$(FOR_BROWSERS) cargo rustc $(MODULE) --lib --crate-type cdylib --features js
+	rm -rf pkg/wasm pkg/dist
+	wasm-bindgen --target web --omit-default-module-path --out-dir pkg/wasm target/web/$(BUILT)
+	npx tsc --project pkg
+	cp LICENSE-APACHE LICENSE-MIT pkg/
+
 # Each feature is also checked alone, where code that only another feature uses shows as dead.
 lint:
-	@scripts/setup.sh rust linters npm
+	@scripts/setup.sh rust linters cmake libclang npm
 	cargo fmt --check
 	$(CLIPPY) --all-features --all-targets -- -D warnings
 	$(CLIPPY) --no-default-features --all-targets -- -D warnings
 	$(CLIPPY) --all-targets -- -D warnings
 	$(FOR_BROWSERS) $(CLIPPY) $(WASM) --no-default-features --features web -- -D warnings
+	$(FOR_BROWSERS) $(CLIPPY) $(WASM) --no-default-features --features js -- -D warnings
+	$(FOR_FLUENT_BIT) $(CLIPPY) $(WASM) --no-default-features --features filter --lib --examples -- -D warnings
 	npx tsc
 
-test-rust:
+test-rust: filter
+	@scripts/setup.sh cmake libclang
 	cargo test --locked --all-features
 
-test-browser: site
+test-browser: site package cli
 	@scripts/setup.sh npm browser
 	npx playwright test
 
 clean:
-	rm -rf dist release target test-results
+	rm -rf dist release target test-results pkg/dist pkg/wasm

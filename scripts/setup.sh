@@ -3,7 +3,7 @@
 # Tools go to a cache outside the checkout, so that a fresh clone finds them. Run it through make,
 # which sets TOOLS and WASM_BINDGEN_VERSION and puts the cache on PATH.
 #
-# usage: setup.sh [rust] [linters] [trunk] [wasm-bindgen] [npm] [browser]
+# usage: setup.sh [rust] [linters] [trunk] [wasm-bindgen] [cmake] [libclang] [npm] [browser]
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit 1
 
@@ -56,6 +56,18 @@ get_wasm_bindgen() {
     --root "$TOOLS/wasm-bindgen-$WASM_BINDGEN_VERSION"
 }
 advise_wasm_bindgen() { echo "wasm-bindgen $WASM_BINDGEN_VERSION: cargo install wasm-bindgen-cli --version $WASM_BINDGEN_VERSION"; }
+
+has_cmake() { has cmake; }
+get_cmake() { from_apt cmake || from_conda_forge cmake cmake; }
+advise_cmake() { echo "CMake, to build the wasm runtime that the filter is tested in"; }
+
+# Its own headers are needed too, and some systems package them apart.
+has_libclang() {
+  [ -n "${LIBCLANG_PATH:-}" ] || has xcrun ||
+    { compgen -G '/usr/lib*/clang/*/include/stddef.h' && PATH=$PATH:/sbin ldconfig -p | grep -E 'libclang(-[0-9]+)?\.so'; }
+}
+get_libclang() { from_apt libclang-dev; }
+advise_libclang() { echo "libclang, to build that runtime's bindings: libclang-dev or clang-devel, or set LIBCLANG_PATH"; }
 
 has_npm() { [ node_modules/.package-lock.json -nt package-lock.json ]; }
 get_npm() { npm ci; }

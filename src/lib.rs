@@ -26,10 +26,16 @@
 
 mod analysis;
 mod export;
+#[cfg(any(feature = "cli", all(feature = "filter", target_family = "wasm")))]
+mod filter;
 mod input;
+#[cfg(feature = "js")]
+mod js;
 mod notes;
+mod options;
 mod parse;
 mod parser;
+mod scan;
 mod time;
 #[cfg(any(feature = "cli", feature = "web"))]
 mod wording;
@@ -58,9 +64,10 @@ pub use analysis::component::Component;
 pub use analysis::request::Request;
 pub use input::sniff::NotALog;
 pub use notes::{Note, Position};
+pub use options::Options;
 pub use parse::Field;
 pub use parse::entry::Entry;
 pub use parse::header::Severity;
 pub use parse::trace::{Child, ChildKind, Trace};
-pub use parser::{Options, Parser};
+pub use parser::Parser;
 pub use time::{Timestamp, UnknownZone, Zone};

@@ -40,6 +40,7 @@ pub(crate) enum NoteKind {
     BlankLine,
     ByteOrderMark,
     CarriageReturn,
+    DateJump,
     EntryTooLong,
     Flattened,
     IncompleteTrace,
@@ -48,6 +49,7 @@ pub(crate) enum NoteKind {
     NestingTooDeep,
     NulByte,
     StepSecondsRecovered,
+    TracesNotJoined,
     UnreadTraceText,
     Unrecognised,
     YearAssumed(i16),
@@ -64,6 +66,10 @@ impl NoteKind {
             Self::BlankLine => ("blank_line", "Blank lines outside any entry were skipped."),
             Self::ByteOrderMark => ("byte_order_mark", "A byte order mark was skipped."),
             Self::CarriageReturn => ("carriage_return", "Carriage returns were read as line breaks."),
+            Self::DateJump => (
+                "date_jump",
+                "The date goes back, or forward by over a week. The year from there on is a guess.",
+            ),
             Self::EntryTooLong => (
                 "entry_too_long",
                 "An entry is over the limit of 16 MiB. It was cut there, and the rest is kept as unrecognised text.",
@@ -87,6 +93,11 @@ impl NoteKind {
             Self::StepSecondsRecovered => (
                 "step_seconds_recovered",
                 "Kubernetes 1.19 to 1.21 print no seconds in step clocks. They were worked out from the durations.",
+            ),
+            Self::TracesNotJoined => (
+                "traces_not_joined",
+                "Before Kubernetes 1.26, a request's storage and webhook calls print as traces of their own. \
+                They are shown apart, and the time of a write is left unaccounted.",
             ),
             Self::UnreadTraceText => (
                 "unread_trace_text",

@@ -3,54 +3,16 @@
 use crate::input::prefix::{Layout, Prefix};
 use crate::input::sniff::{self, NotALog, SNIFFED_LEN};
 use crate::input::{Assembler, Lines, RawEntry, decode};
+#[cfg(feature = "cli")]
+use crate::input::{Held, Release};
 use crate::notes::{Note, NoteKind, Notes};
-use crate::parse::clock::{Clock, YearHint, latest_leap_day};
+use crate::options::Options;
+use crate::parse::clock::{Clock, YearHint};
 use crate::parse::entry::Entry;
-use crate::time::{Timestamp, Zone};
+use crate::time::Zone;
 
 /// Large chunks are worked through in pieces that fit the processor's cache.
 const PIECE_LEN: usize = 128 << 10;
-
-/// What a log cannot say about itself.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    zone: Option<Zone>,
-    year: Option<i16>,
-    now: Option<Timestamp>,
-}
-
-impl Options {
-    /// The zone of the log's clock. Without it, UTC is assumed unless the log names one.
-    #[must_use]
-    pub fn zone(mut self, zone: Zone) -> Self {
-        self.zone = Some(zone);
-        self
-    }
-
-    /// The year of the first entry. A date in a Trace block takes precedence.
-    #[must_use]
-    pub fn year(mut self, year: i16) -> Self {
-        self.year = Some(year.clamp(1, 9998));
-        self
-    }
-
-    /// A time by which the log was written. With no other clue, the log is placed in the latest
-    /// year that does not put it after this. It defaults to the system's clock, and must be set
-    /// on `wasm32-unknown-unknown`, which has none.
-    #[must_use]
-    pub fn now(mut self, now: Timestamp) -> Self {
-        self.now = Some(now);
-        self
-    }
-
-    fn now_micros(&self) -> i64 {
-        match self.now {
-            Some(now) => now.0,
-            None if cfg!(all(target_family = "wasm", target_os = "unknown")) => 0,
-            None => jiff::Timestamp::now().as_microsecond(),
-        }
-    }
-}
 
 /// Reads a log from chunks of bytes. The result is the same wherever the chunks are cut, and
 /// memory does not grow with the log.
@@ -104,6 +66,33 @@ impl Parser {
         }
     }
 
+    /// For a log that has gone quiet: passes on what is held back, as far as `release` allows.
+    /// More may be fed afterwards.
+    #[cfg(feature = "cli")]
+    pub(crate) fn release(
+        &mut self,
+        release: Release,
+        on_entry: &mut dyn FnMut(&Entry<'_>),
+    ) -> Result<(), NotALog> {
+        if self.prefix.bytes.is_empty() {
+            return Ok(());
+        }
+        let stream = self.started(on_entry)?;
+        if release.lets_go(&stream.lines, &stream.assembler) == Held::All {
+            stream.cut(&[], true, on_entry);
+        }
+        if release.lets_go(&stream.lines, &stream.assembler) != Held::Nothing {
+            stream.flush(on_entry);
+        }
+        Ok(())
+    }
+
+    /// The notes so far.
+    #[cfg(feature = "cli")]
+    pub(crate) fn notes(&self) -> Vec<Note> {
+        self.stream.as_ref().map_or(Vec::new(), |stream| stream.notes.list())
+    }
+
     /// The year in which the log began, when entries were passed on before that came to light.
     /// Reading the log again with [`Options::year`] then dates them all correctly.
     #[cfg(feature = "web")]
@@ -150,6 +139,10 @@ impl Stream {
 
     fn finish(&mut self, on_entry: &mut dyn FnMut(&Entry<'_>)) {
         self.cut(&[], true, on_entry);
+        self.flush(on_entry);
+    }
+
+    fn flush(&mut self, on_entry: &mut dyn FnMut(&Entry<'_>)) {
         self.assembler.flush(&mut self.notes, &mut |raw, notes| self.reader.read(raw, notes, on_entry));
     }
 
@@ -174,14 +167,7 @@ struct Reader {
 
 impl Reader {
     fn new(options: &Options, layout: Layout) -> Self {
-        let logged_zone = layout.first_trace.and_then(|timing| timing.zone_offset).map(Zone::fixed);
-        let zone = options.zone.clone().or(logged_zone);
-        let hint = match (layout.first_trace, options.year) {
-            (Some(timing), _) => YearHint::Logged(timing.local_start),
-            (None, Some(year)) => YearHint::Given(year),
-            (None, None) if layout.has_leap_day => YearHint::WrittenBy(latest_leap_day(options.now_micros())),
-            (None, None) => YearHint::WrittenBy(options.now_micros()),
-        };
+        let (zone, hint) = options.assumptions(layout.first_trace, layout.has_leap_day);
         Self {
             given_year: options.year,
             year_assumed: matches!(hint, YearHint::WrittenBy(_)),

@@ -2,7 +2,7 @@
 
 mod support;
 
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -147,4 +147,23 @@ fn a_closed_pipe_ends_the_run_quietly() {
     child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), String::from_utf8_lossy(&output.stderr).as_ref()), (Some(0), ""));
+}
+
+#[test]
+fn filter_answers_each_line_without_waiting_for_the_next() {
+    let mut child =
+        command(&["filter", "--tz", "+01:00", "--year", "2020"]).stdin(Stdio::piped()).spawn().unwrap();
+    let (mut stdin, mut stdout) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let line = "I0304 09:15:02.000417       1 demo.go:42] x";
+    let mut answer = |input: &str| {
+        writeln!(stdin, "{input}").unwrap();
+        serde_json::from_str::<Value>(&stdout.next().unwrap().unwrap()).unwrap()
+    };
+    assert_eq!(answer(&json!({"message": line}).to_string())["klog"]["time"], "2020-03-04T08:15:02.000417Z");
+    assert_eq!(answer("\n{\"other\": 1}\r"), json!({"other": 1}));
+    assert_eq!(answer("{cut short"), json!({"log": "{cut short"}));
+    assert_eq!(answer(line)["klog"]["message"], "x");
+    drop(stdin);
+    assert!(child.wait().unwrap().success());
 }

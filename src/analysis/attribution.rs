@@ -60,7 +60,10 @@ pub(crate) struct Segment {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Claim {
     SomeStep,
-    /// It covers a storage call, and perhaps admission too.
+    /// It covers admission and a storage call. It counts as storage only because slow admission
+    /// would show as a nested trace.
+    Write,
+    /// It covers a storage call, and some work around it.
     AroundStorage,
     /// The server's own work, which may lie within a storage call.
     Processing,
@@ -69,14 +72,24 @@ enum Claim {
     Webhook,
 }
 
-const SPENT_BY_CLAIM: [Spent; 6] =
-    [Spent::Other, Spent::Storage, Spent::Other, Spent::Storage, Spent::Response, Spent::Webhook];
+const SPENT_BY_CLAIM: [Spent; 7] = [
+    Spent::Other,
+    Spent::Storage,
+    Spent::Storage,
+    Spent::Other,
+    Spent::Storage,
+    Spent::Response,
+    Spent::Webhook,
+];
 
 /// Segments that cover the whole trace in order, with no gap and no overlap.
 pub(crate) fn segments(trace: &Trace<'_>) -> Vec<Segment> {
     let origin = trace.start().map_or(0, |start| start.0);
     let mut edges = Vec::new();
     collect_claims(trace.name(), origin, trace.duration_us(), trace.children(), &mut edges);
+    if trace.predates_nesting {
+        edges.retain(|edge| edge.claim != Claim::Write);
+    }
     edges.sort_unstable_by_key(|edge| edge.time);
 
     let mut segments: Vec<Segment> = Vec::new();
@@ -153,10 +166,9 @@ fn step_claim(parent: &str, step: &str) -> Claim {
         "Transaction committed" | "initial value restored" => Claim::Storage,
         _ if step.starts_with("Txn call ") => Claim::Storage,
         "Writing http response done" | "Transformed response object" => Claim::Response,
-        "Listing from storage done" | "Object stored in database" | "Object deleted from database" => {
-            Claim::AroundStorage
-        }
-        _ if step.starts_with("Write to database call ") => Claim::AroundStorage,
+        "Listing from storage done" => Claim::AroundStorage,
+        "Object stored in database" | "Object deleted from database" => Claim::Write,
+        _ if step.starts_with("Write to database call ") => Claim::Write,
         "About to write a response" if parent == "Get" || parent.starts_with("Get /") => Claim::AroundStorage,
         "About to Encode" | "About to check admission control" | "Transaction prepared" => Claim::Processing,
         _ if is_storage(parent) && is_codec_step(step) => Claim::Processing,

@@ -9,6 +9,7 @@ use super::request::handler;
 use crate::parse::entry::Entry;
 use crate::parse::trace::Trace;
 use crate::parse::trace::vocabulary::{is_storage, is_webhook};
+use crate::scan;
 
 /// A part of kube-apiserver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -69,7 +70,7 @@ impl Entry<'_> {
             return of_trace(trace);
         }
         let path = self.file().unwrap_or("");
-        let file = path.bytes().rposition(|b| b == b'/').map_or(path, |slash| &path[slash + 1..]);
+        let file = scan::find(b'/', path.as_bytes()).and_then(|_| path.rsplit('/').next()).unwrap_or(path);
         let stem = file.strip_suffix(".go").unwrap_or(file);
         of_file(stem).or_else(|| of_message(self.body())).or_else(|| of_shared_file(stem)).unwrap_or(Other)
     }
@@ -81,7 +82,7 @@ fn of_trace(trace: &Trace<'_>) -> Component {
         "SerializeObject" => Requests,
         name if is_storage(name) => Storage,
         name if is_webhook(name) => Admission,
-        name if name.starts_with("Reflector ") || name.contains("FIFO ") => Controllers,
+        name if name.starts_with("Reflector ") || scan::contains(name, "FIFO ") => Controllers,
         _ => Other,
     }
 }
@@ -203,9 +204,16 @@ const TELLING_WORDS: [(&str, Component); 30] = [
 /// A message says what it is about near its start; further on it quotes other things.
 const TELLING_LEN: usize = 160;
 
+/// The words with which a message opens count before any further in.
 fn of_message(message: &str) -> Option<Component> {
-    let end = message.floor_char_boundary(TELLING_LEN);
-    TELLING_WORDS.iter().find(|(word, _)| message[..end].contains(word)).map(|&(_, component)| component)
+    let start = &message[..message.floor_char_boundary(TELLING_LEN)];
+    let initial = start.as_bytes().first();
+    let opening = TELLING_WORDS.iter().find(|(word, _)| {
+        word.as_bytes().first() == initial && scan::starts_with(start.as_bytes(), word.as_bytes())
+    });
+    opening
+        .or_else(|| TELLING_WORDS.iter().find(|(word, _)| scan::contains(start, word)))
+        .map(|&(_, component)| component)
 }
 
 /// The likeliest owner of a file name that several packages use.

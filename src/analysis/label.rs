@@ -5,6 +5,9 @@ use std::fmt;
 use super::request::{Call, target_of};
 use crate::parse::trace::Trace;
 
+/// For a block that has lost its first line.
+pub(crate) const NAMELESS: &str = "Part of a trace";
+
 /// Displays as `PUT leases/node-a`, or `GuaranteedUpdate etcd3 /masterleases/a` for the
 /// server's own work.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +27,7 @@ impl<'a> Label<'a> {
         let names_subject =
             |(key, value): &(&str, &str)| matches!(*key, "key" | "webhook" | "name") && !value.is_empty();
         Self {
-            action: if trace.name().is_empty() { "Part of a trace" } else { trace.name() },
+            action: if trace.name().is_empty() { NAMELESS } else { trace.name() },
             subject: trace.pairs().find(names_subject).map(|(_, value)| value),
             object: None,
         }

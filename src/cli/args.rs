@@ -1,4 +1,5 @@
-use std::path::PathBuf;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
@@ -10,6 +11,7 @@ Examples:
   klogscope apiserver.log
   kubectl -n kube-system logs kube-apiserver-node-a | klogscope
   klogscope traces apiserver.log | jq 'select(.duration_us > 1000000)'
+  klogscope follow /var/log/kube-apiserver.log --state apiserver.state
 
 Exit status: 0 done, 1 input unreadable or not a log, 2 wrong usage.";
 
@@ -51,13 +53,44 @@ pub(super) enum Command {
     Traces(Inputs),
     /// JSON Lines, one per request, with where its time went
     Requests(Inputs),
+    /// JSON Lines in and out: adds a `klog` key to each record, as the Fluent Bit filter does
+    Filter {
+        /// Drop entries that are neither traces, warnings nor errors
+        #[arg(long)]
+        problems: bool,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// JSON Lines, one per entry of a growing log, across rotations and restarts
+    Follow {
+        /// The log; it need not exist yet
+        file: PathBuf,
+
+        /// Where to keep the position, to resume from after a restart
+        #[arg(long, value_name = "FILE")]
+        state: Option<PathBuf>,
+    },
 }
 
 #[derive(Debug, Args)]
 pub(super) struct Inputs {
     /// Files or folders to read; standard input when there are none, or for -
     #[arg(value_name = "PATH")]
-    pub(super) paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
+}
+
+impl Inputs {
+    /// Exits with a message instead of waiting for a log to be typed.
+    pub(super) fn paths_or_standard_input(&self) -> Vec<&Path> {
+        if !self.paths.is_empty() {
+            return self.paths.iter().map(PathBuf::as_path).collect();
+        }
+        if io::stdin().is_terminal() {
+            usage_error("give a log file, or pipe a log to standard input");
+        }
+        vec![Path::new("-")]
+    }
 }
 
 impl Arguments {
@@ -85,6 +118,6 @@ impl Arguments {
 }
 
 /// Exits with status 2.
-pub(super) fn usage_error(message: &str) -> ! {
+fn usage_error(message: &str) -> ! {
     Arguments::command().error(ErrorKind::InvalidValue, message).exit()
 }

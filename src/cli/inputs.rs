@@ -1,13 +1,13 @@
 //! Runs files, folders and standard input through the parser.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
 
 use indicatif::ProgressBar;
 use walkdir::WalkDir;
 
-use super::args::{Inputs, usage_error};
+use super::args::Inputs;
 use super::{Outcome, terminal};
 use crate::{Entry, NotALog, Note, Options, Parser};
 
@@ -28,23 +28,21 @@ pub(super) trait Sink {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Failure {
+pub(super) enum Failure {
     #[error("{0}")]
     Unreadable(io::Error),
     #[error("{0}")]
     NotALog(#[from] NotALog),
     #[error("{0}")]
     Output(io::Error),
+    #[error("{0}")]
+    State(io::Error),
 }
 
 /// Reads every input, even after a bad one. An error means that the output failed.
 pub(super) fn read_all(inputs: &Inputs, options: &Options, sink: &mut impl Sink) -> io::Result<Outcome> {
-    if inputs.paths.is_empty() && io::stdin().is_terminal() {
-        usage_error("give a log file, or pipe a log to standard input");
-    }
-    let standard_input = [PathBuf::from("-")];
     let mut outcome = Outcome::Done;
-    for path in if inputs.paths.is_empty() { &standard_input[..] } else { &inputs.paths } {
+    for path in inputs.paths_or_standard_input() {
         let read = if path.is_dir() {
             read_folder(path, options, sink)?
         } else {
@@ -81,7 +79,7 @@ fn read_folder(folder: &Path, options: &Options, sink: &mut impl Sink) -> io::Re
 
 /// Reads one input and reports its notes or its failure.
 fn read_one(path: &Path, options: &Options, sink: &mut impl Sink) -> io::Result<Result<(), Failure>> {
-    let name = if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() };
+    let name = name_of(path);
     let result = open(path).map_err(Failure::Unreadable).and_then(|(reader, len)| {
         let bar = if sink.writes_to_terminal() {
             ProgressBar::hidden()
@@ -97,22 +95,30 @@ fn read_one(path: &Path, options: &Options, sink: &mut impl Sink) -> io::Result<
     }
     sink.end_input(&name, result.as_deref().ok())?;
     match &result {
-        Ok(notes) => notes.iter().for_each(|note| terminal::warn(&format!("{name}: {}", with_remedy(note)))),
+        Ok(notes) => notes.iter().for_each(|note| {
+            terminal::warn(&format!("{name}: {}", with_remedy(note).unwrap_or_else(|| note.to_string())))
+        }),
         Err(failure) => terminal::warn(&format!("{name}: {failure}")),
     }
     Ok(result.map(|_| ()))
 }
 
-fn with_remedy(note: &Note) -> String {
-    match note.name.as_str() {
-        "zone_assumed" => format!("{} Set it with --tz.", note.message),
-        "year_assumed" | "year_corrected" => format!("{} Set it with --year.", note.message),
-        _ => note.to_string(),
-    }
+pub(super) fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// The message of an assumption that a flag would settle, with that flag.
+pub(super) fn with_remedy(note: &Note) -> Option<String> {
+    let flag = match note.name.as_str() {
+        "zone_assumed" => "--tz",
+        "year_assumed" | "year_corrected" => "--year",
+        _ => return None,
+    };
+    Some(format!("{} Set it with {flag}.", note.message))
 }
 
 /// Opens an input, and gives its length when that is known.
-fn open(path: &Path) -> io::Result<(Box<dyn Read>, Option<u64>)> {
+pub(super) fn open(path: &Path) -> io::Result<(Box<dyn Read>, Option<u64>)> {
     if path == Path::new("-") {
         return Ok((Box::new(io::stdin().lock()), None));
     }

@@ -1,6 +1,8 @@
 //! The command line: arguments in, text or JSON out.
 
 mod args;
+mod filter;
+mod follow;
 mod inputs;
 mod json_lines;
 mod summary;
@@ -9,6 +11,7 @@ mod terminal;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
+use crate::filter::Pass;
 use args::{Arguments, Command};
 
 /// Whether every input was a log that could be read.
@@ -28,6 +31,10 @@ pub fn run() -> ExitCode {
         Some(Command::Entries(inputs)) => json_lines::print(&inputs, &options, json_lines::entry),
         Some(Command::Traces(inputs)) => json_lines::print(&inputs, &options, json_lines::trace),
         Some(Command::Requests(inputs)) => json_lines::print(&inputs, &options, json_lines::request),
+        Some(Command::Filter { problems, inputs }) => {
+            filter::run(&inputs, options, if problems { Pass::Problems } else { Pass::All })
+        }
+        Some(Command::Follow { file, state }) => follow::run(&file, state.as_deref(), options),
     };
     exit_code(result)
 }

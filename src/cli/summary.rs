@@ -93,7 +93,7 @@ fn write_traces(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
         ("webhook", split.webhook),
         ("queue", split.queue),
         ("response", split.response),
-        ("other", split.other),
+        ("other or unaccounted", split.other),
     ];
     let total = parts.iter().fold(0_i64, |sum, (_, micros)| sum.saturating_add(*micros));
     if total > 0 {
@@ -103,7 +103,7 @@ fn write_traces(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
             counted(summary.requests, "slow request", "slow requests")
         )?;
         for (name, micros) in parts.into_iter().filter(|(_, micros)| *micros > 0) {
-            writeln!(out, "  {name:<9}{:>12}{:>6}", duration(micros), percent(micros, total))?;
+            writeln!(out, "  {name:<20}{:>12}{:>6}", duration(micros), percent(micros, total))?;
         }
     }
 

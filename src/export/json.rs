@@ -1,188 +1,212 @@
 //! Entries and traces as JSON.
 //!
 //! Written directly, not through `serde`: this runs once per record inside a log shipper's wasm
-//! interpreter, where text must be copied in bulk.
+//! interpreter, where each append costs about as much as copying a long string. So the literals
+//! below carry the quotes of the values next to them.
 
-use crate::parse::Field;
 use crate::parse::entry::Entry;
-use crate::parse::trace::{Child, ChildKind, Trace};
-use crate::time::Timestamp;
+use crate::parse::fields::{Field, KeysSeen};
+use crate::parse::header::Severity;
+use crate::parse::trace::{Child, ChildKind, Trace, fields};
+use crate::scan::{ONES, first_flagged, flag_json_special};
 
 impl Entry<'_> {
     /// Appends the entry to `out` as one JSON object on one line, as `klogscope entries` prints it.
     pub fn write_json(&self, out: &mut Vec<u8>) {
-        let (message, fields) = self.message_and_fields();
-        raw(out, "{\"time\":");
-        or_null(out, self.time(), time);
-        raw(out, ",\"severity\":");
-        or_null(out, self.severity(), |out, severity| word(out, severity.name()));
-        raw(out, ",\"pid\":");
-        or_null(out, self.pid(), |out, pid| integer(out, pid as i64));
-        raw(out, ",\"source\":");
-        or_null(out, self.source(), string);
-        raw(out, ",\"component\":");
-        word(out, self.component().name());
-        raw(out, ",\"message\":");
-        string(out, &message);
-        raw(out, ",\"fields\":");
-        object(out, &fields);
-        if let Some(trace) = self.trace() {
-            raw(out, ",\"trace\":");
-            trace.write_json(out);
+        if let (Some(time), Some(severity), Some(pid), Some(source)) =
+            (self.time(), self.severity(), self.pid(), self.source())
+        {
+            raw(out, r#"{"time":""#);
+            out.extend_from_slice(&time.rfc3339());
+            raw(
+                out,
+                match severity {
+                    Severity::Info => r#"","severity":"info","pid":"#,
+                    Severity::Warning => r#"","severity":"warning","pid":"#,
+                    Severity::Error => r#"","severity":"error","pid":"#,
+                    Severity::Fatal => r#"","severity":"fatal","pid":"#,
+                },
+            );
+            integer(out, pid as i64);
+            raw(out, r#","source":""#);
+            escaped(out, source);
+            raw(out, r#"","component":""#);
+        } else {
+            raw(out, r#"{"time":null,"severity":null,"pid":null,"source":null,"component":""#);
         }
-        out.push(b'}');
+        let (message, fields) = self.message_and_fields();
+        raw(out, self.component().name());
+        raw(out, r#"","message":""#);
+        escaped(out, &message);
+        if let Some(trace) = self.trace() {
+            raw(out, r#"","fields":{},"trace":"#);
+            trace.write_json(out);
+            raw(out, "}");
+        } else if fields.is_empty() {
+            raw(out, r#"","fields":{}}"#);
+        } else {
+            raw(out, r#"","fields":{"#);
+            members(out, &fields);
+            raw(out, "}}");
+        }
     }
 }
 
 impl Trace<'_> {
     /// Appends the trace to `out` as one JSON object on one line, as `klogscope traces` prints it.
     pub fn write_json(&self, out: &mut Vec<u8>) {
-        raw(out, "{\"id\":");
-        word(out, self.id());
-        raw(out, ",\"name\":");
-        string(out, self.name());
-        raw(out, ",\"start\":");
-        or_null(out, self.start(), time);
-        raw(out, ",\"duration_us\":");
+        raw(out, r#"{"id":""#);
+        raw(out, self.id());
+        raw(out, r#"","name":""#);
+        escaped(out, self.name());
+        if let Some(start) = self.start() {
+            raw(out, r#"","start":""#);
+            out.extend_from_slice(&start.rfc3339());
+            raw(out, r#"","duration_us":"#);
+        } else {
+            raw(out, r#"","start":null,"duration_us":"#);
+        }
         integer(out, self.duration_us());
         raw(
             out,
             if self.is_complete() {
-                ",\"complete\":true,\"fields\":"
+                r#","complete":true,"fields":{"#
             } else {
-                ",\"complete\":false,\"fields\":"
+                r#","complete":false,"fields":{"#
             },
         );
-        object(out, &self.fields());
-        raw(out, ",\"children\":");
-        array(out, self.children(), child);
-        if !self.unread().is_empty() {
-            raw(out, ",\"unread\":");
-            array(out, self.unread(), |out, text| string(out, text));
+        trace_members(out, self.fields_text());
+        raw(out, r#"},"children":["#);
+        children(out, self.children());
+        for (index, text) in self.unread().iter().enumerate() {
+            raw(out, if index == 0 { r#"],"unread":["# } else { "," });
+            string(out, text);
         }
-        out.push(b'}');
+        raw(out, "]}");
     }
 }
 
-fn child(out: &mut Vec<u8>, item: &Child<'_>) {
-    let is_span = item.kind() == ChildKind::Span;
-    raw(out, if is_span { "{\"kind\":\"span\",\"name\":" } else { "{\"kind\":\"step\",\"name\":" });
-    string(out, item.name());
-    raw(out, ",\"start\":");
-    time(out, item.start());
-    raw(out, ",\"duration_us\":");
-    integer(out, item.duration_us());
-    raw(out, ",\"printed_us\":");
-    integer(out, item.printed_us());
-    raw(out, ",\"fields\":");
-    object(out, &item.fields());
-    if is_span {
-        raw(
-            out,
-            if item.is_end_estimated() { ",\"end_estimated\":true" } else { ",\"end_estimated\":false" },
-        );
-        raw(out, ",\"children\":");
-        array(out, item.children(), child);
+fn children(out: &mut Vec<u8>, items: &[Child<'_>]) {
+    for (index, item) in items.iter().enumerate() {
+        let is_span = item.kind() == ChildKind::Span;
+        let opening = if is_span { r#",{"kind":"span","name":""# } else { r#",{"kind":"step","name":""# };
+        out.extend_from_slice(&opening.as_bytes()[usize::from(index == 0)..]);
+        escaped(out, item.name());
+        raw(out, r#"","start":""#);
+        out.extend_from_slice(&item.start().rfc3339());
+        raw(out, r#"","duration_us":"#);
+        integer(out, item.duration_us());
+        raw(out, r#","printed_us":"#);
+        integer(out, item.printed_us());
+        raw(out, r#","fields":{"#);
+        trace_members(out, item.fields_text());
+        if is_span {
+            raw(
+                out,
+                if item.is_end_estimated() {
+                    r#"},"end_estimated":true,"children":["#
+                } else {
+                    r#"},"end_estimated":false,"children":["#
+                },
+            );
+            children(out, item.children());
+        }
+        raw(out, if is_span { "]}" } else { "}}" });
     }
-    out.push(b'}');
 }
 
-#[inline]
+/// What stands between an object's braces.
+fn members(out: &mut Vec<u8>, fields: &[Field<'_>]) {
+    let Some((last, others)) = fields.split_last() else { return };
+    let member = |out: &mut Vec<u8>, field: &Field<'_>| {
+        // The grammars allow no character in a key that would need escaping.
+        raw(out, &field.key);
+        raw(out, r#"":""#);
+        escaped(out, &field.value);
+    };
+    raw(out, "\"");
+    for field in others {
+        member(out, field);
+        raw(out, r#"",""#);
+    }
+    member(out, last);
+    raw(out, "\"");
+}
+
+/// The same for a trace's fields. Mostly nothing in them needs escaping and no key repeats, and
+/// then they can go straight from the text to the output.
+fn trace_members(out: &mut Vec<u8>, text: &str) {
+    if text.is_empty() {
+        return;
+    }
+    let (start, mut seen) = (out.len(), KeysSeen::default());
+    raw(out, "\"");
+    let is_simple = first_special(text.as_bytes()).is_none()
+        && fields::pairs(text).all(|(key, value)| {
+            raw(out, key);
+            raw(out, r#"":""#);
+            raw(out, value);
+            raw(out, r#"",""#);
+            seen.is_surely_new(key)
+        });
+    if is_simple {
+        out.truncate(out.len() - r#",""#.len());
+    } else {
+        out.truncate(start);
+        members(out, &fields::collect(text));
+    }
+}
+
+#[inline(always)]
 fn raw(out: &mut Vec<u8>, json: &str) {
     out.extend_from_slice(json.as_bytes());
-}
-
-/// A string known to need no escaping.
-fn word(out: &mut Vec<u8>, text: &str) {
-    out.push(b'"');
-    raw(out, text);
-    out.push(b'"');
-}
-
-fn or_null<T>(out: &mut Vec<u8>, value: Option<T>, write: impl FnOnce(&mut Vec<u8>, T)) {
-    match value {
-        Some(value) => write(out, value),
-        None => raw(out, "null"),
-    }
-}
-
-fn time(out: &mut Vec<u8>, time: Timestamp) {
-    out.push(b'"');
-    out.extend_from_slice(&time.rfc3339());
-    out.push(b'"');
 }
 
 fn integer(out: &mut Vec<u8>, number: i64) {
     raw(out, itoa::Buffer::new().format(number));
 }
 
-fn array<T>(out: &mut Vec<u8>, items: &[T], write: impl Fn(&mut Vec<u8>, &T)) {
-    out.push(b'[');
-    for (index, item) in items.iter().enumerate() {
-        if index > 0 {
-            out.push(b',');
-        }
-        write(out, item);
-    }
-    out.push(b']');
-}
-
-fn object(out: &mut Vec<u8>, fields: &[Field<'_>]) {
-    out.push(b'{');
-    for (index, field) in fields.iter().enumerate() {
-        if index > 0 {
-            out.push(b',');
-        }
-        // The grammars allow no character in a key that would need escaping.
-        word(out, &field.key);
-        out.push(b':');
-        string(out, &field.value);
-    }
-    out.push(b'}');
+pub(crate) fn string(out: &mut Vec<u8>, text: &str) {
+    raw(out, "\"");
+    escaped(out, text);
+    raw(out, "\"");
 }
 
 /// Escapes every control character, not only those that JSON demands, so that the output is
 /// safe on a terminal.
-pub(crate) fn string(out: &mut Vec<u8>, text: &str) {
-    out.push(b'"');
-    let mut rest = text.as_bytes();
-    loop {
-        let (plain, special) = rest.split_at(plain_len(rest));
+#[inline(always)]
+fn escaped(out: &mut Vec<u8>, text: &str) {
+    match first_special(text.as_bytes()) {
+        None => raw(out, text),
+        Some(at) => escaped_from(out, text.as_bytes(), at),
+    }
+}
+
+/// `first` is the place of the first special byte.
+fn escaped_from(out: &mut Vec<u8>, mut rest: &[u8], first: usize) {
+    let mut next = Some(first);
+    while let Some(at) = next {
+        let (plain, special) = rest.split_at(at);
         out.extend_from_slice(plain);
         rest = match special {
-            [] => break,
             [0xc2, control @ 0x80..=0x9f, rest @ ..] | [control @ ..=0x7f, rest @ ..] => {
                 escape(out, *control);
                 rest
             }
-            [non_ascii, rest @ ..] => {
-                out.push(*non_ascii);
-                rest
+            _ => {
+                out.push(special[0]);
+                &special[1..]
             }
         };
+        next = first_special(rest);
     }
-    out.push(b'"');
+    out.extend_from_slice(rest);
 }
 
-/// How many leading bytes are printable ASCII other than `"` and `\`, tested eight at a time.
-fn plain_len(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let equal_to = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-        let flagged = (word.wrapping_sub(ONES * 0x20)
-            | word.wrapping_add(ONES)
-            | word
-            | equal_to(b'"')
-            | equal_to(b'\\'))
-            & (ONES << 7);
-        if flagged != 0 {
-            return index * 8 + flagged.trailing_zeros() as usize / 8;
-        }
-    }
-    words.len() * 8
-        + tail.iter().take_while(|&&b| matches!(b, b' '..=b'~') && b != b'"' && b != b'\\').count()
+/// The first byte that is `"`, `\` or not printable ASCII.
+#[inline(always)]
+fn first_special(bytes: &[u8]) -> Option<usize> {
+    first_flagged(bytes, |word| flag_json_special(word) | word.wrapping_add(ONES) | word)
 }
 
 fn escape(out: &mut Vec<u8>, byte: u8) {

@@ -16,7 +16,7 @@ pub(crate) struct RawEntry<'a> {
 
 /// The kind of entry being gathered, which decides the lines that it can take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Open {
+pub(super) enum Open {
     #[default]
     Nothing,
     /// A klog message or a crash dump: any line that no other logger wrote.
@@ -35,7 +35,7 @@ enum Open {
 pub(crate) struct Assembler {
     bytes: Vec<u8>,
     position: Position,
-    open: Open,
+    pub(super) open: Open,
 }
 
 impl Assembler {

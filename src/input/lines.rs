@@ -28,7 +28,7 @@ enum Within {
 #[derive(Debug)]
 pub(crate) struct Lines {
     /// The start of a line whose end has not arrived.
-    unfinished: Vec<u8>,
+    pub(super) unfinished: Vec<u8>,
     /// Where the next line starts.
     position: Position,
     /// How much of the next line is known to hold no cut, so that no byte is searched twice.

@@ -1,5 +1,7 @@
 //! Gives year-less klog stamps a year and a zone.
 
+use std::ops::RangeInclusive;
+
 use super::header::Stamp;
 use crate::notes::{NoteKind, Notes, Position};
 use crate::time::{DAY, Timestamp, Zone, clock_distance, date_of, midnight};
@@ -8,6 +10,8 @@ use crate::time::{DAY, Timestamp, Zone, clock_distance, date_of, midnight};
 const CLOCK_LEAD: i64 = 2 * DAY;
 /// The longest run of years without a 29 February.
 const LEAP_CYCLE: i16 = 8;
+/// How far one entry's day lies from the previous entry's in a log that simply goes on.
+const USUAL_STEP: RangeInclusive<i64> = -DAY..=7 * DAY;
 
 /// What is known about the year before the first entry is read.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +41,8 @@ pub(crate) struct Clock {
     confirmed: bool,
     first_year: Option<i16>,
     today: Option<Day>,
+    /// The day before the last jump, to come back to if that was a damaged or stray line.
+    before_jump: Option<Day>,
     /// The latest entry's time, locally and in UTC.
     latest: Option<(i64, i64)>,
 }
@@ -44,7 +50,7 @@ pub(crate) struct Clock {
 impl Clock {
     pub(crate) fn new(zone: Zone, hint: YearHint) -> Self {
         let confirmed = matches!(hint, YearHint::Logged(_));
-        Self { zone, hint, confirmed, first_year: None, today: None, latest: None }
+        Self { zone, hint, confirmed, first_year: None, today: None, before_jump: None, latest: None }
     }
 
     /// The year of the first stamp, as corrected by all that was read since.
@@ -74,6 +80,17 @@ impl Clock {
                 today = shown;
             }
             self.confirmed = true;
+        }
+        if let Some(previous) =
+            self.today.filter(|previous| !USUAL_STEP.contains(&(today.midnight - previous.midnight)))
+        {
+            let is_return = self
+                .before_jump
+                .is_some_and(|before| USUAL_STEP.contains(&(today.midnight - before.midnight)));
+            self.before_jump = (!is_return).then_some(previous);
+            if logged.is_none() && !is_return {
+                notes.add(NoteKind::DateJump, at);
+            }
         }
         self.today = Some(today);
         let local = today.midnight + stamp.time_of_day;
@@ -106,6 +123,12 @@ impl Clock {
     }
 
     fn turn_day(&mut self, stamp: Stamp, notes: &mut Notes, at: Position) -> Day {
+        let resumed = self.before_jump.and_then(|before| {
+            latest_by(stamp, before.midnight).filter(|day| day.midnight >= before.midnight)
+        });
+        if let Some(day) = resumed {
+            return day;
+        }
         let year = match (self.today, self.hint) {
             (Some(previous), _) => {
                 previous.year.saturating_add(years_crossed(previous, stamp)).clamp(1, 9998)
@@ -158,8 +181,12 @@ fn in_year(stamp: Stamp, year: i16) -> Option<Day> {
 /// The latest day with the stamp's date that has begun by `time`.
 fn latest_by(stamp: Stamp, time: i64) -> Option<Day> {
     let limit = time.saturating_add(CLOCK_LEAD);
-    let year = date_of(limit).year();
-    (year - LEAP_CYCLE..=year).rev().filter_map(|year| in_year(stamp, year)).find(|day| day.midnight <= limit)
+    let year = date_of(time).year();
+    let latest_year = year + i16::from(stamp.month == 1);
+    (year - LEAP_CYCLE..=latest_year)
+        .rev()
+        .filter_map(|year| in_year(stamp, year))
+        .find(|day| day.midnight <= limit)
 }
 
 /// The latest 29 February that has begun by `time`.

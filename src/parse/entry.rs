@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use super::clock::Clock;
 use super::fields::Field;
-use super::header::{Severity, header};
+use super::header::{Header, Severity, header};
 use super::pairs::structured;
 use super::trace::{Trace, block, place};
 use crate::notes::{NoteKind, Notes, Position};
-use crate::time::Timestamp;
+use crate::options::Options;
+use crate::time::{Timestamp, Zone};
 
 /// One record of a log: a klog line with its continuation lines, a whole Trace block, or text
 /// that fits no format. It borrows from the parser, so copy out what must outlive the callback.
@@ -22,12 +23,41 @@ pub struct Entry<'a> {
     severity: Option<Severity>,
     pid: Option<u64>,
     source: Option<&'a str>,
+    file: Option<&'a str>,
     body: &'a str,
     trace: Option<Trace<'a>>,
 }
 
+/// An entry as printed, before it has a year and a zone.
+pub(crate) struct Parts<'a> {
+    text: &'a str,
+    pub(crate) header: Option<Header>,
+    body: &'a str,
+    pub(crate) block: Option<block::Block<'a>>,
+}
+
+impl<'a> Parts<'a> {
+    pub(crate) fn of(text: &'a str) -> Self {
+        let header = header(text.as_bytes());
+        let body = &text[header.as_ref().map_or(0, |header| header.len)..];
+        Self { text, header, body, block: block::read(body) }
+    }
+}
+
 impl<'a> Entry<'a> {
-    /// Never fails: text without a header becomes an entry without one.
+    /// Reads text that is known to hold one entry, such as a log shipper's record. It never
+    /// fails: see [`Entry::is_recognised`]. For a whole log, use a [`Parser`](crate::Parser).
+    pub fn parse(text: &'a str, options: &Options) -> Self {
+        Self { input_len: text.len() as u64, ..Self::alone(Parts::of(text.trim_ascii_end()), options) }
+    }
+
+    pub(crate) fn alone(parts: Parts<'a>, options: &Options) -> Self {
+        let (zone, hint) = options.assumptions(parts.block.as_ref().and_then(|block| block.timing), false);
+        let mut clock = Clock::new(zone.unwrap_or(Zone::UTC), hint);
+        Self::date(parts, Position { offset: 0, line: 1 }, 0, &mut clock, &mut Notes::default())
+    }
+
+    /// Reads the next entry of a log.
     pub(crate) fn read(
         text: &'a str,
         position: Position,
@@ -35,11 +65,20 @@ impl<'a> Entry<'a> {
         clock: &mut Clock,
         notes: &mut Notes,
     ) -> Self {
-        let header = header(text.as_bytes());
-        let body = &text[header.as_ref().map_or(0, |header| header.len)..];
-        let block = block::read(body);
+        Self::date(Parts::of(text), position, input_len, clock, notes)
+    }
+
+    fn date(
+        parts: Parts<'a>,
+        position: Position,
+        input_len: u64,
+        clock: &mut Clock,
+        notes: &mut Notes,
+    ) -> Self {
+        let Parts { text, header, body, block } = parts;
         let logged = block.as_ref().and_then(block::Block::local_end);
         let time = header.as_ref().map(|header| clock.resolve(header.stamp, logged, notes, position));
+        let source = header.as_ref().map(|header| &text[header.source.clone()]);
         if header.is_none() && block.is_none() {
             notes.add(NoteKind::Unrecognised, position);
         }
@@ -50,9 +89,10 @@ impl<'a> Entry<'a> {
             time,
             severity: header.as_ref().map(|header| header.severity),
             pid: header.as_ref().map(|header| header.pid),
-            source: header.map(|header| &text[header.source]),
+            source,
+            file: header.as_ref().map(|header| &text[header.source.start..header.file_end]),
             body,
-            trace: block.map(|block| place::place(block, time, clock, notes, position)),
+            trace: block.map(|block| place::place(block, time, source, clock, notes, position)),
         }
     }
 
@@ -120,6 +160,6 @@ impl<'a> Entry<'a> {
 
     /// The source without its line number, which changes with each release.
     pub(crate) fn file(&self) -> Option<&'a str> {
-        Some(self.source?.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches(':'))
+        self.file
     }
 }

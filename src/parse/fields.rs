@@ -19,12 +19,13 @@ impl<'a> Field<'a> {
 
 /// Makes keys unique. No grammar allows `#` in a key, so a numbered key cannot collide.
 pub(crate) fn number_repeats(fields: &mut [Field<'_>]) {
-    if !may_repeat(fields) {
+    let mut seen = KeysSeen::default();
+    if fields.iter().all(|field| seen.is_surely_new(&field.key)) {
         return;
     }
-    let mut seen = BTreeMap::new();
+    let mut counts = BTreeMap::new();
     for field in fields {
-        let count: &mut usize = seen.entry(field.key.clone()).or_default();
+        let count: &mut usize = counts.entry(field.key.clone()).or_default();
         *count += 1;
         if *count > 1 {
             field.key = Cow::Owned(format!("{}#{count}", field.key));
@@ -32,12 +33,37 @@ pub(crate) fn number_repeats(fields: &mut [Field<'_>]) {
     }
 }
 
-/// Spares the usual handful of distinct keys a map.
-fn may_repeat(fields: &[Field<'_>]) -> bool {
-    const PAIRWISE_LIMIT: usize = 24;
-    fields.len() > PAIRWISE_LIMIT
-        || fields
-            .iter()
-            .enumerate()
-            .any(|(i, field)| fields[..i].iter().any(|earlier| earlier.key == field.key))
+/// Tells cheaply that a handful of keys are distinct, which spares them a map.
+#[derive(Debug, Default)]
+pub(crate) struct KeysSeen(u64);
+
+impl KeysSeen {
+    /// `false` for a repeated key, and by chance for some others.
+    #[inline]
+    pub(crate) fn is_surely_new(&mut self, key: &str) -> bool {
+        let first = key.bytes().next().map_or(0, usize::from);
+        let bit = 1 << ((key.len() * 9 + first) % 64);
+        let is_new = self.0 & bit == 0;
+        self.0 |= bit;
+        is_new
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::KeysSeen;
+
+    #[test]
+    fn the_keys_of_kubernetes_traces_take_the_quick_way() {
+        for keys in [
+            "accept audit-id client api-group api-version name subresource namespace protocol resource scope url user-agent verb",
+            "audit-id key type resource",
+            "audit-id key resourceVersion resourceVersionMatch limit continue",
+            "configuration webhook resource subresource operation UID",
+            "len err",
+        ] {
+            let mut seen = KeysSeen::default();
+            assert!(keys.split(' ').all(|key| seen.is_surely_new(key)), "{keys}");
+        }
+    }
 }

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use nom::Parser;
-use nom::bytes::complete::take_while_m_n;
 use serde::{Deserialize, Serialize};
 
 use super::Parsed;
 use super::scalar::{byte, digits, mismatch, number, whole_clock};
+use crate::scan::{ONES, first_flagged, flag_equal};
 
 /// No header is longer, so this much look-ahead always settles whether one starts here.
 pub(crate) const LONGEST_HEADER: usize = 400;
@@ -69,6 +69,8 @@ pub(crate) struct Header {
     pub(crate) padding: Padding,
     /// Where `demo.go:42` stands.
     pub(crate) source: Range<usize>,
+    /// Where its colon stands.
+    pub(crate) file_end: usize,
     /// Where the message starts.
     pub(crate) len: usize,
 }
@@ -83,16 +85,15 @@ pub(crate) fn header(text: &[u8]) -> Option<Header> {
         b'F' => Severity::Fatal,
         _ => return None,
     };
-    let spaces = take_while_m_n(1, 16, |b| b == b' ');
     let (at_pid, (stamp, spaces)) = (stamp, spaces).parse(&text[1..]).ok()?;
     let (at_source, (pid, ())) = (number, byte(b' ')).parse(at_pid).ok()?;
-    let (rest, source) = source(at_source).ok()?;
+    let (rest, (source, colon)) = source(at_source).ok()?;
     let separator = match rest.first() {
         Some(b' ') => 1,
         None | Some(b'\n' | b'\r') => 0,
         Some(_) => return None,
     };
-    let padding = match (spaces.len(), at_pid.len() - at_source.len() - 1) {
+    let padding = match (spaces, at_pid.len() - at_source.len() - 1) {
         (2.., _) => Padding::Kept,
         (_, ..PID_COLUMNS) => Padding::Collapsed,
         _ => Padding::Unknown,
@@ -104,6 +105,7 @@ pub(crate) fn header(text: &[u8]) -> Option<Header> {
         pid: pid as u64,
         padding,
         source: source_start..source_start + source.len(),
+        file_end: source_start + colon,
         len: text.len() - rest.len() + separator,
     })
 }
@@ -121,13 +123,29 @@ fn stamp(input: &[u8]) -> Parsed<'_, Stamp> {
     }
 }
 
-/// `demo.go:42]`. It ends at the first bracket, so one in the message cannot extend it.
+/// Counts one to fifteen spaces.
 #[inline]
-fn source(input: &[u8]) -> Parsed<'_, &[u8]> {
-    let name_byte = |b: u8| b > b' ' && b != b']';
-    let (rest, (source, ())) = (take_while_m_n(3, LONGEST_SOURCE, name_byte), byte(b']')).parse(input)?;
+fn spaces(input: &[u8]) -> Parsed<'_, usize> {
+    let is_other = |word: u64| {
+        let difference = word ^ (ONES * u64::from(b' '));
+        ((difference & (ONES * 0x7f)) + ONES * 0x7f) | difference
+    };
+    match first_flagged(input, is_other) {
+        Some(count @ 1..16) => Ok((&input[count..], count)),
+        _ => mismatch(),
+    }
+}
+
+/// `demo.go:42]`, and the place of its colon. It ends at the first bracket, so one in the message cannot extend it.
+#[inline]
+fn source(input: &[u8]) -> Parsed<'_, (&[u8], usize)> {
+    let is_bracket_or_blank = |word: u64| flag_equal(word, b']') | (word.wrapping_sub(ONES * 0x21) & !word);
+    let len = first_flagged(&input[..input.len().min(LONGEST_SOURCE)], is_bracket_or_blank).unwrap_or(0);
+    let (source, (rest, ())) = (&input[..len], byte(b']')(&input[len..])?);
     match source.iter().rposition(|b| !b.is_ascii_digit()) {
-        Some(colon) if colon > 0 && colon + 1 < source.len() && source[colon] == b':' => Ok((rest, source)),
+        Some(colon) if colon > 0 && colon + 1 < source.len() && source[colon] == b':' => {
+            Ok((rest, (source, colon)))
+        }
         _ => mismatch(),
     }
 }

@@ -2,14 +2,14 @@
 
 pub(crate) mod clock;
 pub(crate) mod entry;
-mod fields;
+pub(crate) mod fields;
 pub(crate) mod header;
 mod pairs;
 mod quoted;
-mod scalar;
+pub(crate) mod scalar;
 pub(crate) mod trace;
 
 pub use fields::Field;
 
 /// The result of a `nom` grammar. A mismatch only ever means "try another reading".
-type Parsed<'a, T> = nom::IResult<&'a [u8], T, ()>;
+pub(crate) type Parsed<'a, T> = nom::IResult<&'a [u8], T, ()>;

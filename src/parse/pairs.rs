@@ -9,6 +9,7 @@ use nom::sequence::delimited;
 use super::fields::{Field, number_repeats};
 use super::quoted::{closing_quote, quoted};
 use super::scalar::byte;
+use crate::scan;
 
 /// Splits a structured message from its pairs. Returns `None` for free text, which can also
 /// start with a quote. Lines that follow the last pair stay in the message.
@@ -32,7 +33,8 @@ pub(super) fn structured(body: &str) -> Option<(Cow<'_, str>, Vec<Field<'_>>)> {
 
 /// Reads ` key=`.
 fn key(text: &str) -> Option<(&str, &str)> {
-    let key_byte = |b: u8| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-' | b'.' | b'/');
+    static IN_KEY: [bool; 256] = scan::alphanumeric_and(b"_-./");
+    let key_byte = |byte: u8| IN_KEY[usize::from(byte)];
     let (_, key) =
         delimited(byte(b' '), take_while_m_n(1, 128, key_byte), byte(b'=')).parse(text.as_bytes()).ok()?;
     Some((&text[1..=key.len()], &text[key.len() + 2..]))

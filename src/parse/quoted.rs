@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::scan;
+
 /// Splits `"a\"b" rest` into the decoded string and what follows the closing quote.
 pub(super) fn quoted(text: &str) -> Option<(Cow<'_, str>, &str)> {
     let inner = text.strip_prefix('"')?;
@@ -15,7 +17,7 @@ pub(super) fn quoted(text: &str) -> Option<(Cow<'_, str>, &str)> {
 pub(super) fn closing_quote(inner: &[u8]) -> Option<(usize, bool)> {
     let mut at = 0;
     loop {
-        let found = at + memchr::memchr2(b'"', b'\\', inner.get(at..)?)?;
+        let found = at + scan::find_either(b'"', b'\\', inner.get(at..)?)?;
         if inner[found] == b'"' {
             return Some((found, at > 0));
         }
@@ -26,7 +28,7 @@ pub(super) fn closing_quote(inner: &[u8]) -> Option<(usize, bool)> {
 /// An escape that Go would not write stays as it is.
 fn unescape(mut content: &str) -> String {
     let mut bytes = Vec::with_capacity(content.len());
-    while let Some(at) = memchr::memchr(b'\\', content.as_bytes()) {
+    while let Some(at) = scan::find(b'\\', content.as_bytes()) {
         bytes.extend_from_slice(&content.as_bytes()[..at]);
         content = &content[at + 1..];
         match push_escape(content, &mut bytes) {

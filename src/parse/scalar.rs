@@ -5,10 +5,10 @@ use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while_m_n};
 use nom::combinator::{opt, value};
 use nom::multi::fold_many1;
-use nom::sequence::preceded;
+use nom::sequence::{preceded, terminated};
 
 use super::Parsed;
-use crate::time::{DAY, SECOND};
+use crate::time::{DAY, SECOND, midnight};
 
 /// Longer durations are damage, and refusing them keeps every later sum inside `i64`.
 pub(super) const LONGEST_DURATION: i64 = 3_660 * DAY;
@@ -42,22 +42,26 @@ pub(super) fn digits<const N: usize>(input: &[u8]) -> Parsed<'_, u32> {
     Ok((rest, number))
 }
 
-/// One to 15 digits.
+/// One to `MOST` digits: their value, and how many there are.
+#[inline]
+fn digit_run<const MOST: usize>(input: &[u8]) -> Parsed<'_, (i64, usize)> {
+    let (mut value, mut count) = (0, 0);
+    while let Some(digit @ b'0'..=b'9') = input.get(count).filter(|_| count < MOST) {
+        (value, count) = (value * 10 + i64::from(digit - b'0'), count + 1);
+    }
+    if count == 0 { mismatch() } else { Ok((&input[count..], (value, count))) }
+}
+
 #[inline]
 pub(super) fn number(input: &[u8]) -> Parsed<'_, i64> {
-    take_while_m_n(1, 15, |b: u8| b.is_ascii_digit())
-        .map(|digits: &[u8]| digits.iter().fold(0, |n, digit| n * 10 + i64::from(digit - b'0')))
-        .parse(input)
+    digit_run::<15>.map(|(value, _)| value).parse(input)
 }
 
 /// `.25` as 250,000,000 billionths.
+#[inline]
 fn billionths(input: &[u8]) -> Parsed<'_, i64> {
-    preceded(byte(b'.'), take_while_m_n(1, 9, |b: u8| b.is_ascii_digit()))
-        .map(|digits: &[u8]| {
-            let read = digits.iter().fold(0, |n, digit| n * 10 + i64::from(digit - b'0'));
-            read * 10_i64.pow(9 - digits.len() as u32)
-        })
-        .parse(input)
+    const SCALES: [i64; 9] = [100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
+    preceded(byte(b'.'), digit_run::<9>).map(|(value, count)| value * SCALES[count - 1]).parse(input)
 }
 
 /// `09:15:02` as microseconds since midnight.
@@ -72,8 +76,23 @@ pub(super) fn whole_clock(input: &[u8]) -> Parsed<'_, i64> {
 }
 
 /// `09:15:02` with up to nine decimals, as microseconds since midnight.
-pub(super) fn clock(input: &[u8]) -> Parsed<'_, i64> {
-    (whole_clock, opt(billionths)).map(|(whole, nanos)| whole + nanos.unwrap_or(0) / 1000).parse(input)
+pub(crate) fn clock(input: &[u8]) -> Parsed<'_, i64> {
+    // Digits past the sixth are only skipped.
+    let finer = take_while_m_n(0, 3, |byte: u8| byte.is_ascii_digit());
+    let micros = terminated(preceded(byte(b'.'), digits::<6>), finer).map(i64::from);
+    let fraction = alt((micros, billionths.map(|nanos| nanos / 1000)));
+    (whole_clock, opt(fraction)).map(|(whole, fraction)| whole + fraction.unwrap_or(0)).parse(input)
+}
+
+/// `2024-03-04` as the start of that day.
+pub(crate) fn iso_date(input: &[u8]) -> Parsed<'_, i64> {
+    (digits::<4>, byte(b'-'), digits::<2>, byte(b'-'), digits::<2>)
+        .map_opt(|(year, (), month, (), day)| plausible_date(year, month, day))
+        .parse(input)
+}
+
+pub(super) fn plausible_date(year: u32, month: u32, day: u32) -> Option<i64> {
+    midnight((1900..=9000).contains(&year).then_some(year as i16)?, month as u8, day as u8)
 }
 
 /// A duration as Go prints it (`1m2.5s`, `80µs`, `-9ns`), truncated to microseconds.

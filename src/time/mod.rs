@@ -5,6 +5,7 @@
 
 mod zone;
 
+use std::cell::Cell;
 use std::fmt;
 
 use jiff::SignedDuration;
@@ -18,6 +19,16 @@ pub(crate) const SECOND: i64 = 1_000 * MILLISECOND;
 pub(crate) const MINUTE: i64 = 60 * SECOND;
 pub(crate) const HOUR: i64 = 60 * MINUTE;
 pub(crate) const DAY: i64 = 24 * HOUR;
+
+/// `00` to `99`, padded to a length that makes a look-up need no check.
+static TWO_DIGITS: [[u8; 2]; 128] = {
+    let (mut table, mut number) = ([[0; 2]; 128], 0);
+    while number < 100 {
+        table[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+        number += 1;
+    }
+    table
+};
 
 const EPOCH: Date = Date::constant(1970, 1, 1);
 
@@ -46,9 +57,8 @@ impl Timestamp {
         let fraction = (micros % SECOND) as u32;
         let year = date.year().max(0) as u32;
         let mut text = *b"0000-00-00T00:00:00.000000Z";
-        let mut put = |at: usize, two_digits: u32| {
-            text[at] = b'0' + (two_digits / 10) as u8;
-            text[at + 1] = b'0' + (two_digits % 10) as u8;
+        let mut put = |at: usize, number: u32| {
+            text[at..at + 2].copy_from_slice(&TWO_DIGITS[number as usize % TWO_DIGITS.len()])
         };
         put(0, year / 100);
         put(2, year % 100);
@@ -92,14 +102,33 @@ impl<'de> Deserialize<'de> for Timestamp {
     }
 }
 
+thread_local! {
+    /// The day last converted, and its number since 1970. A log stays on one day for very long.
+    static LAST_DAY: Cell<(Date, i64)> = const { Cell::new((EPOCH, 0)) };
+}
+
 /// The start of a day, or `None` when the calendar has no such day.
+#[inline]
 pub(crate) fn midnight(year: i16, month: u8, day: u8) -> Option<i64> {
+    let (last, number) = LAST_DAY.get();
+    if (last.year(), last.month() as u8, last.day() as u8) == (year, month, day) {
+        return Some(number * DAY);
+    }
     let date = Date::new(year, i8::try_from(month).ok()?, i8::try_from(day).ok()?).ok()?;
     Some(date.duration_since(EPOCH).as_secs() * SECOND)
 }
 
+#[inline]
 pub(crate) fn date_of(micros: i64) -> Date {
-    EPOCH.saturating_add(SignedDuration::from_hours(micros.div_euclid(DAY) * 24))
+    let (last, number) = LAST_DAY.get();
+    if (number * DAY..(number + 1) * DAY).contains(&micros) { last } else { turn_to(micros.div_euclid(DAY)) }
+}
+
+#[cold]
+fn turn_to(day: i64) -> Date {
+    let date = EPOCH.saturating_add(SignedDuration::from_hours(day * 24));
+    LAST_DAY.set((date, date.duration_since(EPOCH).as_hours() / 24));
+    date
 }
 
 /// How far `time_of_day` lies after `from`, by the shorter way round the clock.

@@ -32,6 +32,16 @@ impl Zone {
         Self(Rule::Fixed(micros_ahead))
     }
 
+    /// Reads `Z` or an offset.
+    pub(crate) fn from_offset(text: &str) -> Option<Self> {
+        if matches!(text, "Z" | "z") { Some(Self::UTC) } else { offset(text).map(Self::fixed) }
+    }
+
+    /// The local time at an instant, give or take a change of the clocks.
+    pub(crate) fn roughly_local(&self, utc: i64) -> i64 {
+        utc + (utc - self.to_utc(utc, None))
+    }
+
     /// The instant that a local time names. When clocks go back, a local time occurs twice:
     /// the first occurrence that does not lie well before `not_before` is taken.
     pub(crate) fn to_utc(&self, local: i64, not_before: Option<i64>) -> i64 {
@@ -58,13 +68,11 @@ impl FromStr for Zone {
     type Err = UnknownZone;
 
     fn from_str(text: &str) -> Result<Self, UnknownZone> {
-        if text.eq_ignore_ascii_case("utc") || text.eq_ignore_ascii_case("z") {
+        if text.eq_ignore_ascii_case("utc") {
             return Ok(Zone::UTC);
         }
-        if let Some(ahead) = offset(text.strip_prefix("UTC").unwrap_or(text)) {
-            return Ok(Zone::fixed(ahead));
-        }
-        named(text).map(|zone| Zone(Rule::Named(zone))).ok_or(UnknownZone)
+        let fixed = Zone::from_offset(text.strip_prefix("UTC").unwrap_or(text));
+        fixed.or_else(|| named(text).map(|zone| Zone(Rule::Named(zone)))).ok_or(UnknownZone)
     }
 }
 
@@ -73,7 +81,16 @@ fn named(name: &str) -> Option<TimeZone> {
     TimeZone::get(name).ok()
 }
 
-#[cfg(not(feature = "zones"))]
+/// Knows only the rule in force today, which is all that a log shipper meets.
+#[cfg(all(feature = "filter", not(feature = "zones")))]
+fn named(name: &str) -> Option<TimeZone> {
+    let mut rules = include_str!(concat!(env!("OUT_DIR"), "/zone_rules.txt"))
+        .lines()
+        .filter_map(|line| line.split_once(' '));
+    TimeZone::posix(rules.find(|(known, _)| known.eq_ignore_ascii_case(name))?.1).ok()
+}
+
+#[cfg(not(any(feature = "zones", feature = "filter")))]
 fn named(_name: &str) -> Option<TimeZone> {
     None
 }

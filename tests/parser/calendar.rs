@@ -111,3 +111,14 @@ Trace[8]: [1.1s] [1.1s] END
     assert_eq!(log.traces()[0]["start"], "2024-10-27T00:59:59.500000Z");
     assert_eq!(log.outline(), ["over the change 100..1100"]);
 }
+
+#[test]
+fn one_damaged_date_moves_no_other_line() {
+    for damaged in ["0125", "0325", "0925"] {
+        let log = read_with(
+            at(&["1225 10:00:00", &format!("{damaged} 10:00:01"), "1225 10:00:02"]),
+            options().year(2021),
+        );
+        assert_eq!((log.column("time")[2], log.count_of("date_jump")), ("2021-12-25T10:00:02.000000Z", 1));
+    }
+}

@@ -6,13 +6,17 @@ use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take, take_till};
 use nom::combinator::{opt, value};
-use nom::sequence::{delimited, terminated};
+use nom::sequence::delimited;
 
 use super::ChildKind;
+use super::fields::split_from_name;
 use crate::parse::Parsed;
 use crate::parse::quoted::quoted;
-use crate::parse::scalar::{LONGEST_DURATION, byte, clock, digits, go_duration, mismatch, number};
-use crate::time::{HOUR, MILLISECOND, MINUTE, MONTH_NAMES, midnight};
+use crate::parse::scalar::{
+    LONGEST_DURATION, byte, clock, digits, go_duration, iso_date, number, plausible_date,
+};
+use crate::scan;
+use crate::time::{HOUR, MILLISECOND, MINUTE, MONTH_NAMES};
 
 /// Items nested deeper are listed at this depth.
 pub(super) const DEEPEST: usize = 64;
@@ -59,6 +63,14 @@ pub(super) enum At {
 }
 
 impl Block<'_> {
+    /// The latest time that its last item shows, which is about when the block was printed.
+    #[cfg(any(feature = "cli", all(feature = "filter", target_family = "wasm")))]
+    pub(crate) fn last_time_of_day(&self) -> Option<i64> {
+        let item = self.items.last()?;
+        let At::TimeOfDay(time_of_day) = item.at else { return None };
+        Some(item.interval(time_of_day).1)
+    }
+
     pub(crate) fn local_end(&self) -> Option<i64> {
         self.timing.map(|timing| timing.local_start + timing.total)
     }
@@ -82,7 +94,7 @@ pub(crate) fn read(body: &str) -> Option<Block<'_>> {
         let content_start = line_start + marker.len();
         let line_end = next_marker(body, content_start, marker);
         let line = body[content_start..line_end].trim_ascii();
-        let leftover = match quoted(line).filter(|_| line_start == 0) {
+        let leftover = match (line_start == 0).then(|| quoted(line)).flatten() {
             Some((name, rest)) => {
                 let indent = body[content_start..].len() - body[content_start..].trim_ascii_start().len();
                 block.title = &body[..content_start + indent + line.len() - rest.len()];
@@ -108,12 +120,13 @@ pub(crate) fn last_timing(text: &[u8]) -> Option<Timing> {
 fn next_marker(body: &str, from: usize, marker: &str) -> usize {
     let bytes = body.as_bytes();
     // The bracket is far rarer than the letters before it.
-    memchr::memchr_iter(b'[', &bytes[from..])
-        .map(|bracket| from + bracket - b"Trace".len())
-        .find(|&at| {
-            at > from && bytes[at - 1].is_ascii_whitespace() && bytes[at..].starts_with(marker.as_bytes())
-        })
-        .unwrap_or(body.len())
+    let starts_line = |at: usize| {
+        at > from && bytes[at - 1].is_ascii_whitespace() && scan::starts_with(&bytes[at..], marker.as_bytes())
+    };
+    scan::find_map(b'[', &bytes[from..], |bracket| {
+        Some(from + bracket - b"Trace".len()).filter(|&at| starts_line(at))
+    })
+    .unwrap_or(body.len())
 }
 
 impl<'a> Block<'a> {
@@ -168,16 +181,10 @@ impl<'a> Block<'a> {
         if "END".starts_with(text) {
             return None;
         }
-        let (name, leftover) = text.split_once('\n').unwrap_or((text, ""));
+        let (text, leftover) = text.split_once('\n').unwrap_or((text, ""));
+        let (name, fields) = split_from_name(text.trim_ascii());
         let (kind, at) = (ChildKind::Step, At::SinceStart(since_start));
-        self.items.push(Item {
-            kind,
-            depth: 1,
-            name: Cow::Borrowed(name.trim_ascii()),
-            fields: "",
-            printed,
-            at,
-        });
+        self.items.push(Item { kind, depth: 1, name: Cow::Borrowed(name), fields, printed, at });
         Some(leftover)
     }
 }
@@ -188,10 +195,13 @@ fn last_bracketed<'a, T>(
     text: &'a [u8],
     grammar: impl Fn(&'a [u8]) -> Parsed<'a, T>,
 ) -> Option<(usize, usize, T)> {
-    memchr::memrchr_iter(b'(', text).find_map(|bracket| {
-        let (rest, found) = grammar(&text[bracket..]).ok()?;
-        Some((bracket, text.len() - rest.len(), found))
-    })
+    let mut bracket = text.len();
+    loop {
+        bracket = scan::rfind(b'(', &text[..bracket])?;
+        if let Ok((rest, found)) = grammar(&text[bracket..]) {
+            return Some((bracket, text.len() - rest.len(), found));
+        }
+    }
 }
 
 /// Splits ` count:900 2000ms ` into the fields and the duration.
@@ -217,23 +227,18 @@ fn timing(input: &[u8]) -> Parsed<'_, Timing> {
 fn named_month_start(input: &[u8]) -> Parsed<'_, (i64, Option<i64>)> {
     let month =
         take(3_usize).map_opt(|name: &[u8]| MONTH_NAMES.iter().position(|month| month.as_bytes() == name));
-    let (rest, (day, (), month, (), year, (), time)) =
-        (digits::<2>, byte(b'-'), month, byte(b'-'), digits::<4>, byte(b' '), clock).parse(input)?;
-    local_time(year, month as u32 + 1, day, time).map_or_else(mismatch, |local| Ok((rest, (local, None))))
+    (digits::<2>, byte(b'-'), month, byte(b'-'), digits::<4>, byte(b' '), clock)
+        .map_opt(|(day, (), month, (), year, (), time)| {
+            Some((plausible_date(year, month as u32 + 1, day)? + time, None))
+        })
+        .parse(input)
 }
 
 /// `started: 2020-03-04 09:15:01.2 +0000 UTC m=+88.1`
 fn go_time_start(input: &[u8]) -> Parsed<'_, (i64, Option<i64>)> {
-    let date = (terminated(digits::<4>, byte(b'-')), terminated(digits::<2>, byte(b'-')), digits::<2>);
     let offset = (alt((value(1, tag(" +")), value(-1, tag(" -")))), digits::<2>, digits::<2>)
         .map(|(sign, hours, minutes)| sign * (i64::from(hours) * HOUR + i64::from(minutes) * MINUTE));
-    let (rest, (_, (year, month, day), (), time, offset, _)) =
-        (tag("started: "), date, byte(b' '), clock, offset, take_till(|b| b == b')' || b == b'('))
-            .parse(input)?;
-    local_time(year, month, day, time).map_or_else(mismatch, |local| Ok((rest, (local, Some(offset)))))
-}
-
-fn local_time(year: u32, month: u32, day: u32, time_of_day: i64) -> Option<i64> {
-    let year = (1900..=9000).contains(&year).then_some(year as i16)?;
-    Some(midnight(year, month as u8, day as u8)? + time_of_day)
+    (tag("started: "), iso_date, byte(b' '), clock, offset, take_till(|b| b == b')' || b == b'('))
+        .map(|(_, date, (), time, offset, _)| (date + time, Some(offset)))
+        .parse(input)
 }

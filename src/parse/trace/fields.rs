@@ -1,58 +1,78 @@
 //! Trace fields: `key:value` pairs joined by commas, with nothing escaped.
 
 use crate::parse::fields::{Field, number_repeats};
+use crate::scan;
 
 /// The key given to text that does not start with one.
 const KEYLESS: &str = "text";
+const USUAL_COUNT: usize = 16;
+const USUAL_KEY: usize = 12;
 const LONGEST_KEY: usize = 40;
+static IN_KEY: [bool; 256] = scan::alphanumeric_and(b"-_");
 
-pub(super) fn collect(text: &str) -> Vec<Field<'_>> {
-    let mut fields: Vec<_> = pairs(text).map(|(key, value)| Field::new(key, value)).collect();
+pub(crate) fn collect(text: &str) -> Vec<Field<'_>> {
+    let mut fields = Vec::with_capacity(if text.is_empty() { 0 } else { USUAL_COUNT });
+    fields.extend(pairs(text).map(|(key, value)| Field::new(key, value)));
     number_repeats(&mut fields);
     fields
 }
 
-pub(super) fn pairs(text: &str) -> impl Iterator<Item = (&str, &str)> {
+#[inline]
+pub(crate) fn pairs(text: &str) -> impl Iterator<Item = (&str, &str)> {
     // From 1.26 a request's fields open with `accept` and close with `user-agent` and `verb`.
     // Ending the agent at the last `verb` stops a client from forging fields with its name.
     let mut agent_ends_at_verb = text.starts_with("accept:");
-    let mut rest = text;
+    let (mut rest, mut next_key) = (text, key_len(text.as_bytes()));
     std::iter::from_fn(move || {
-        if rest.is_empty() {
-            return None;
-        }
-        let (key, tail) = match key_len(rest.as_bytes()) {
+        let (key, tail) = match next_key.take() {
             Some(len) => (&rest[..len], &rest[len + 1..]),
+            None if rest.is_empty() => return None,
             None => (KEYLESS, rest),
         };
-        let last_verb = (key == "user-agent" && std::mem::take(&mut agent_ends_at_verb))
-            .then(|| last_verb(tail.as_bytes()))
-            .flatten();
-        let (value, after) = match last_verb.or_else(|| value_len(key, tail)) {
-            Some(len) => (&tail[..len], &tail[len + 1..]),
-            None => (tail, ""),
+        let is_agent = key == "user-agent" && std::mem::take(&mut agent_ends_at_verb);
+        let end = is_agent.then(|| last_verb(tail.as_bytes())).flatten().or_else(|| value_end(key, tail));
+        let value;
+        (value, rest, next_key) = match end {
+            Some((comma, key_len)) => (&tail[..comma], &tail[comma + 1..], Some(key_len)),
+            None => (tail, "", None),
         };
-        rest = after;
         Some((key, value))
     })
 }
 
-fn last_verb(text: &[u8]) -> Option<usize> {
-    memchr::memrchr_iter(b',', text).find(|&comma| text[comma..].starts_with(b",verb:"))
+/// Splits an unquoted step name from the fields after it.
+pub(super) fn split_from_name(text: &str) -> (&str, &str) {
+    let starts_field = |rest: &str| key_len(rest.as_bytes()).is_some_and(|len| is_known(&rest[..len]));
+    let space =
+        scan::find_map(b' ', text.as_bytes(), |space| starts_field(&text[space + 1..]).then_some(space));
+    space.map_or((text, ""), |space| (&text[..space], &text[space + 1..]))
+}
+
+fn last_verb(text: &[u8]) -> Option<(usize, usize)> {
+    let mut comma = scan::rfind(b',', text)?;
+    while !text[comma..].starts_with(b",verb:") {
+        comma = scan::rfind(b',', &text[..comma])?;
+    }
+    Some((comma, "verb".len()))
 }
 
 /// The length of the key in `key:…`.
+#[inline(always)]
 fn key_len(text: &[u8]) -> Option<usize> {
-    let in_key = |b: &u8| b.is_ascii_alphanumeric() || matches!(b, b'-' | b'_');
-    let len = text.iter().take(LONGEST_KEY).take_while(|b| in_key(b)).count();
-    (text.get(len) == Some(&b':') && text[0].is_ascii_alphabetic()).then_some(len)
+    let ends_key = |byte: &u8| !IN_KEY[usize::from(*byte)];
+    // Over a fixed length the loop is unrolled, which halves its cost in an interpreter.
+    let usual = text.first_chunk::<USUAL_KEY>().and_then(|start| start.iter().position(ends_key));
+    let len = usual.or_else(|| text.iter().take(LONGEST_KEY).position(ends_key))?;
+    (text[len] == b':' && text[0].is_ascii_alphabetic()).then_some(len)
 }
 
-/// A value ends at a comma that a key follows. After free text, only a known key counts.
-fn value_len(key: &str, text: &str) -> Option<usize> {
-    memchr::memchr_iter(b',', text.as_bytes()).find(|&comma| {
-        let after = &text[comma + 1..];
-        key_len(after.as_bytes()).is_some_and(|len| !holds_free_text(key) || is_known(&after[..len]))
+/// The comma that ends a value, and the length of the key after it. After free text, only a
+/// known key counts.
+#[inline(always)]
+fn value_end(key: &str, text: &str) -> Option<(usize, usize)> {
+    scan::find_map(b',', text.as_bytes(), |comma| {
+        let len = key_len(&text.as_bytes()[comma + 1..])?;
+        (!holds_free_text(key) || is_known(&text[comma + 1..][..len])).then_some((comma, len))
     })
 }
 

@@ -1,7 +1,7 @@
 //! Trace blocks: `block` reads what was printed, and `place` works out what happened.
 
 pub(crate) mod block;
-mod fields;
+pub(crate) mod fields;
 pub(crate) mod place;
 mod span_end;
 pub(crate) mod vocabulary;
@@ -24,6 +24,8 @@ pub struct Trace<'a> {
     complete: bool,
     children: Vec<Child<'a>>,
     unread: Vec<&'a str>,
+    /// Before Kubernetes 1.26, storage and webhook traces are blocks of their own.
+    pub(crate) predates_nesting: bool,
 }
 
 impl<'a> Trace<'a> {
@@ -65,6 +67,22 @@ impl<'a> Trace<'a> {
     /// Text inside the block that is neither a step nor a nested trace.
     pub fn unread(&self) -> &[&'a str] {
         &self.unread
+    }
+
+    /// The error that its last failing step reports.
+    #[cfg(feature = "web")]
+    pub(crate) fn error(&self) -> Option<&'a str> {
+        let mut error = None;
+        self.walk(&mut |child, _| {
+            let reported = fields::pairs(child.fields)
+                .find(|(key, value)| matches!(*key, "err" | "error") && *value != "<nil>");
+            error = reported.map(|(_, value)| value).or(error);
+        });
+        error
+    }
+
+    pub(crate) fn fields_text(&self) -> &'a str {
+        self.fields
     }
 
     /// The pairs without numbering or allocation.
@@ -126,6 +144,10 @@ impl<'a> Child<'a> {
     /// Its `key:value` pairs.
     pub fn fields(&self) -> Vec<Field<'a>> {
         fields::collect(self.fields)
+    }
+
+    pub(crate) fn fields_text(&self) -> &'a str {
+        self.fields
     }
 
     /// When it began.

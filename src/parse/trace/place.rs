@@ -12,10 +12,14 @@ use crate::time::{DAY, HOUR, MINUTE, SECOND, Timestamp, clock_distance};
 /// How far outside its trace a clock may point before another reading is tried.
 const CLOCK_SLACK: i64 = 2 * SECOND;
 
-/// `logged` is the time in the block's klog header.
+/// The line of `trace.go` that prints a block has only ever moved down, and is this in 1.25.
+const LAST_LINE_WITHOUT_NESTING: u32 = 205;
+
+/// `logged` and `source` are from the block's klog header.
 pub(crate) fn place<'a>(
     mut block: Block<'a>,
     logged: Option<Timestamp>,
+    source: Option<&str>,
     clock: &Clock,
     notes: &mut Notes,
     at: Position,
@@ -43,7 +47,11 @@ pub(crate) fn place<'a>(
     settle(&mut children, origin, origin + duration_us);
 
     let complete = block.timing.is_some_and(|timing| block.total.is_some() || timing.zone_offset.is_some());
+    let source_line = source.and_then(|source| source.strip_prefix("trace.go:")?.parse::<u32>().ok());
+    let predates_nesting = source_line.is_some_and(|line| line <= LAST_LINE_WITHOUT_NESTING)
+        && !block.fields.starts_with("accept:");
     for (happened, kind) in [
+        (predates_nesting, NoteKind::TracesNotJoined),
         (!complete, NoteKind::IncompleteTrace),
         (complete && !block.unread.is_empty(), NoteKind::UnreadTraceText),
         (block.too_deep, NoteKind::NestingTooDeep),
@@ -53,7 +61,7 @@ pub(crate) fn place<'a>(
         }
     }
     let Block { title, id, name, fields, unread, .. } = block;
-    Trace { title, id, name, fields, start, duration_us, complete, children, unread }
+    Trace { title, id, name, fields, start, duration_us, complete, children, unread, predates_nesting }
 }
 
 /// The local start and the length of a block that has lost its first line.
@@ -80,7 +88,7 @@ fn extent_of_fragment(block: &Block<'_>, clock: &Clock) -> (Option<i64>, i64) {
 
 impl Item<'_> {
     /// Start and end as printed, given the time that its clock stands for.
-    fn interval(&self, time: i64) -> (i64, i64) {
+    pub(super) fn interval(&self, time: i64) -> (i64, i64) {
         let length = self.printed.max(0);
         match self.kind {
             ChildKind::Step => (time - length, time),

@@ -1,5 +1,7 @@
 //! What the names of kube-apiserver's traces say about how they run.
 
+use crate::scan;
+
 pub(crate) fn is_webhook(name: &str) -> bool {
     is_validating_webhook(name) || name == "Call mutating webhook"
 }
@@ -10,7 +12,7 @@ pub(super) fn is_validating_webhook(name: &str) -> bool {
 }
 
 pub(crate) fn is_storage(name: &str) -> bool {
-    name.contains(" etcd3") || name.starts_with("cacher")
+    scan::contains(name, " etcd3") || name.starts_with("cacher")
 }
 
 /// An update runs patching and admission inside its storage trace, yet their steps and webhook

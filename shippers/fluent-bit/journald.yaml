@@ -1,0 +1,40 @@
+# kube-apiserver as a systemd service. Set in the environment:
+#   KLOGSCOPE_WASM   the path of klogscope_filter.wasm
+#   KLOGSCOPE_STATE  a folder in which to keep the read position
+#   KLOGSCOPE_LOGS   the journal's folder, such as /var/log/journal
+#   KLOGSCOPE_UNIT   such as kube-apiserver.service or k3s.service
+#   KLOGSCOPE_TZ     the zone of the server's clock, such as UTC or Europe/Berlin
+includes:
+  - klog-multiline.yaml
+
+service:
+  flush: 1
+  multiline_buffer_limit: 16M
+
+pipeline:
+  inputs:
+    - name: systemd
+      tag: apiserver.journal
+      path: ${KLOGSCOPE_LOGS}
+      db: ${KLOGSCOPE_STATE}/klogscope-journal.db
+      systemd_filter: _SYSTEMD_UNIT=${KLOGSCOPE_UNIT}
+
+  filters:
+    - name: multiline
+      match: apiserver.*
+      multiline.key_content: MESSAGE
+      multiline.parser: klog
+    - name: modify
+      match: apiserver.*
+      add: klog_tz ${KLOGSCOPE_TZ}
+    - name: wasm
+      match: apiserver.*
+      wasm_path: ${KLOGSCOPE_WASM}
+      function_name: klogscope
+      event_format: json
+      wasm_stack_size: 1M
+
+  outputs:
+    - name: stdout
+      match: apiserver.*
+      format: json_lines

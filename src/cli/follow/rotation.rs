@@ -1,0 +1,153 @@
+//! Finds where a log goes on after it was rotated.
+
+use std::collections::VecDeque;
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::time::UNIX_EPOCH;
+
+use super::state::{Place, timestamp};
+use crate::Timestamp;
+use crate::cli::terminal;
+
+/// An open file, and where to start in it.
+#[derive(Debug)]
+pub(super) struct Part {
+    pub(super) file: File,
+    pub(super) inode: u64,
+    pub(super) offset: u64,
+    pub(super) modified: Timestamp,
+}
+
+#[cfg(unix)]
+pub(super) fn inode(metadata: &Metadata) -> u64 {
+    std::os::unix::fs::MetadataExt::ino(metadata)
+}
+
+#[cfg(not(unix))]
+pub(super) fn inode(_metadata: &Metadata) -> u64 {
+    0
+}
+
+pub(super) fn modified(metadata: &Metadata) -> Timestamp {
+    timestamp(metadata.modified().unwrap_or(UNIX_EPOCH))
+}
+
+impl Part {
+    /// `None` when there is no such file yet.
+    pub(super) fn open(path: &Path) -> io::Result<Option<Self>> {
+        match fs::metadata(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            // Opening a pipe would block, and no place in one can be found again.
+            Ok(metadata) if !metadata.is_file() => {
+                return Err(io::Error::other("only an ordinary file can be followed"));
+            }
+            _ => {}
+        }
+        let file = match File::open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            file => file?,
+        };
+        let metadata = file.metadata()?;
+        Ok(Some(Self { file, inode: inode(&metadata), offset: 0, modified: modified(&metadata) }))
+    }
+}
+
+/// What is left to read from `place` on, in order: the rest of the file that holds it, the files
+/// rotated since, and the log itself if it exists.
+pub(super) fn parts_from(log: &Path, place: &Place) -> io::Result<VecDeque<Part>> {
+    let live = Part::open(log)?;
+    let is_same_file = |part: &Part| part.inode == place.inode && place.is_in(&part.file);
+    if place.offset > 0 && live.as_ref().is_some_and(is_same_file) {
+        return Ok(live.map(|part| Part { offset: place.offset, ..part }).into_iter().collect());
+    }
+    let mut others = neighbours(log, place.inode, live.as_ref());
+    let is_copy = |part: &Part| place.offset > 0 && place.is_in(&part.file);
+    let found = others
+        .iter()
+        .position(|(part, _)| is_same_file(part))
+        .or_else(|| others.iter().position(|(part, _)| is_copy(part)));
+    let origin = found.map(|at| Part { offset: place.offset, ..others.remove(at).0 });
+    if origin.is_none() && place.offset > 0 {
+        let log = log.display();
+        terminal::warn(&format!(
+            "{log}: rotated, and the old file is gone or compressed; anything unread in it is lost"
+        ));
+    }
+    let since = origin.as_ref().map_or(place.done_until, |origin| origin.modified);
+    Ok(origin.into_iter().chain(rotated_after(others, since)).chain(live).collect())
+}
+
+/// What follows a renamed file that was read to its end.
+pub(super) fn parts_after(log: &Path, finished: &Metadata) -> io::Result<VecDeque<Part>> {
+    let live = Part::open(log)?;
+    let mut others = neighbours(log, inode(finished), live.as_ref());
+    others.retain(|(part, _)| part.inode != inode(finished));
+    Ok(rotated_after(others, modified(finished)).chain(live).collect())
+}
+
+fn rotated_after(others: Vec<(Part, bool)>, since: Timestamp) -> impl Iterator<Item = Part> {
+    others
+        .into_iter()
+        .filter(move |(part, is_rotated)| *is_rotated && part.modified > since)
+        .map(|(part, _)| part)
+}
+
+/// Files beside the log that may once have been it, oldest first, each with whether its name
+/// is that of a rotated log.
+fn neighbours(log: &Path, wanted_inode: u64, live: Option<&Part>) -> Vec<(Part, bool)> {
+    // Kubernetes reaches container logs through links, and rotates them where they really are.
+    let log = fs::canonicalize(log).unwrap_or_else(|_| log.to_owned());
+    let folder = log.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let own_name = log.file_name().unwrap_or_default().to_string_lossy();
+    let stem = log.file_stem().unwrap_or_default().to_string_lossy();
+
+    let candidate = |item: fs::DirEntry| {
+        let name = item.file_name().to_string_lossy().into_owned();
+        let has_the_inode =
+            wanted_inode != 0 && item.metadata().is_ok_and(|metadata| inode(&metadata) == wanted_inode);
+        if name == own_name || !(has_the_inode || name.starts_with(&*stem)) {
+            return None;
+        }
+        let part = Part::open(&item.path()).ok()??;
+        let is_live = part.inode != 0 && live.is_some_and(|live| live.inode == part.inode);
+        (!is_live).then(|| (part, is_rotated_name(&name, &own_name)))
+    };
+    let mut found: Vec<_> =
+        fs::read_dir(folder).into_iter().flatten().flatten().filter_map(candidate).collect();
+    found.sort_by_key(|(part, _)| part.modified);
+    found
+}
+
+/// `api.log.1`, `api.log-20240304` or `api-2024-03-04T09-15-02.000.log`, but not `api-2.log`,
+/// which may be another server's.
+fn is_rotated_name(name: &str, log: &str) -> bool {
+    let is_count_or_date = |text: &str, fewest_digits: usize| {
+        text.starts_with(['.', '-', '_'])
+            && text.bytes().all(|byte| byte.is_ascii_digit() || b".-_T".contains(&byte))
+            && text.bytes().filter(u8::is_ascii_digit).count() >= fewest_digits
+    };
+    let (stem, extension) = log.split_at(log.rfind('.').unwrap_or(log.len()));
+    let infix = name.strip_prefix(stem).and_then(|rest| rest.strip_suffix(extension));
+    name.strip_prefix(log).is_some_and(|suffix| is_count_or_date(suffix, 1))
+        || infix.is_some_and(|infix| is_count_or_date(infix, 8))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn tells_rotated_logs_from_other_neighbours() {
+        let names = [
+            "api.log.1",
+            "api.log-20240304",
+            "api-2024-03-04T09-15-02.000.log",
+            "api-2.log",
+            "api.log.1.gz",
+            "api.log.state",
+        ];
+        assert_eq!(
+            names.map(|name| super::is_rotated_name(name, "api.log")),
+            [true, true, true, false, false, false]
+        );
+    }
+}

@@ -1,0 +1,67 @@
+//! Reads one file as it grows, and notices when what was read is no longer there.
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+use super::rotation::Part;
+use super::state::{FINGERPRINT_LEN, Place, bytes_before};
+use crate::Timestamp;
+
+const CHUNK_LEN: u64 = 256 << 10;
+
+pub(super) enum Growth<'a> {
+    Bytes(&'a [u8]),
+    Nothing,
+    /// The file was truncated, and may have been filled again.
+    Replaced,
+}
+
+#[derive(Debug)]
+pub(super) struct Tail {
+    pub(super) part: Part,
+    /// How far it has been read.
+    offset: u64,
+    /// The bytes just before `offset`.
+    seen: Vec<u8>,
+    buffer: Vec<u8>,
+}
+
+impl Tail {
+    pub(super) fn new(part: Part) -> Self {
+        // If the file has just been truncated, these stand-ins make the first read say so.
+        let seen = bytes_before(&part.file, part.offset)
+            .unwrap_or_else(|_| vec![0xff; part.offset.min(FINGERPRINT_LEN) as usize]);
+        Self { offset: part.offset, seen, part, buffer: Vec::new() }
+    }
+
+    /// Each read starts a little early. A length alone would miss a file that was truncated and
+    /// has already grown past where we were.
+    pub(super) fn read(&mut self) -> io::Result<Growth<'_>> {
+        let (mut file, overlap) = (&self.part.file, self.seen.len());
+        self.buffer.clear();
+        file.seek(SeekFrom::Start(self.offset - overlap as u64))?;
+        file.take(CHUNK_LEN).read_to_end(&mut self.buffer)?;
+        if !self.buffer.starts_with(&self.seen) {
+            return Ok(Growth::Replaced);
+        }
+        self.seen = self.buffer[self.buffer.len().saturating_sub(FINGERPRINT_LEN as usize)..].to_vec();
+        self.offset += (self.buffer.len() - overlap) as u64;
+        Ok(if self.buffer.len() == overlap {
+            Growth::Nothing
+        } else {
+            Growth::Bytes(&self.buffer[overlap..])
+        })
+    }
+
+    /// Where reading has got to.
+    pub(super) fn place(&self, done_until: Timestamp) -> Place {
+        Place::new(self.part.inode, self.offset, &self.seen, done_until)
+    }
+
+    /// An earlier place, or `None` when the file has been truncated since.
+    pub(super) fn place_at(&self, offset: u64, done_until: Timestamp) -> Option<Place> {
+        let before = bytes_before(&self.part.file, offset).ok()?;
+        self.place(done_until)
+            .is_in(&self.part.file)
+            .then(|| Place::new(self.part.inode, offset, &before, done_until))
+    }
+}

@@ -1,0 +1,101 @@
+//! Adds the parsed entry to a log shipper's JSON record. Fluent Bit's wasm module and
+//! `klogscope filter` are two doors to this one function.
+
+#[cfg(all(feature = "filter", target_family = "wasm"))]
+mod allocator;
+#[cfg(all(feature = "filter", target_family = "wasm"))]
+mod exports;
+mod record;
+mod zone;
+
+use std::borrow::Cow;
+
+use crate::export::json;
+use crate::input::{ENTRY_LIMIT, tidy, trim};
+use crate::parse::entry::Parts;
+use crate::{Entry, Options, Severity, Timestamp};
+use record::Record;
+use zone::NamedZone;
+
+/// Which records go on. One that holds no entry always does: it may be a crash dump.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pass {
+    All,
+    /// Traces, warnings and errors.
+    Problems,
+}
+
+/// Holds buffers and a cache, and nothing that one record's result could pass to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Filter {
+    /// For records that name no zone.
+    defaults: Options,
+    named_zone: NamedZone,
+}
+
+impl Filter {
+    #[cfg(feature = "cli")]
+    pub(crate) fn new(defaults: Options) -> Self {
+        Self { defaults, ..Self::default() }
+    }
+
+    /// Appends exactly one JSON object to `out`, or nothing when the record is dropped. Input that
+    /// is no JSON object is taken as the `log` of one. Without an `event_time`, the year comes
+    /// from the record's own time.
+    pub(crate) fn run(&mut self, input: &str, event_time: Option<Timestamp>, pass: Pass, out: &mut Vec<u8>) {
+        if let Some(record) = &Record::read(input) {
+            return self.enrich(record, event_time, pass, out);
+        }
+        let mut wrapped = b"{\"log\":".to_vec();
+        json::string(&mut wrapped, input);
+        wrapped.push(b'}');
+        self.run(&String::from_utf8_lossy(&wrapped), event_time, pass, out);
+    }
+
+    fn enrich(&mut self, record: &Record<'_>, event_time: Option<Timestamp>, pass: Pass, out: &mut Vec<u8>) {
+        for text in record.texts.iter().flatten().filter(|text| text.len() <= ENTRY_LIMIT) {
+            let text = if record.has_returns { tidy(text) } else { Cow::Borrowed(trim(text)) };
+            let parts = Parts::of(&text);
+            let (options, zone_is_unknown) = self.options_for(record, &parts, event_time);
+            let entry = Entry::alone(parts, &options);
+            if !entry.is_recognised() {
+                continue;
+            }
+            if pass == Pass::All || entry.trace().is_some() || entry.severity() > Some(Severity::Info) {
+                record.write_unclosed(out);
+                record.write_free_key(r#","klog":"#, out);
+                entry.write_json(out);
+                if zone_is_unknown {
+                    record.write_free_key(r#","klog_warning":"#, out);
+                    json::string(out, "klog_tz names no known time zone and was ignored");
+                }
+                out.push(b'}');
+            }
+            return;
+        }
+        record.write_unclosed(out);
+        out.push(b'}');
+    }
+
+    /// Also says whether the record names a zone that does not exist.
+    fn options_for(
+        &mut self,
+        record: &Record<'_>,
+        parts: &Parts<'_>,
+        event_time: Option<Timestamp>,
+    ) -> (Options, bool) {
+        let stamped = record.container_time.as_deref().and_then(zone::rfc3339);
+        let named = record.zone.as_deref().map(|name| self.named_zone.get(name));
+        let zone_is_unknown = matches!(named, Some(None));
+
+        let mut options = self.defaults.clone();
+        if let Some(zone) = named.flatten().or_else(|| zone::from_container_time(parts, stamped?)) {
+            options = options.zone(zone);
+        }
+        let other_time = || record.other_time.as_deref().and_then(zone::rfc3339);
+        if let Some(now) = event_time.or(stamped).or_else(other_time) {
+            options = options.now(now);
+        }
+        (options, zone_is_unknown)
+    }
+}

@@ -1,0 +1,46 @@
+//! Decides what to let go of when a growing log has gone quiet. An entry normally ends only where
+//! the next begins, and that may be hours away.
+
+use super::entries::Open;
+use super::{Assembler, Lines};
+
+/// How bold to be, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Release {
+    /// Only end the look-ahead.
+    Nothing,
+    /// An entry that shows no sign of going on.
+    Settled,
+    /// Also a Trace block without its END, unless a line of it is half written.
+    WholeLines,
+    Everything,
+}
+
+/// Which of the held-back text to pass on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Held {
+    Nothing,
+    /// The entry, but not the half-written line after it.
+    Entry,
+    All,
+}
+
+impl Release {
+    pub(crate) fn lets_go(self, lines: &Lines, assembler: &Assembler) -> Held {
+        let half_line = &lines.unfinished[..];
+        let starts_a_header = matches!(half_line, [b'I' | b'W' | b'E' | b'F', date @ ..] if date.iter().take(4).all(u8::is_ascii_digit));
+        let may_go_on = match assembler.open {
+            Open::EndedBlock => false,
+            _ if !half_line.is_empty() => !starts_a_header,
+            Open::Block { .. } => self < Self::WholeLines,
+            _ => false,
+        };
+        match self {
+            Self::Nothing => Held::Nothing,
+            Self::Everything => Held::All,
+            _ if half_line.ends_with(b"] END") => Held::All,
+            _ if may_go_on => Held::Nothing,
+            _ => Held::Entry,
+        }
+    }
+}

@@ -1,0 +1,70 @@
+use crate::parse::clock::{YearHint, latest_leap_day};
+use crate::parse::trace::block::Timing;
+use crate::time::{DAY, Timestamp, Zone};
+
+/// In the year 9000, which leaves room for any arithmetic on dates.
+const LATEST: i64 = 2_567_655 * DAY;
+
+/// What a log cannot say about itself.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    zone: Option<Zone>,
+    pub(crate) year: Option<i16>,
+    now: Option<Timestamp>,
+}
+
+impl Options {
+    /// The zone of the log's clock. Without it, UTC is assumed unless the log names one.
+    #[must_use]
+    pub fn zone(mut self, zone: Zone) -> Self {
+        self.zone = Some(zone);
+        self
+    }
+
+    /// The year of the first entry. A date in a Trace block takes precedence.
+    #[must_use]
+    pub fn year(mut self, year: i16) -> Self {
+        self.year = Some(year.clamp(1, 9998));
+        self
+    }
+
+    /// A time by which the log was written. With no other clue, the log is placed in the latest
+    /// year that does not put it after this. It defaults to the system's clock, and must be set
+    /// on `wasm32-unknown-unknown`, which has none.
+    #[must_use]
+    pub fn now(mut self, now: Timestamp) -> Self {
+        self.now = Some(Timestamp(now.0.clamp(0, LATEST)));
+        self
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn without_year(self) -> Self {
+        Self { year: None, ..self }
+    }
+
+    /// The zone, if one is known, and the best clue to the year. What the log shows comes first
+    /// for the year, and what the user says comes first for the zone.
+    pub(crate) fn assumptions(
+        &self,
+        first_trace: Option<Timing>,
+        has_leap_day: bool,
+    ) -> (Option<Zone>, YearHint) {
+        let zone = self.zone.clone().or_else(|| first_trace?.zone_offset.map(Zone::fixed));
+        let now = || zone.as_ref().unwrap_or(&Zone::UTC).roughly_local(self.now_micros());
+        let hint = match (first_trace, self.year) {
+            (Some(timing), _) => YearHint::Logged(timing.local_start),
+            (None, Some(year)) => YearHint::Given(year),
+            (None, None) if has_leap_day => YearHint::WrittenBy(latest_leap_day(now())),
+            (None, None) => YearHint::WrittenBy(now()),
+        };
+        (zone, hint)
+    }
+
+    fn now_micros(&self) -> i64 {
+        match self.now {
+            Some(now) => now.0,
+            None if cfg!(all(target_family = "wasm", target_os = "unknown")) => 0,
+            None => jiff::Timestamp::now().as_microsecond(),
+        }
+    }
+}

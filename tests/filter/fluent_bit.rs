@@ -1,0 +1,122 @@
+//! The shipped configurations, in a real Fluent Bit when one is on `PATH`.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::host::MODULE;
+use crate::records::records;
+use crate::support::{SAMPLE, report_skipped};
+
+const JOURNAL_WRITER: &str = "/lib/systemd/systemd-journal-remote";
+
+/// The sample, with a line of etcd's client among its entries.
+fn log() -> String {
+    SAMPLE.replacen("\nW", "\n{\"level\":\"warn\",\"msg\":\"retrying\"}\nW", 1)
+}
+
+/// Each line of the log with its entry's time, as a container runtime in `zone` would stamp it.
+fn stamped_lines(zone: &str) -> Vec<(String, String)> {
+    let mut time = String::new();
+    let stamp = |line: &str| {
+        if line[1..].starts_with("1225 ") {
+            time = format!("2026-12-25T{}123{zone}", &line[6..21]);
+        }
+        (time.clone(), line.to_owned())
+    };
+    log().lines().map(stamp).collect()
+}
+
+/// Runs a configuration over `logs`, and checks each record against the native parser.
+fn assert_delivers_every_entry(configuration: &str, logs: &Path, hour: &str) {
+    let state = tempfile::tempdir().unwrap();
+    let started = Command::new("fluent-bit")
+        .args(["--config", &format!("{}/shippers/fluent-bit/{configuration}", env!("CARGO_MANIFEST_DIR"))])
+        .envs([
+            ("KLOGSCOPE_WASM", Path::new(MODULE)),
+            ("KLOGSCOPE_LOGS", logs),
+            ("KLOGSCOPE_STATE", state.path()),
+        ])
+        .envs([("KLOGSCOPE_TZ", "Etc/GMT-1"), ("KLOGSCOPE_UNIT", "kube-apiserver.service")])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn();
+    let Ok(mut child) = started else { return report_skipped("fluent-bit is not on PATH") };
+    let (sender, delivered) = mpsc::channel();
+    let stdout = BufReader::new(child.stdout.take().unwrap());
+    std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+
+    let expected = records(&log());
+    let received: Vec<String> =
+        expected.iter().map_while(|_| delivered.recv_timeout(Duration::from_secs(60)).ok()).collect();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(received.len(), expected.len());
+    for (line, (original, entry)) in received.iter().zip(expected) {
+        let record: Value = serde_json::from_str(line).unwrap();
+        let text = record.get("log").unwrap_or(&record["MESSAGE"]).as_str().unwrap();
+        assert_eq!(text.trim_end(), original["log"]);
+        let entry = if entry["severity"].is_null() { json!(null) } else { entry };
+        assert_eq!(record["klog"].to_string().replace(&format!("-25T{hour}:"), "-25T08:"), entry.to_string());
+        assert!(entry.is_null() || record["klog"]["time"].as_str().unwrap()[11..].starts_with(hour));
+    }
+}
+
+fn assert_reads_file(configuration: &str, text: &str, hour: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("apiserver.log"), text).unwrap();
+    assert_delivers_every_entry(configuration, &folder.path().join("*.log"), hour);
+}
+
+#[test]
+fn reads_a_plain_file() {
+    assert_reads_file("file.yaml", &log(), "07");
+}
+
+#[test]
+fn reads_cri_logs_with_partial_lines() {
+    let line = |(time, text): &(String, String)| match text.split_at_checked(200) {
+        Some((start, rest)) => format!("{time} stderr P {start}\n{time} stderr F {rest}\n"),
+        None => format!("{time} stderr F {text}\n"),
+    };
+    assert_reads_file("containers.yaml", &stamped_lines("+02:00").iter().map(line).collect::<String>(), "06");
+}
+
+#[test]
+fn reads_docker_logs() {
+    let line = |(time, text): &(String, String)| {
+        json!({"log": format!("{text}\n"), "stream": "stderr", "time": time}).to_string() + "\n"
+    };
+    assert_reads_file("containers.yaml", &stamped_lines("Z").iter().map(line).collect::<String>(), "08");
+}
+
+#[test]
+fn reads_a_journal() {
+    if !Path::new(JOURNAL_WRITER).exists() {
+        return report_skipped("systemd-journal-remote is not installed");
+    }
+    let record = |(index, (time, text)): (usize, &(String, String))| {
+        let micros = time.parse::<jiff::Timestamp>().unwrap().as_microsecond();
+        format!(
+            "__REALTIME_TIMESTAMP={micros}\n__MONOTONIC_TIMESTAMP={}\n_BOOT_ID={:032x}\n_SYSTEMD_UNIT=kube-apiserver.service\nMESSAGE={text}\n\n",
+            index + 1,
+            1
+        )
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let export = folder.path().join("export");
+    std::fs::write(&export, stamped_lines("+01:00").iter().enumerate().map(record).collect::<String>())
+        .unwrap();
+    let written = Command::new(JOURNAL_WRITER)
+        .arg("--output")
+        .arg(folder.path().join("test.journal"))
+        .arg(export)
+        .output()
+        .unwrap();
+    assert!(written.status.success());
+    assert_delivers_every_entry("journald.yaml", folder.path(), "07");
+}
