@@ -1,0 +1,112 @@
+/** RFC 3339 in UTC with six decimals, such as `2024-03-04T09:15:01.000000Z`. */
+export type Time = string;
+
+/** Keys and values in the log's own words. A repeated key is numbered: `name`, `name#2`. */
+export type Fields = Readonly<Record<string, string | undefined>>;
+
+export type Severity = "info" | "warning" | "error" | "fatal";
+
+/** A klog line with its continuation lines, a whole Trace block, or text that fits no format. */
+export interface Entry {
+  /** This and the next three are `null` for text without a klog header. */
+  time: Time | null;
+  severity: Severity | null;
+  pid: number | null;
+  /** Such as `demo.go:42`. */
+  source: string | null;
+  /** The part of the server that wrote it, such as `storage` or `admission`. */
+  component: string;
+  message: string;
+  fields: Fields;
+  trace?: Trace;
+}
+
+/** A slow operation, as one Trace block reports it. */
+export interface Trace {
+  id: string;
+  /** Empty when the block has lost its first line. */
+  name: string;
+  /** `null` only for a fragment that shows no clock. */
+  start: Time | null;
+  duration_us: number;
+  /** `false` when the block has lost its start or its end. */
+  complete: boolean;
+  fields: Fields;
+  children: Child[];
+  /** Text inside the block that is neither a step nor a nested trace. */
+  unread?: string[];
+}
+
+export type Child = Step | Span;
+
+interface Placed {
+  name: string;
+  /** Where it most likely ran, which is not where the log prints it. */
+  start: Time;
+  duration_us: number;
+  /** What the log says. */
+  printed_us: number;
+  fields: Fields;
+}
+
+/** A stretch of time, named after the point at which it ended. */
+export interface Step extends Placed {
+  kind: "step";
+}
+
+/** A nested trace. */
+export interface Span extends Placed {
+  kind: "span";
+  end_estimated: boolean;
+  children: Child[];
+}
+
+/** One call to the API. A field is `null` when the log does not give it. */
+export interface ApiRequest {
+  audit_id: string | null;
+  start: Time | null;
+  duration_us: number;
+  verb: string | null;
+  resource: string | null;
+  /** The program that called, such as `kubelet`. */
+  client: string | null;
+  status: number | null;
+  /** The parts add up to `duration_us`. */
+  time_us: { storage: number; webhook: number; queue: number; response: number; other: number };
+}
+
+/** One kind of skip, repair or assumption. */
+export interface Note {
+  /** Such as `incomplete_trace`. */
+  name: string;
+  count: number;
+  first: { offset: number; line: number };
+  message: string;
+}
+
+export interface Log {
+  entries: Entry[];
+  traces: Trace[];
+  requests: ApiRequest[];
+  notes: Note[];
+}
+
+export interface Options {
+  /** The zone of the log's clock: an IANA name or an offset such as `+05:30`. UTC by default. */
+  tz?: string | undefined;
+  /** The year in which the log begins, when no trace in it says. */
+  year?: number | undefined;
+}
+
+export type Chunk = string | Uint8Array;
+
+/** What is needed of a web `ReadableStream`, so that these types need no DOM library. */
+export interface ChunkStream {
+  getReader(): {
+    read(): Promise<{ done: boolean; value?: Chunk | undefined }>;
+    cancel(): Promise<void>;
+  };
+}
+
+/** Text, bytes, a `Blob` or `File`, a web stream, a Node stream, or any iterable of chunks. */
+export type Input = Chunk | ArrayBuffer | ChunkStream | { stream(): ChunkStream } | AsyncIterable<Chunk> | Iterable<Chunk>;
