@@ -54,6 +54,11 @@ impl Matches {
         Some(self.get(position.min(self.len().checked_sub(1)?)))
     }
 
+    /// The position of the first entry at or after `time`, in a log that is roughly in order.
+    pub(crate) fn first_from(&self, store: &Store, time: i64) -> u32 {
+        partition_point(self.len() as usize, |position| store.time(self.get(position as u32)) < time) as u32
+    }
+
     fn iter(&self) -> impl Iterator<Item = EntryId> {
         (0..self.len()).map(|position| self.get(position))
     }
@@ -87,6 +92,16 @@ impl Index {
             self.lanes = Lanes::build(store, &self.matches, &bars_by_start(store, &self.matches), grouping);
         }
     }
+}
+
+/// The first position below `len` that fails `is_before`.
+pub(crate) fn partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
+    let (mut low, mut high) = (0, len);
+    while low < high {
+        let middle = low.midpoint(high);
+        (low, high) = if is_before(middle) { (middle + 1, high) } else { (low, middle) };
+    }
+    low
 }
 
 fn bars_by_start(store: &Store, matches: &Matches) -> Vec<BarId> {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::partition_point;
 use super::peaks::Peaks;
 use crate::store::{BarId, Store};
 
@@ -91,19 +92,9 @@ impl Visible<'_> {
         )
     }
 
-    /// The first position that fails `is_before`.
-    pub(crate) fn partition_point(&self, is_before: impl Fn(usize) -> bool) -> usize {
-        let (mut low, mut high) = (0, self.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            (low, high) = if is_before(middle) { (middle + 1, high) } else { (low, middle) };
-        }
-        low
-    }
-
     /// The position that a bar has, or would have.
     pub(crate) fn position_of(&self, store: &Store, bar: BarId) -> usize {
         let order = |bar| (store.bars.start.get(bar), bar);
-        self.partition_point(|position| order(self.bar(position)) < order(bar))
+        partition_point(self.len(), |position| order(self.bar(position)) < order(bar))
     }
 }

@@ -5,14 +5,14 @@ use serde::{Deserialize, Serialize};
 use super::reread;
 use crate::analysis::attribution::Segment;
 use crate::analysis::breakdown::Breakdown;
-use crate::store::{BarKind, EntryId, Store};
+use crate::store::{EntryId, Store};
 use crate::wording::shortened;
 use crate::{ChildKind, Entry, Field, Severity, Trace};
 
 /// More would freeze the page, and nobody reads it there.
 const MOST_TEXT: usize = 512 << 10;
 const MOST_LINES: usize = 500;
-const LONGEST_TITLE: usize = 240;
+const LONGEST_TITLE: usize = 160;
 const LONGEST_VALUE: usize = 8 << 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ pub(crate) struct Brief {
     pub(crate) interval: (i64, i64),
     /// `false` for text without a time of its own.
     pub(crate) has_time: bool,
+    /// What a trace's failing step reports.
+    pub(crate) error: Option<String>,
     /// `None` unless it is a trace.
     pub(crate) breakdown: Option<Breakdown>,
 }
@@ -62,7 +64,7 @@ impl Brief {
     }
 
     fn of(store: &Store, id: EntryId, entry: &Entry<'_>) -> Self {
-        let trace = store.bars.of_entry(id).filter(|&bar| store.bars.kind.get(bar) != BarKind::CacheSync);
+        let trace = store.trace_of(id);
         let message = || {
             shortened(entry.message_and_fields().0.lines().next().unwrap_or_default(), LONGEST_TITLE)
                 .into_owned()
@@ -74,6 +76,10 @@ impl Brief {
             severity: entry.severity(),
             interval: store.interval(id),
             has_time: entry.time().is_some() || trace.is_some(),
+            error: entry
+                .trace()
+                .and_then(Trace::error)
+                .map(|error| shortened(error, LONGEST_TITLE).into_owned()),
             breakdown: trace.map(|bar| store.bars.segments(bar).collect()),
         }
     }

@@ -15,6 +15,7 @@ const CALLERS_NAMED: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct MomentCard {
+    pub(crate) start: i64,
     pub(crate) release: i64,
     pub(crate) window: Window,
     pub(crate) slowest: EntryId,
@@ -44,7 +45,7 @@ impl MomentCard {
         let longest = duration(store.bars.duration(slowest));
         let kinds = [
             (requests, "request", "requests"),
-            (members.len() - requests, "internal call", "internal calls"),
+            (members.len() - requests, "call by the server", "calls by the server"),
         ];
         let kinds = Vec::from_iter(
             kinds
@@ -52,13 +53,24 @@ impl MomentCard {
                 .filter(|kind| kind.0 > 0)
                 .map(|(count, one, many)| counted(count as u64, one, many)),
         );
+        let failures =
+            match (members.iter().filter(|&&bar| store.bars.failed.get(bar)).count(), members.len()) {
+                (0, _) => String::new(),
+                (_, 1) => " and failed".to_owned(),
+                (failed, _) => format!("; {failed} failed"),
+            };
         Self {
+            start: moment.start,
             release: moment.release,
             window: Window::around((moment.start, moment.end)),
             slowest: store.bars.entry.get(slowest),
             sentence: match members.len() {
-                1 => format!("{} took {longest}", store.label(slowest)),
-                _ => format!("{} waited up to {longest} and ended together", kinds.join(" and ")),
+                1 => format!("{} took {longest}{failures}", store.label(slowest)),
+                _ => format!(
+                    "{} waited up to {longest} each, {} in all{failures}",
+                    kinds.join(" and "),
+                    duration(moment.waited)
+                ),
             },
             breakdown: members.iter().flat_map(|&bar| store.bars.segments(bar)).collect(),
             more_clients: clients.len().saturating_sub(CALLERS_NAMED),
@@ -80,9 +92,20 @@ mod tests {
     #[test]
     fn the_servers_own_work_is_counted_but_is_no_client() {
         let own_work = get("x", 300, 700).replace("\"Get\"", "\"List(recursive=true) etcd3\"");
-        let store = store(&[get("b", 0, 1000), get("a", 400, 600), get("b", 500, 500), own_work].concat());
+        let store = store(
+            &[
+                get("b", 0, 1000),
+                get("a", 400, 600).replace("response\"", "response\" err:gone"),
+                get("b", 500, 500),
+                own_work,
+            ]
+            .concat(),
+        );
         let card = &MomentCard::worst(&store, &whole(&store))[0];
-        assert_eq!(card.sentence, "3 requests and 1 internal call waited up to 1.00 s and ended together");
+        assert_eq!(
+            card.sentence,
+            "3 requests and 1 call by the server waited up to 1.00 s each, 2.80 s in all; 1 failed"
+        );
         assert_eq!(card.clients, [("b".to_owned(), 2), ("a".to_owned(), 1)]);
     }
 }

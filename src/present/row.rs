@@ -12,8 +12,8 @@ use crate::wording::{duration, shortened};
 pub(crate) const ROW_BYTES: u64 = 32 << 10;
 const LONGEST_TEXT: usize = 400;
 /// How much of a row shows even in a narrow window.
-const SURELY_VISIBLE: usize = 110;
-const EXCERPT_LEAD: usize = 24;
+const SURELY_VISIBLE: usize = 72;
+const EXCERPT_LEAD: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Row {
@@ -34,7 +34,7 @@ impl Row {
             let bar = entry.trace().zip(store.bars.of_entry(id));
             let text = match bar {
                 Some((trace, bar)) => {
-                    format!("{} by {}  Trace[{}]", store.label(bar), store.caller(bar), trace.id())
+                    format!("{}  Trace[{}]", store.sentence(bar), trace.id())
                 }
                 None => entry.body().to_owned(),
             };
@@ -58,7 +58,7 @@ fn with_first_match(text: &str, whole: &str, query: &Query) -> String {
     match query.occurrences(whole).first().filter(|_| query.occurrences(&start).is_empty()) {
         Some(found) => {
             let excerpt = &whole[whole.floor_char_boundary(found.start.saturating_sub(EXCERPT_LEAD))..];
-            format!("{}  …{}", shortened(text, SURELY_VISIBLE * 2 / 3), shortened(excerpt, LONGEST_TEXT))
+            format!("{}  …{}", shortened(text, SURELY_VISIBLE * 3 / 5), shortened(excerpt, LONGEST_TEXT))
         }
         None => shortened(text, LONGEST_TEXT).into_owned(),
     }
@@ -91,6 +91,6 @@ mod tests {
     fn a_trace_is_summed_up_and_shows_a_match_from_its_steps() {
         let text = get("kubelet", 0, 600);
         assert_eq!(shown(&text, "NODES"), "GET <nodes>/a by kubelet  Trace[8]");
-        assert!(shown(&text, "write").contains("---\"About to <write> a response\""));
+        assert!(shown(&text, "write").contains("About to <write> a response"));
     }
 }

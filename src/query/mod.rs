@@ -1,8 +1,11 @@
 //! Text search: every word or "quoted phrase" must occur in an entry, in any case.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use memchr::memmem::Finder;
+
+use crate::Severity;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Query {
@@ -33,8 +36,24 @@ impl Query {
         fold_case(text, self.has_non_ascii);
     }
 
-    pub(crate) fn matches(&self, folded: &[u8]) -> bool {
-        self.terms.iter().all(|term| term.find(folded).is_some())
+    /// A term is also met by being the entry's `severity`, or by occurring in its `wording` on
+    /// the page, which is worked out only when the text does not settle it.
+    pub(crate) fn matches(
+        &self,
+        folded: &[u8],
+        severity: Option<Severity>,
+        wording: impl FnOnce() -> String,
+    ) -> bool {
+        let wording = LazyCell::new(|| {
+            let mut bytes = wording().into_bytes();
+            self.fold(&mut bytes);
+            bytes
+        });
+        let is_severity =
+            |term: &Finder<'_>| severity.is_some_and(|severity| severity.name().as_bytes() == term.needle());
+        self.terms
+            .iter()
+            .all(|term| term.find(folded).is_some() || is_severity(term) || term.find(&wording).is_some())
     }
 
     /// Where the terms occur in `text`, in order and without overlaps.
@@ -85,7 +104,7 @@ mod tests {
     fn matches(query: &str, text: &str) -> bool {
         let (query, mut text) = (Query::parse(query), text.as_bytes().to_vec());
         query.fold(&mut text);
-        query.matches(&text)
+        query.matches(&text, Some(Severity::Warning), || "GET pods".to_owned())
     }
 
     #[test]
@@ -94,6 +113,7 @@ mod tests {
         assert!(!matches("webhook closed", "Failed calling webhook, failing open"));
         assert!(matches("\"failing open", "failing open"));
         assert!(!matches("\"open failing\"", "failing open"));
+        assert!(matches("warning \"get pods\" x", "x") && !matches("error", "x"));
         assert!(matches("über", "ÜBER İ"));
         assert!(Query::parse(" \"\" ").is_empty());
     }

@@ -6,7 +6,8 @@ use super::frame::{AXIS_HEIGHT, Frame, HEADER_HEIGHT};
 use super::{Align, Font, Ink, Rect, Scale, Shape, Target, Texture, Window};
 use crate::index::{Index, Moment};
 use crate::store::Store;
-use crate::wording::{clock, duration};
+use crate::time::DAY;
+use crate::wording::{clock, date, duration};
 
 /// At most one moment is marked in each stretch this wide.
 const SPACING: f32 = 8.0;
@@ -66,14 +67,15 @@ fn place_labels(scale: Scale, moments: &[&Moment], bands: &[Rect], with_counts: 
     let mut labels: Vec<Label> = Vec::new();
     for (moment, band) in moments.iter().zip(bands) {
         let count = if with_counts { format!(" · {} waited", moment.len()) } else { String::new() };
-        let text = clock(moment.release, 0) + &count;
+        let day = if scale.window.len() > DAY { date(moment.release) + " " } else { String::new() };
+        let text = day + &clock(moment.release, 0) + &count;
         let width = text.chars().count() as f32 * 6.0 + 14.0;
         let (left, right) = (band.x.max(scale.left), band.right().min(scale.right()));
         let furthest = (scale.right() - width - 2.0).max(scale.left + 2.0);
         let is_free = |area: &Rect| {
             labels.iter().flatten().all(|(other, _)| other.grown(3.0).intersection(*area).is_none())
         };
-        let area = [(left + right - width) / 2.0, left - 6.0, right + 6.0 - width]
+        let area = [right - width / 2.0, right - 8.0, right + 8.0 - width]
             .map(|x| Rect::new(x.clamp(scale.left + 2.0, furthest), AXIS_HEIGHT, width, 17.0))
             .into_iter()
             .filter(|_| right > left && moment.waited >= moments[0].waited / LABELLED_SHARE)
@@ -83,9 +85,9 @@ fn place_labels(scale: Scale, moments: &[&Moment], bands: &[Rect], with_counts: 
     labels
 }
 
-/// A tag with a foot on its band, so that it is plain which band it names.
+/// A tag that stands on the end of its band, which is the time that it names.
 fn draw_label(frame: &mut Frame, band: Rect, area: Rect, text: String) {
-    let stem = ((band.x + band.right()) / 2.0).clamp(area.x + 3.0, area.right() - 3.0);
+    let stem = (band.right() - 1.0).clamp(area.x + 3.0, area.right() - 3.0);
     frame.fill(Rect::new(stem - 1.0, area.middle(), 2.0, HEADER_HEIGHT - area.middle()), Ink::Alert);
     frame.fill(Rect { y: HEADER_HEIGHT - 2.0, height: 2.0, ..band }, Ink::Alert);
     frame.push(Shape::Box(area, Ink::Alert, Texture::Rounded));

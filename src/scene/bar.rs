@@ -79,6 +79,20 @@ pub(super) fn label(frame: &mut Frame, area: Rect, font: Font, text: impl FnOnce
     fits
 }
 
+/// Shows at a trace's end that it failed, or that its block was cut.
+pub(super) fn mark_end(frame: &mut Frame, store: &Store, bar: BarId, area: Rect) {
+    if !store.bars.complete.get(bar) {
+        tear(frame, area);
+    }
+    if store.bars.failed.get(bar) {
+        let size = area.height.clamp(5.0, 10.0);
+        frame.push(Shape::Diamond(
+            Rect::new(area.right() - size / 2.0, area.middle() - size / 2.0, size, size),
+            Ink::Error,
+        ));
+    }
+}
+
 pub(super) fn tear(frame: &mut Frame, area: Rect) {
     const DEPTH: f32 = 4.0;
     if area.width > 3.0 * DEPTH {

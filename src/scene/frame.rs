@@ -93,7 +93,13 @@ impl Frame {
         self.fill(Rect::new(0.0, HEADER_HEIGHT - 1.0, width, 1.0), Ink::Rule);
         self.fill(Rect::new(scale.left - 1.0, 0.0, 1.0, height), Ink::Rule);
         let corner = Rect::new(PADDING, 2.0, scale.left - 2.0 * PADDING, AXIS_HEIGHT - 2.0);
-        self.text(corner, date(scale.window.start), Ink::Text, Font::SmallBold, Align::Left);
+        self.text(
+            corner,
+            date(scale.window.start.max(store.extent().0)),
+            Ink::Text,
+            Font::SmallBold,
+            Align::Left,
+        );
         let shown = format!("{} in view", duration(scale.window.len()));
         self.text(Rect { y: AXIS_HEIGHT - 2.0, ..corner }, shown, Ink::Muted, Font::Small, Align::Left);
 

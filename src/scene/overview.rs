@@ -7,7 +7,7 @@ use crate::index::{BUCKETS, Density, Index};
 use crate::store::{EntryId, Store};
 
 const LABELS_HEIGHT: f32 = 16.0;
-const EVENTS_HEIGHT: f32 = 9.0;
+const EVENTS_HEIGHT: f32 = 11.0;
 const COLUMN_WIDTH: f32 = 2.0;
 
 struct Column {
@@ -48,14 +48,14 @@ pub(crate) fn overview(
             }
         }
         if column.entries[0] > 0 {
-            frame.fill(Rect::new(column.x, floor + 3.0, COLUMN_WIDTH, 3.0), Ink::Faint);
+            frame.fill(Rect::new(column.x, floor + 4.0, COLUMN_WIDTH, 3.0), Ink::Faint);
         }
     }
     for (class, shape, ink) in
         [(1, Shape::Triangle as fn(Rect, Ink) -> Shape, Ink::Warning), (2, Shape::Diamond, Ink::Error)]
     {
         let marked = columns.chunks(3).filter_map(|run| run.iter().find(|column| column.entries[class] > 0));
-        marked.for_each(|column| frame.push(shape(Rect::new(column.x - 2.5, floor + 1.5, 7.0, 7.0), ink)));
+        marked.for_each(|column| frame.push(shape(Rect::new(column.x - 2.5, floor + 2.0, 7.0, 7.0), ink)));
     }
 
     if let Some((start, end)) = selected.map(|entry| store.interval(entry)) {

@@ -88,6 +88,10 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     }
     if layout.headings.is_empty() {
         frame.notice("No entry matches the search.");
+    } else if !layout.lanes.is_empty()
+        && layout.lanes.iter().all(|placed| !placed.has_events && placed.tracks.is_empty())
+    {
+        frame.notice("Nothing to show in this part of the log. Zoom out to find the entries.");
     }
     let names: Vec<&str> = layout.lanes.iter().map(|placed| placed.lane.name.as_str()).collect();
     Scene { description: format!("Swimlane with the lanes {}", names.join(", ")), ..frame.scene }
@@ -118,7 +122,11 @@ fn lay_out<'a>(store: &Store, index: &'a Index, viewport: &Viewport) -> Layout<'
 
     // Once bars are wide enough for labels, they get the height for them too.
     let scale = viewport.view.scale(window, viewport.width);
-    let pitch_for_zoom = (SECOND as f32 / window.len() as f32 * scale.width / 8.0).floor().min(PITCHES[0]);
+    let (waited, requests) = index.lanes.groups[0]
+        .iter()
+        .fold((0.0, 0.0), |(waited, count), lane| (waited + lane.waited as f32, count + lane.entries as f32));
+    let typical_duration = (waited / f32::max(requests, 1.0)).max(SECOND as f32);
+    let pitch_for_zoom = (typical_duration / window.len() as f32 * scale.width / 6.0).floor().min(PITCHES[0]);
     for pitch in PITCHES.map(|pitch| pitch.max(pitch_for_zoom)) {
         layout.headings.clear();
         layout.height = 0.0;
@@ -260,9 +268,7 @@ fn draw_bar(frame: &mut Frame, store: &Store, bar: BarId, line: Rect, others: us
     bar::label(frame, area, Font::Small, || {
         format!("{} · {}", duration(store.bars.duration(bar)), store.label(bar))
     });
-    if !store.bars.complete.get(bar) {
-        bar::tear(frame, area);
-    }
+    bar::mark_end(frame, store, bar, area);
     frame.hit(area, Target::Entry(store.bars.entry.get(bar)), more_here(others));
     area
 }

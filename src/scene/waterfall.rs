@@ -3,9 +3,9 @@
 use super::frame::{Frame, HEADER_HEIGHT, PADDING, scroll_showing};
 use super::{Align, Font, Ink, Keep, Rect, Scale, Scene, Target, Texture, Viewport, Window, bar};
 use crate::ChildKind;
-use crate::index::{Index, Visible};
+use crate::index::{Index, Visible, partition_point};
 use crate::store::{BarId, Node, Store};
-use crate::wording::{counted, duration};
+use crate::wording::{clock, counted, duration};
 
 const LINE_HEIGHT: f32 = 16.0;
 const MARGIN: f32 = 5.0;
@@ -29,7 +29,7 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     let mut frame = Frame::scrolling(viewport, top_of(&rows, rows.len()), wanted);
     frame.backdrop(store, index);
 
-    let first = rows.partition_point(|at| frame.y(top_of(&rows, at + 1)) <= HEADER_HEIGHT);
+    let first = partition_point(rows.len(), |at| frame.y(top_of(&rows, at + 1)) <= HEADER_HEIGHT);
     for at in first..rows.len() {
         let (top, bottom) = (frame.y(top_of(&rows, at)), frame.y(top_of(&rows, at + 1)));
         if top >= viewport.height {
@@ -67,9 +67,10 @@ fn draw_label(frame: &mut Frame, store: &Store, bar: BarId, row: Rect, is_select
     let name = Rect { width: line.width - SUMMARY_BAR_WIDTH - 6.0, ..line };
     frame.text(name, store.label(bar).to_string(), Ink::Text, Font::Normal, Align::Left);
     frame.text(line, duration(store.bars.duration(bar)), Ink::Text, Font::SmallBold, Align::Right);
-    frame.text(Rect { y: line.bottom(), ..name }, store.caller(bar), Ink::Muted, Font::Small, Align::Left);
-
     let (start, end) = (store.bars.start.get(bar), store.bars.end.get(bar));
+    let when_and_who = format!("{} · {}", clock(start, 0), store.caller(bar));
+    frame.text(Rect { y: line.bottom(), ..name }, when_and_who, Ink::Muted, Font::Small, Align::Left);
+
     let scale = Scale::new(Window { start, end }, line.right() - SUMMARY_BAR_WIDTH, SUMMARY_BAR_WIDTH);
     bar::paint_on(
         frame,
@@ -97,9 +98,7 @@ fn draw_flame(frame: &mut Frame, store: &Store, bar: BarId, row: Rect, is_select
         true => format!("{} · {}", duration(end - start), store.label(bar)),
         false => duration(end - start),
     });
-    if !store.bars.complete.get(bar) {
-        bar::tear(frame, whole);
-    }
+    bar::mark_end(frame, store, bar, whole);
 
     // For each level: how far it is drawn, and its longest node if that had no room for a label.
     let mut levels: Vec<(f32, Option<(Node, bool)>)> =

@@ -29,6 +29,7 @@ pub(crate) struct Bars {
     pub(crate) start: Column<i64>,
     pub(crate) end: Column<i64>,
     pub(crate) complete: Column<bool>,
+    pub(crate) failed: Column<bool>,
     pub(crate) action: Column<Name>,
     pub(crate) subject: Column<Option<Name>>,
     pub(super) object: Column<Option<Name>>,
@@ -58,6 +59,7 @@ impl Bars {
         let label = Label::of(trace, call.as_ref());
         self.kind.push(if call.is_some() { BarKind::Request } else { BarKind::OwnWork });
         self.complete.push(trace.is_complete());
+        self.failed.push(trace.error().is_some());
         self.client.push(call.and_then(|call| call.client).map(|client| names.intern(client)));
         self.levels.push(flame::stack(trace.children(), start, names, &mut |node| self.nodes.push(node)));
         self.add_shared(entry, start..start + trace.duration_us(), label, segments, names);
@@ -75,6 +77,7 @@ impl Bars {
         let whole = Segment { start: 0, end: time.end - time.start, spent: Spent::Other };
         self.kind.push(BarKind::CacheSync);
         self.complete.push(true);
+        self.failed.push(false);
         self.client.push(None);
         self.levels.push(0);
         self.add_shared(entry, time, label, &[whole], names);

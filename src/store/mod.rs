@@ -15,7 +15,7 @@ pub(crate) use flame::Node;
 pub(crate) use names::{Name, Names};
 
 use crate::analysis::attribution::segments;
-use crate::analysis::label::Label;
+use crate::analysis::label::{Label, NAMELESS};
 use crate::analysis::summary::Summary;
 use crate::{Component, Entry, Severity};
 
@@ -128,8 +128,24 @@ impl Store {
         match (self.bars.client.get(bar), self.bars.kind.get(bar)) {
             (Some(client), _) => self.names.text(client),
             (None, BarKind::Request) => "unknown client",
+            (None, _) if self.label(bar).action == NAMELESS => "unknown client",
             (None, _) => "the server itself",
         }
+    }
+
+    /// A trace as the log list words it, which the search covers too: `PUT leases/a by kubelet`.
+    pub(crate) fn sentence(&self, bar: BarId) -> String {
+        format!(
+            "{} by {}{}",
+            self.label(bar),
+            self.caller(bar),
+            if self.bars.failed.get(bar) { ", failed" } else { "" }
+        )
+    }
+
+    /// The bar of an entry that is a Trace block.
+    pub(crate) fn trace_of(&self, entry: EntryId) -> Option<BarId> {
+        self.bars.of_entry(entry).filter(|&bar| self.bars.kind.get(bar) != BarKind::CacheSync)
     }
 
     /// Roughly the memory that names can need to grow, plus two indexes of the whole store.

@@ -32,6 +32,8 @@ pub(super) enum Question {
         first: u32,
         count: u32,
     },
+    /// The first row of the log list at or after a time.
+    RowAt(i64),
     Details(EntryId),
     Brief(EntryId),
     /// The matching entry this many rows away, or the first when there is no start.
@@ -43,7 +45,7 @@ pub(super) enum Question {
 
 /// A later question supersedes an earlier one on the same topic.
 pub(super) type Topic = usize;
-pub(super) const TOPICS: usize = 6;
+pub(super) const TOPICS: usize = 7;
 
 impl Question {
     pub(super) fn topic(&self) -> Topic {
@@ -54,6 +56,7 @@ impl Question {
             Self::Details(_) => 3,
             Self::Brief(_) => 4,
             Self::Neighbour { .. } => 5,
+            Self::RowAt(_) => 6,
         }
     }
 }
@@ -68,6 +71,7 @@ pub(super) enum Answer {
     },
     /// With the entry's row in the log list, if it matches the search.
     Details(Box<Details>, Option<u32>),
+    RowAt(u32),
     Brief(Brief),
     Neighbour(Option<EntryId>),
     FileChanged,

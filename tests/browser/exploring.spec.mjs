@@ -97,13 +97,14 @@ test("the overview's brush chooses the window and moves it", async ({ page, view
     return [start, end].map((time) => Math.round(((time - whole.start) / whole.length) * 100));
   };
   expect(await drag(0.25, 0.5)).toEqual([25, 50]);
+  await expect(viewer.rows.filter({ hasText: "08:55:14.198927" })).toBeInViewport();
   expect(await drag(0.3, 0.4)).toEqual([35, 60]);
   expect(await drag(0.6, 0.8)).toEqual([35, 80]);
 });
 
 test("a slow moment names who waited, and a click zooms to it", async ({ viewer }) => {
   await viewer.open(SAMPLE);
-  await expect(viewer.moments.first()).toContainText(/08:56:49\.98.*9 requests waited up to 2\.58 s.*storage.*config-sync ×2/);
+  await expect(viewer.moments.first()).toContainText(/08:56:47 to 08:56:49\.98.*9 requests waited up to 2\.58 s.*storage.*config-sync ×2/);
   const { start, end } = await viewer.windowAfter(() => viewer.moments.first().click());
   expect([start, end].map((time) => new Date(time * 1000).toISOString().slice(11, 19))).toEqual(["08:56:46", "08:56:50"]);
   await viewer.showTab("Waterfall");
@@ -121,12 +122,25 @@ test("a search narrows every view, and Esc clears it", async ({ page, viewer }) 
   await page.keyboard.press("Enter");
   await expect(viewer.selectedRow).toContainText("08:55:57.119053");
 
+  // What the page calls an entry is found too, though the log does not use those words.
+  await viewer.search.fill('"LIST nodes by mozilla"');
+  await expect(viewer.log).toContainText("2 of 199 match");
+  await viewer.search.fill("error");
+  await expect(viewer.log).toContainText("6 of 199 match");
   await viewer.search.fill("backup-tool");
   await expect(viewer.moments).toHaveCount(3);
   await viewer.search.fill("no such text");
   await expect(viewer.log).toContainText("No entry matches");
   await page.keyboard.press("Escape");
   await expect(viewer.canvas).toHaveAttribute("aria-label", /config-sync.*start-up/);
+});
+
+test("a request that failed says so", async ({ viewer }) => {
+  await viewer.open(SAMPLE);
+  await viewer.search.fill('", failed"');
+  await expect(viewer.rows).toHaveText([/POST leases by kube-apiserver, failed/]);
+  await viewer.rows.click();
+  await expect(viewer.details).toContainText('Failed: namespaces "kube-system" not found');
 });
 
 test("lanes regroup", async ({ page, viewer }) => {

@@ -26,13 +26,14 @@ pub(super) fn EntryDetails(details: Details) -> impl IntoView {
         ("date", brief.has_time.then(|| date(start))),
         ("source", source),
     ];
-    let facts = facts.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?)));
+    let facts = Vec::from_iter(facts.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
     let has_steps = !steps.is_empty();
     let steps = steps.into_iter().map(move |step| view! { <Step step total=end - start /> }).collect_view();
     let no_steps = "The log prints no step for this trace: either each was short, or the call failed before reaching one.";
     view! {
         <h3>{trace_id.is_none().then(|| view! { <SeverityMark severity=brief.severity /> })}{brief.title.clone()}</h3>
         <p class="muted">{when_and_who(&brief)}</p>
+        {brief.error.map(|error| view! { <p class="caution failure"><b>"Failed: "</b>{error}</p> })}
         {is_incomplete.then(|| view! { <p class="caution">"Incomplete: part of this Trace block is missing from the log."</p> })}
         {brief.breakdown.map(|breakdown| view! {
             <h4>"Where the time went"</h4>
@@ -40,8 +41,7 @@ pub(super) fn EntryDetails(details: Details) -> impl IntoView {
             <h4>"Steps"</h4>
             {if has_steps { view! { <ol class="steps">{steps}</ol> }.into_any() } else { view! { <p class="muted">{no_steps}</p> }.into_any() }}
         })}
-        <h4>"Entry"</h4>
-        <Pairs pairs=facts.collect() />
+        {(!facts.is_empty()).then(|| view! { <h4>"Entry"</h4><Pairs pairs=facts /> })}
         {(!fields.is_empty()).then(|| view! { <h4>"Fields"</h4><Pairs pairs=fields /> })}
         <h4>"Raw text"</h4>
         {is_abridged.then(|| view! { <p class="caution">"This entry is too large to show whole. `klogscope entries` prints all of it."</p> })}

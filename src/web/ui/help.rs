@@ -53,6 +53,7 @@ pub(super) fn Help() -> impl IntoView {
                 <h2>"Reading a trace"</h2>
                 <p>"A step is named after the point at which it ended: “About to write a response” is the time before that."</p>
                 <p>"The log prints no end for a nested trace. A toothed edge and “≈” mark our estimate."</p>
+                <p>"Calls that start apart and end together were held up by the same thing. Pink bands mark them."</p>
                 <p>"Only requests over 500 ms print a trace, so a quiet lane is not an idle client."</p>
             </section>
         </dialog>

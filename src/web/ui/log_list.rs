@@ -7,7 +7,7 @@ use super::state::{Follow, State};
 use crate::Severity;
 use crate::present::Row;
 use crate::web::protocol::Question;
-use crate::wording::{clock, grouped};
+use crate::wording::{clock, date, grouped};
 
 /// Set on each row, so that positions can be computed.
 const ROW_HEIGHT: f64 = 20.0;
@@ -31,6 +31,19 @@ pub(super) fn LogList(state: State, entries: u32) -> impl IntoView {
     Effect::new(move || {
         state.matches.track();
         scroll.move_to(0.0);
+    });
+    // The list follows the selection, and without one the time window.
+    let has_selection = move || state.selected.get_untracked().is_some();
+    Effect::watch(
+        move || state.motion.window.get().start,
+        move |&start, _, _| state.ask(Question::RowAt(start)),
+        false,
+    );
+    Effect::new(move || {
+        Some(state.window_row.get())
+            .filter(|_| !has_selection())
+            .into_iter()
+            .for_each(|row| scroll.move_to(f64::from(row) * ROW_HEIGHT))
     });
     Effect::new(move || {
         let Some(row) = state.details.with(|details| details.as_ref().and_then(|(_, row)| *row)) else {
@@ -93,7 +106,7 @@ fn LogRow(state: State, row: Row) -> impl IntoView {
             on:dblclick=move |_| state.select(entry, Follow::Zoom)
         >
             <SeverityMark severity />
-            <span class="time">{time.map(|time| clock(time, 6))}</span>
+            <span class="time" title=time.map(date)>{time.map(|time| clock(time, 6))}</span>
             <span class="source">{source}</span>
             <span class="text">{took.map(|took| view! { <b class="took">{took}</b> })}{pieces.into_iter().map(piece).collect_view()}</span>
         </div>

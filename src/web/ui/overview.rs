@@ -37,7 +37,7 @@ pub(super) fn Overview(state: State) -> impl IntoView {
 
     let scale = move || Scale::new(motion.whole, 0.0, size.get_untracked().0);
     let grip_at = move |x: f32| {
-        let window = motion.window.get_untracked();
+        let window = motion.destination();
         let (left, right) = (scale().x(window.start), scale().x(window.end));
         match x {
             _ if window == motion.whole => Grip::Fresh(scale().time(x)),
@@ -97,7 +97,7 @@ pub(super) fn Overview(state: State) -> impl IntoView {
     view! {
         <div
             class="overview"
-            title="The whole log. Drag to zoom in; double-click to zoom out."
+            title="The whole log: the taller, the more calls were waiting at once. Drag to zoom in; double-click to zoom out."
             node_ref=strip
             style:cursor=move || cursor.get()
             on:pointerdown=down

@@ -45,6 +45,8 @@ pub(super) struct State {
     pub(super) overview: RwSignal<Scene>,
     /// The position of the first row, and the rows from there.
     pub(super) rows: RwSignal<(u32, Vec<Row>)>,
+    /// The row at which the time window begins.
+    pub(super) window_row: RwSignal<u32>,
     /// The selection, and its position in the log list.
     pub(super) details: RwSignal<Option<(Details, Option<u32>)>>,
     pub(super) brief: RwSignal<Option<Brief>>,
@@ -67,6 +69,7 @@ impl State {
             scene: RwSignal::default(),
             overview: RwSignal::default(),
             rows: RwSignal::default(),
+            window_row: RwSignal::default(),
             details: RwSignal::default(),
             brief: RwSignal::default(),
         };
@@ -126,6 +129,7 @@ impl State {
             ToPage::Answer(_, Answer::Overview(scene)) => self.overview.set(scene),
             ToPage::Answer(_, Answer::Rows { first, rows }) => self.rows.set((first, rows)),
             ToPage::Answer(_, Answer::Details(details, row)) => self.receive_details(*details, row),
+            ToPage::Answer(_, Answer::RowAt(row)) => self.window_row.set(row),
             ToPage::Answer(_, Answer::Brief(brief)) => self.brief.set(Some(brief)),
             ToPage::Answer(_, Answer::Neighbour(entry)) => {
                 entry.into_iter().for_each(|entry| self.select(entry, Follow::Pan))

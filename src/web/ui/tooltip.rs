@@ -31,7 +31,8 @@ pub(super) fn Tooltip(
     let description = move || {
         brief.get().map(|brief| {
             let spent = brief.breakdown.map(|breakdown| view! { <p class="spent"><BreakdownBar breakdown />{largest_part(breakdown)}</p> });
-            view! { <p class="title">{brief.title.clone()}</p><p class="muted">{when_and_who(&brief)}</p>{spent} }
+            let failure = brief.error.clone().map(|error| view! { <p><span class="mark error"></span>"Failed: "{error}</p> });
+            view! { <p class="title">{brief.title.clone()}</p><p class="muted">{when_and_who(&brief)}</p>{spent}{failure} }
         })
     };
     view! {

@@ -21,6 +21,7 @@ pub(super) async fn answer(log: &Log, question: Question) -> Result<Answer, Unre
         Question::Rows { first, count } => {
             Answer::Rows { first, rows: rows(log, first..first.saturating_add(count)).await? }
         }
+        Question::RowAt(time) => Answer::RowAt(log.index.borrow().matches.first_from(store, time)),
         Question::Details(entry) => {
             let bytes = log.source.read(store.byte_range(entry)).await?.to_vec();
             Answer::Details(

@@ -53,7 +53,12 @@ async fn scan(log: &Log, query: &Query) -> Result<Option<Matches>, Unreadable> {
         post(&ToPage::Searching(entries.end as f32 / store.len() as f32));
         found.extend(entries.filter(|&entry| {
             let range = store.byte_range(entry);
-            query.matches(&text[(range.start - base) as usize..(range.end - base) as usize])
+            let wording = || store.trace_of(entry).map(|bar| store.sentence(bar)).unwrap_or_default();
+            query.matches(
+                &text[(range.start - base) as usize..(range.end - base) as usize],
+                store.entries.severity.get(entry),
+                wording,
+            )
         }));
     }
     Ok(Some(Matches::Only(found)))
