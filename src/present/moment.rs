@@ -42,6 +42,8 @@ impl MomentCard {
         clients.sort_unstable_by_key(|&(client, count)| (Reverse(count), client));
 
         let slowest = index.moments.slowest(store, moment);
+        // A line must not break between a number and its unit.
+        let duration = |micros| duration(micros).replace(' ', "\u{a0}");
         let longest = duration(store.bars.duration(slowest));
         let kinds = [
             (requests, "request", "requests"),
@@ -104,7 +106,7 @@ mod tests {
         let card = &MomentCard::worst(&store, &whole(&store))[0];
         assert_eq!(
             card.sentence,
-            "3 requests and 1 call by the server waited up to 1.00 s each, 2.80 s in all; 1 failed"
+            "3 requests and 1 call by the server waited up to 1.00\u{a0}s each, 2.80\u{a0}s in all; 1 failed"
         );
         assert_eq!(card.clients, [("b".to_owned(), 2), ("a".to_owned(), 1)]);
     }

@@ -104,7 +104,7 @@ test("the overview's brush chooses the window and moves it", async ({ page, view
 
 test("a slow moment names who waited, and a click zooms to it", async ({ viewer }) => {
   await viewer.open(SAMPLE);
-  await expect(viewer.moments.first()).toContainText(/08:56:47 to 08:56:49\.98.*9 requests waited up to 2\.58 s.*storage.*config-sync ×2/);
+  await expect(viewer.moments.first()).toContainText(/08:56:47 to 08:56:49\.98.*9 requests waited up to 2\.58\ss.*storage.*config-sync ×2/);
   const { start, end } = await viewer.windowAfter(() => viewer.moments.first().click());
   expect([start, end].map((time) => new Date(time * 1000).toISOString().slice(11, 19))).toEqual(["08:56:46", "08:56:50"]);
   await viewer.showTab("Waterfall");
