@@ -40,6 +40,7 @@ pub(crate) enum NoteKind {
     BlankLine,
     ByteOrderMark,
     CarriageReturn,
+    DateAssumed,
     DateJump,
     EntryTooLong,
     Flattened,
@@ -58,6 +59,7 @@ pub(crate) enum NoteKind {
     /// The year that the log gave in place of the user's.
     YearOverridden(i16),
     ZoneAssumed,
+    ZoneChanged,
 }
 
 impl NoteKind {
@@ -66,6 +68,9 @@ impl NoteKind {
             Self::BlankLine => ("blank_line", "Blank lines outside any entry were skipped."),
             Self::ByteOrderMark => ("byte_order_mark", "A byte order mark was skipped."),
             Self::CarriageReturn => ("carriage_return", "Carriage returns were read as line breaks."),
+            Self::DateAssumed => {
+                ("date_assumed", "Part of a Trace block shows clocks but no date, so its day is a guess.")
+            }
             Self::DateJump => (
                 "date_jump",
                 "The date goes back, or forward by over a week. The year from there on is a guess.",
@@ -108,6 +113,9 @@ impl NoteKind {
                 "Some lines fit no known format. They are kept as entries without a severity.",
             ),
             Self::ZoneAssumed => ("zone_assumed", "The log names no time zone, so UTC is assumed."),
+            Self::ZoneChanged => {
+                ("zone_changed", "A trace prints another offset from UTC, which is used from there on.")
+            }
             Self::YearAssumed(year) => {
                 return ("year_assumed", format!("The log names no year, so {year} is assumed."));
             }

@@ -1,4 +1,4 @@
-use crate::parse::clock::{YearHint, latest_leap_day};
+use crate::parse::clock::{Clock, YearHint, latest_leap_day};
 use crate::parse::trace::block::Timing;
 use crate::time::{DAY, Timestamp, Zone};
 
@@ -11,6 +11,7 @@ pub struct Options {
     zone: Option<Zone>,
     pub(crate) year: Option<i16>,
     now: Option<Timestamp>,
+    earlier_offset: Option<i64>,
 }
 
 impl Options {
@@ -37,9 +38,19 @@ impl Options {
         self
     }
 
+    /// For reading on from an earlier part of the log, which ended well before `now` and may have
+    /// shown its zone.
     #[cfg(feature = "cli")]
-    pub(crate) fn without_year(self) -> Self {
-        Self { year: None, ..self }
+    pub(crate) fn continuing(self, now: Option<Timestamp>, utc_offset: Option<i64>) -> Self {
+        let options = Self { earlier_offset: utc_offset.filter(|offset| offset.abs() < 5 * DAY), ..self };
+        match now {
+            Some(now) => Self { year: None, ..options }.now(now),
+            None => options,
+        }
+    }
+
+    pub(crate) fn clock(&self, zone: Option<Zone>, hint: YearHint) -> Clock {
+        Clock::new(zone.unwrap_or(Zone::UTC), self.zone.is_some(), hint)
     }
 
     /// The zone, if one is known, and the best clue to the year. What the log shows comes first
@@ -49,7 +60,10 @@ impl Options {
         first_trace: Option<Timing>,
         has_leap_day: bool,
     ) -> (Option<Zone>, YearHint) {
-        let zone = self.zone.clone().or_else(|| first_trace?.zone_offset.map(Zone::fixed));
+        let zone = self
+            .zone
+            .clone()
+            .or_else(|| self.earlier_offset.or_else(|| first_trace?.zone_offset).map(Zone::fixed));
         let now = || zone.as_ref().unwrap_or(&Zone::UTC).roughly_local(self.now_micros());
         let hint = match (first_trace, self.year) {
             (Some(timing), _) => YearHint::Logged(timing.local_start),

@@ -9,7 +9,6 @@ use crate::notes::{Note, NoteKind, Notes};
 use crate::options::Options;
 use crate::parse::clock::{Clock, YearHint};
 use crate::parse::entry::Entry;
-use crate::time::Zone;
 
 /// Large chunks are worked through in pieces that fit the processor's cache.
 const PIECE_LEN: usize = 128 << 10;
@@ -160,6 +159,8 @@ struct Reader {
     given_year: Option<i16>,
     year_assumed: bool,
     zone_assumed: bool,
+    /// The start of the input shows not even a day.
+    date_assumed: bool,
     /// The year that the first dated entry was passed on with.
     first_year: Option<i16>,
     recognised: bool,
@@ -168,11 +169,15 @@ struct Reader {
 impl Reader {
     fn new(options: &Options, layout: Layout) -> Self {
         let (zone, hint) = options.assumptions(layout.first_trace, layout.has_leap_day);
+        let zone_assumed = zone.is_none();
+        let mut clock = options.clock(zone, hint);
+        layout.first_stamp.inspect(|&stamp| clock.expect(stamp));
         Self {
             given_year: options.year,
             year_assumed: matches!(hint, YearHint::WrittenBy(_)),
-            zone_assumed: zone.is_none(),
-            clock: Clock::new(zone.unwrap_or(Zone::UTC), hint),
+            zone_assumed,
+            date_assumed: layout.first_stamp.is_none() && layout.first_trace.is_none(),
+            clock,
             first_year: None,
             recognised: false,
         }
@@ -185,6 +190,9 @@ impl Reader {
             self.recognised = true;
             if self.zone_assumed {
                 notes.add(NoteKind::ZoneAssumed, raw.position);
+            }
+            if self.date_assumed && entry.time().is_none() {
+                notes.add(NoteKind::DateAssumed, raw.position);
             }
         }
         if self.first_year.is_none()

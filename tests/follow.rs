@@ -77,6 +77,10 @@ impl Folder {
     fn follow_once(&self, numbers: Range<u32>) {
         let follower = self.follow();
         follower.expect(numbers);
+        self.await_saved_state();
+    }
+
+    fn await_saved_state(&self) {
         let saved = format!("\"offset\":{},", fs::metadata(self.path("api.log")).unwrap().len());
         let is_saved =
             || fs::read_to_string(self.path("api.log.state")).is_ok_and(|state| state.contains(&saved));
@@ -190,6 +194,80 @@ fn what_was_unread_at_a_copy_and_truncate_comes_from_the_copy() {
 }
 
 #[test]
+fn a_copy_that_ends_before_what_was_read_is_not_read_again() {
+    let folder = Folder::new();
+    folder.append("api.log", &numbered(0..100));
+    let follower = folder.follow();
+    follower.expect(0..100);
+    fs::copy(folder.path("api.log"), folder.path("api.log.1")).unwrap();
+    folder.append("api.log", &numbered(100..101));
+    follower.expect(100..101);
+    fs::write(folder.path("api.log"), numbered(101..103)).unwrap();
+    follower.expect(101..103);
+}
+
+#[test]
+fn a_copy_and_truncate_before_the_log_was_reached_loses_nothing() {
+    let folder = Folder::new();
+    folder.append("api.log", &numbered(0..3));
+    folder.follow_once(0..3);
+    folder.append("api.log", &numbered(3..40_000));
+    folder.rename("api.log", "api.log.2");
+    folder.append("api.log", &numbered(40_000..40_100));
+
+    let follower = folder.follow();
+    follower.expect(3..10);
+    folder.copy_and_truncate("api.log.1");
+    folder.append("api.log", &numbered(40_100..40_105));
+    follower.expect(10..40_105);
+}
+
+#[test]
+fn a_file_that_was_never_read_may_be_copied_emptied_and_renamed() {
+    let folder = Folder::new();
+    folder.append("api.log", "");
+    folder.follow_once(0..0);
+    sleep(Duration::from_millis(30));
+    folder.append("api.log", &numbered(0..3));
+    folder.copy_and_truncate("api.log.2");
+    sleep(Duration::from_millis(30));
+    folder.append("api.log", &numbered(3..5));
+    folder.rename("api.log", "api.log.1");
+    folder.append("api.log", &numbered(5..7));
+    folder.follow().expect(0..7);
+}
+
+#[test]
+fn after_a_restart_a_renamed_file_is_followed_while_the_new_one_is_empty() {
+    let folder = Folder::new();
+    folder.append("api.log", &numbered(0..3));
+    folder.follow_once(0..3);
+    folder.rename("api.log", "api.log.1");
+    folder.append("api.log", "");
+    folder.append("api.log.1", &numbered(3..4));
+
+    let follower = folder.follow();
+    follower.expect(3..4);
+    folder.append("api.log.1", &numbered(4..6));
+    folder.append("api.log", &numbered(6..8));
+    follower.expect(4..8);
+}
+
+#[test]
+fn a_zone_that_a_trace_gave_outlasts_a_restart() {
+    let folder = Folder::new();
+    let trace = "I0304 09:15:02.000000       1 trace.go:116] Trace[7]: \"Get\" (started: 2020-03-04 09:15:01 +0530 IST) (total time: 1s):\n";
+    folder.append("api.log", &(trace.to_owned() + &numbered(0..1)));
+    let follower = folder.follow();
+    follower.next();
+    follower.expect(0..1);
+    folder.await_saved_state();
+    drop(follower);
+    folder.append("api.log", &numbered(1..2));
+    assert_eq!(folder.follow().next()["time"], "2020-03-04T03:45:02.000001Z");
+}
+
+#[test]
 fn resumes_after_rotations_that_happened_while_it_was_down() {
     let folder = Folder::new();
     folder.append("api.log.9", "an older rotation\n");
@@ -243,10 +321,10 @@ fn opens_a_state_file_of_version_1() {
     folder.append("api.log", &numbered(0..3));
     let inode = fs::metadata(folder.path("api.log")).unwrap().ino();
     let state = format!(
-        r#"{{"version":1,"inode":{inode},"offset":88,"fingerprint":"7002550ad475580d","done_until":"2019-03-04T09:00:00.000000Z","last_entry":"2019-03-04T09:15:02.000001Z"}}"#
+        r#"{{"version":1,"inode":{inode},"offset":88,"fingerprint":"7002550ad475580d","head":"21072b5b7f68af94","done_until":"2019-03-04T09:00:00.000000Z","last_entry":"2019-03-04T09:15:02.000001Z","utc_offset_us":3600000000}}"#
     );
     folder.append("api.log.state", &state);
-    assert_eq!(folder.follow().next()["time"], "2019-03-04T09:15:02.000002Z");
+    assert_eq!(folder.follow().next()["time"], "2019-03-04T08:15:02.000002Z");
 }
 
 #[test]

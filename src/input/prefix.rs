@@ -4,7 +4,7 @@ use memchr::memmem;
 
 use super::flattened::holds_header;
 use super::lines::JUDGED_LEN;
-use crate::parse::header::header;
+use crate::parse::header::{Stamp, header};
 use crate::parse::trace::block::{self, Timing};
 
 /// How far the search for a dated Trace line goes.
@@ -12,6 +12,7 @@ const LOOK_AHEAD: usize = 4 << 20;
 const TOTAL: &[u8] = b") (total time: ";
 /// Room for the date before [`TOTAL`], and for the duration after it.
 const TIMING_MARGIN: usize = 100;
+const LONGEST_HEADING: usize = 4096;
 
 /// What the start of the input shows. The same bytes give the same answer however they arrive.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +20,7 @@ pub(crate) struct Layout {
     /// At most one line holds a header, as in a log that has lost its line breaks.
     pub(crate) single_line: bool,
     pub(crate) first_trace: Option<Timing>,
+    pub(crate) first_stamp: Option<Stamp>,
     pub(crate) has_leap_day: bool,
 }
 
@@ -49,6 +51,7 @@ impl Prefix {
         Layout {
             single_line: second_header_line.is_none(),
             first_trace: self.first_trace,
+            first_stamp: first_stamp(judged),
             has_leap_day: self.first_trace.is_none()
                 && memmem::find_iter(&self.bytes, "0229 ")
                     .any(|at| at > 0 && header(&self.bytes[at - 1..]).is_some()),
@@ -63,11 +66,25 @@ impl Prefix {
         let (from, bytes) = (self.searched, &self.bytes);
         self.first_trace = memmem::find_iter(&bytes[from..bytes.len().min(end + TOTAL.len() - 1)], TOTAL)
             .find_map(|at| {
-                let at = from + at;
+                let at = Some(from + at)
+                    .filter(|&at| ends_in_a_heading(&bytes[at.saturating_sub(LONGEST_HEADING)..at]))?;
                 block::last_timing(
                     &bytes[at.saturating_sub(TIMING_MARGIN)..bytes.len().min(at + TIMING_MARGIN)],
                 )
             });
         self.searched = end;
     }
+}
+
+fn first_stamp(text: &[u8]) -> Option<Stamp> {
+    let word_starts = memchr::memchr3_iter(b' ', b'\r', b'\n', text).map(|at| at + 1);
+    [0].into_iter().chain(word_starts).find_map(|at| Some(header(&text[at..])?.stamp))
+}
+
+/// Whether `text` ends within the first line of a Trace block, and not in a message that only
+/// sounds like one. A block that a message quotes has its name's quote escaped.
+fn ends_in_a_heading(text: &[u8]) -> bool {
+    memmem::rfind(text, b"Trace[").map(|at| &text[at..]).is_some_and(|line| {
+        block::marker_len(line).is_some_and(|len| line[len..].starts_with(b" \"")) && !line.contains(&b'\n')
+    })
 }

@@ -5,13 +5,14 @@ use super::flattened::holds_header;
 /// How much of the input's start is enough to tell.
 pub(crate) const SNIFFED_LEN: usize = 4096;
 
-const SIGNATURES: [(usize, &[u8], &str); 13] = [
+const SIGNATURES: [(usize, &[u8], &str); 14] = [
     (0, b"\x1f\x8b", "gzip data. Unpack it first"),
     (0, b"\x28\xb5\x2f\xfd", "zstd data. Unpack it first"),
     (0, b"\xfd7zXZ\0", "xz data. Unpack it first"),
     (4, b"1AY&SY", "bzip2 data. Unpack it first"),
     (0, b"PK\x03\x04", "a zip archive. Unpack it first"),
-    (257, b"ustar", "a tar archive. Unpack it first"),
+    (257, b"ustar\0", "a tar archive. Unpack it first"),
+    (257, b"ustar  \0", "a tar archive. Unpack it first"),
     (0, b"\xff\xfe", "UTF-16 text. Save it as UTF-8 first"),
     (0, b"\xfe\xff", "UTF-16 text. Save it as UTF-8 first"),
     (0, b"\x89PNG", "a PNG image"),

@@ -36,7 +36,11 @@ struct Day {
 #[derive(Clone, Debug)]
 pub(crate) struct Clock {
     zone: Zone,
+    /// The user's zone outranks any that the log prints.
+    zone_is_given: bool,
     hint: YearHint,
+    /// The first entry's local time, for a fragment that comes before it.
+    upcoming: Option<i64>,
     /// Whether the log itself has shown the year.
     confirmed: bool,
     first_year: Option<i16>,
@@ -48,14 +52,38 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    pub(crate) fn new(zone: Zone, hint: YearHint) -> Self {
+    pub(crate) fn new(zone: Zone, zone_is_given: bool, hint: YearHint) -> Self {
         let confirmed = matches!(hint, YearHint::Logged(_));
-        Self { zone, hint, confirmed, first_year: None, today: None, before_jump: None, latest: None }
+        Self {
+            zone,
+            zone_is_given,
+            hint,
+            upcoming: None,
+            confirmed,
+            first_year: None,
+            today: None,
+            before_jump: None,
+            latest: None,
+        }
     }
 
     /// The year of the first stamp, as corrected by all that was read since.
     pub(crate) fn first_year(&self) -> Option<i16> {
         self.first_year
+    }
+
+    /// Tells it the first stamp ahead of time.
+    pub(crate) fn expect(&mut self, stamp: Stamp) {
+        let day = self.clone().turn_day(stamp, &mut Notes::default(), Position::default());
+        self.upcoming = Some(day.midnight + stamp.time_of_day);
+    }
+
+    /// Follows an offset from UTC that the log prints for a local time.
+    pub(crate) fn adopt_offset(&mut self, local: i64, offset: i64, notes: &mut Notes, at: Position) {
+        if !self.zone_is_given && self.zone.to_utc(local, None) != local - offset {
+            self.zone = Zone::fixed(offset);
+            notes.add(NoteKind::ZoneChanged, at);
+        }
     }
 
     /// Dates an entry. `logged` is a full local date that the entry itself shows for about the
@@ -116,8 +144,8 @@ impl Clock {
     }
 
     fn latest_local(&self) -> i64 {
-        match (self.latest, self.hint) {
-            (Some((local, _)), _) | (None, YearHint::Logged(local) | YearHint::WrittenBy(local)) => local,
+        match (self.latest.map(|(local, _)| local).or(self.upcoming), self.hint) {
+            (Some(local), _) | (None, YearHint::Logged(local) | YearHint::WrittenBy(local)) => local,
             (None, YearHint::Given(year)) => midnight(year, 1, 1).unwrap_or(0) + DAY / 2,
         }
     }

@@ -7,10 +7,11 @@ use super::clock::Clock;
 use super::fields::Field;
 use super::header::{Header, Severity, header};
 use super::pairs::structured;
-use super::trace::{Trace, block, place};
+use super::trace::block::{self, Timing};
+use super::trace::{Trace, place};
 use crate::notes::{NoteKind, Notes, Position};
 use crate::options::Options;
-use crate::time::{Timestamp, Zone};
+use crate::time::Timestamp;
 
 /// One record of a log: a klog line with its continuation lines, a whole Trace block, or text
 /// that fits no format. It borrows from the parser, so copy out what must outlive the callback.
@@ -53,7 +54,7 @@ impl<'a> Entry<'a> {
 
     pub(crate) fn alone(parts: Parts<'a>, options: &Options) -> Self {
         let (zone, hint) = options.assumptions(parts.block.as_ref().and_then(|block| block.timing), false);
-        let mut clock = Clock::new(zone.unwrap_or(Zone::UTC), hint);
+        let mut clock = options.clock(zone, hint);
         Self::date(parts, Position { offset: 0, line: 1 }, 0, &mut clock, &mut Notes::default())
     }
 
@@ -76,6 +77,10 @@ impl<'a> Entry<'a> {
         notes: &mut Notes,
     ) -> Self {
         let Parts { text, header, body, block } = parts;
+        let timing = block.as_ref().and_then(|block| block.timing);
+        if let Some(Timing { local_start, zone_offset: Some(offset), .. }) = timing {
+            clock.adopt_offset(local_start, offset, notes, position);
+        }
         let logged = block.as_ref().and_then(block::Block::local_end);
         let time = header.as_ref().map(|header| clock.resolve(header.stamp, logged, notes, position));
         let source = header.as_ref().map(|header| &text[header.source.clone()]);
@@ -151,6 +156,15 @@ impl<'a> Entry<'a> {
     /// Whether it fits a known format.
     pub fn is_recognised(&self) -> bool {
         self.source.is_some() || self.trace.is_some()
+    }
+
+    /// How far the clock is ahead of UTC, which only a trace of 1.18 or earlier says.
+    #[cfg(feature = "cli")]
+    pub(crate) fn utc_offset(&self) -> Option<i64> {
+        self.trace
+            .as_ref()
+            .filter(|trace| trace.predates_nesting)
+            .and_then(|_| block::read(self.body)?.timing?.zone_offset)
     }
 
     /// The text after the header.

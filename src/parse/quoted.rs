@@ -1,6 +1,7 @@
 //! Strings as Go's `%q` writes them.
 
 use std::borrow::Cow;
+use std::str::Utf8Chunk;
 
 use crate::scan;
 
@@ -25,7 +26,7 @@ pub(super) fn closing_quote(inner: &[u8]) -> Option<(usize, bool)> {
     }
 }
 
-/// An escape that Go would not write stays as it is.
+/// An escape that Go would not write stays as it is, and so does one of a byte that is no text.
 fn unescape(mut content: &str) -> String {
     let mut bytes = Vec::with_capacity(content.len());
     while let Some(at) = scan::find(b'\\', content.as_bytes()) {
@@ -37,7 +38,10 @@ fn unescape(mut content: &str) -> String {
         }
     }
     bytes.extend_from_slice(content.as_bytes());
-    String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    String::from_utf8(bytes).unwrap_or_else(|error| {
+        let spelled = |chunk: Utf8Chunk<'_>| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii());
+        error.as_bytes().utf8_chunks().map(spelled).collect()
+    })
 }
 
 /// Decodes the escape whose backslash came just before `text`, and returns its length.
@@ -72,8 +76,8 @@ mod tests {
 
     #[test]
     fn decodes_go_escapes() {
-        let (text, rest) = quoted(r#""a\"\\\n\x1b\a\u00e9\U0001F600\xc3\xa9\q\xZ" b"#).unwrap();
-        assert_eq!(text, "a\"\\\n\x1b\x07é😀é\\q\\xZ");
+        let (text, rest) = quoted(r#""a\"\\\n\x1b\a\u00e9\U0001F600\xc3\xa9\q\xZ\xff" b"#).unwrap();
+        assert_eq!(text, "a\"\\\n\x1b\x07é😀é\\q\\xZ\\xff");
         assert_eq!(rest, " b");
     }
 

@@ -110,3 +110,9 @@ fn nesting_stops_at_64_levels_and_keeps_every_item() {
     let outline = log.outline();
     assert_eq!((outline.len(), outline[199].find('b'), log.count_of("nesting_too_deep")), (200, Some(63), 1));
 }
+
+#[test]
+fn text_is_not_mistaken_for_an_archive() {
+    let text = line(&format!("{}mustard", "x".repeat(256 - line("").len() + 1)));
+    assert_eq!((&text[257..262], read(&text).entries.len()), ("ustar", 1));
+}

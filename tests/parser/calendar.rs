@@ -122,3 +122,38 @@ fn one_damaged_date_moves_no_other_line() {
         assert_eq!((log.column("time")[2], log.count_of("date_jump")), ("2021-12-25T10:00:02.000000Z", 1));
     }
 }
+
+#[test]
+fn a_block_cut_at_the_start_of_the_log_takes_its_day_from_the_next_line() {
+    let tail = "Trace[8]: ---\"Txn call completed\" 900ms (23:59:59.900)\nTrace[8]: [900ms] [900ms] END\n";
+    let log = read_with(tail.to_owned() + &at(&["0305 00:00:01"]), options().year(2021));
+    assert_eq!(
+        (&log.traces()[0]["start"], log.count_of("date_assumed")),
+        (&"2021-03-04T23:59:59.000000Z".into(), 0)
+    );
+    assert_eq!(read(tail).count_of("date_assumed"), 1);
+}
+
+#[test]
+fn old_traces_carry_the_zone_across_a_change_of_the_clocks() {
+    let trace = |clock: &str, offset: &str| {
+        format!(
+            "I0329 {clock}.000000       1 trace.go:116] Trace[7]: \"Get\" (started: 2020-03-29 {clock} {offset} X) (total time: 1ms):\n"
+        )
+    };
+    let text = trace("01:59:00", "+0100") + &trace("03:01:00", "+0200") + &at(&["0329 03:02:00"]);
+    assert_eq!(
+        times(&text, options()),
+        ["2020-03-29T00:59:00", "2020-03-29T01:01:00", "2020-03-29T01:02:00"]
+    );
+    assert_eq!(read(&text).count_of("zone_changed"), 1);
+    assert_eq!(times(&text, options().zone(klogscope::Zone::UTC))[2], "2020-03-29T03:02:00");
+}
+
+#[test]
+fn a_message_that_sounds_like_a_trace_dates_nothing() {
+    let timing = "(started: 2019-03-04 09:15:01.2 +0900 JST) (total time: 1s)";
+    for message in [format!("took {timing}"), format!("\"Bad\" err=\"Trace[1]: \\\"Get\\\" {timing}\"")] {
+        assert_eq!(times(&line(&message), options().year(2024)), ["2024-03-04T09:15:02"]);
+    }
+}

@@ -3,21 +3,23 @@
 //! The state is saved only after the entries that it covers have been written, so a crash can
 //! repeat entries but never skip one.
 
+mod printer;
 mod rotation;
 mod state;
 mod tail;
 
 use std::collections::VecDeque;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
+use std::thread;
 use std::time::{Duration, Instant, SystemTime};
-use std::{fs, thread};
 
 use super::inputs::{Failure, with_remedy};
 use super::{Outcome, terminal};
 use crate::input::Release;
 use crate::time::DAY;
-use crate::{Entry, Options, Parser, Timestamp};
+use crate::{Options, Parser, Timestamp};
+use printer::Printer;
 use rotation::Part;
 use state::State;
 use tail::{Growth, Tail};
@@ -35,8 +37,17 @@ const RENAME_GRACE: Duration = Duration::from_secs(1);
 const LONGEST_BREAK: i64 = 300 * DAY;
 
 pub(super) fn run(log: &Path, state_path: Option<&Path>, options: Options) -> io::Result<Outcome> {
-    let mut follower =
-        Follower { log, state_path, options, saved: None, last_entry: None, noted: Vec::new() };
+    let done_until = state::timestamp(SystemTime::now());
+    let mut follower = Follower {
+        log,
+        state_path,
+        options,
+        saved: None,
+        done_until,
+        last_entry: None,
+        utc_offset: None,
+        noted: Vec::new(),
+    };
     match follower.follow() {
         Err(Failure::Output(error)) => return Err(error),
         Err(Failure::State(error)) => {
@@ -52,7 +63,10 @@ struct Follower<'a> {
     state_path: Option<&'a Path>,
     options: Options,
     saved: Option<State>,
+    /// Rotated files last written by this time have been read, or were there before we began.
+    done_until: Timestamp,
     last_entry: Option<Timestamp>,
+    utc_offset: Option<i64>,
     /// The names of the notes that were reported.
     noted: Vec<String>,
 }
@@ -62,17 +76,17 @@ struct Reading {
     tail: Tail,
     parser: Parser,
     printer: Printer,
-    done_until: Timestamp,
 }
 
 impl Follower<'_> {
     fn follow(&mut self) -> Result<std::convert::Infallible, Failure> {
         self.saved = self.state_path.map(State::load).transpose().map_err(Failure::State)?.flatten();
-        self.last_entry = self.saved.as_ref().and_then(|state| state.last_entry);
-        let mut parts = match &self.saved {
-            Some(state) => rotation::parts_from(self.log, &state.place).map_err(Failure::Unreadable)?,
-            None => VecDeque::new(),
-        };
+        let mut parts = VecDeque::new();
+        if let Some(state) = &self.saved {
+            (self.done_until, self.last_entry, self.utc_offset) =
+                (state.place.done_until, state.last_entry, state.utc_offset_us);
+            parts = rotation::parts_from(self.log, &state.place)?;
+        }
         loop {
             let part = match parts.pop_front() {
                 Some(part) => part,
@@ -87,7 +101,7 @@ impl Follower<'_> {
     fn wait_for_log(&self) -> Result<Part, Failure> {
         let mut has_said_so = false;
         loop {
-            if let Some(part) = Part::open(self.log).map_err(Failure::Unreadable)? {
+            if let Some(part) = Part::open(self.log)? {
                 return Ok(part);
             }
             if !std::mem::replace(&mut has_said_so, true) {
@@ -100,22 +114,29 @@ impl Follower<'_> {
     /// Reads an old file to its end, or the newest until it is rotated. A rotation gives the
     /// files that are left to read.
     fn read(&mut self, part: Part, is_newest: bool) -> Result<Option<VecDeque<Part>>, Failure> {
-        let options = match self.last_entry {
-            Some(last) => self.options.clone().without_year().now(Timestamp(last.0 + LONGEST_BREAK)),
-            None => self.options.clone(),
-        };
-        let done_until = if is_newest { state::timestamp(SystemTime::now()) } else { part.modified };
+        let options = self
+            .options
+            .clone()
+            .continuing(self.last_entry.map(|last| Timestamp(last.0 + LONGEST_BREAK)), self.utc_offset);
         let mut reading = Reading {
             printer: Printer::new(part.offset),
             tail: Tail::new(part),
             parser: Parser::new(options),
-            done_until,
         };
-        let (mut last_growth, mut successor_since) = (Instant::now(), None);
+        let (mut last_growth, mut successor) = (Instant::now(), None::<(Part, Instant)>);
         let next = loop {
             self.record(&mut reading)?;
-            let Reading { tail, parser, printer, .. } = &mut reading;
-            match tail.read().map_err(Failure::Unreadable)? {
+            let Reading { tail, parser, printer } = &mut reading;
+            let (was_at_start, inode) = (tail.is_at_start(), tail.part.inode);
+            let growth = tail.read()?;
+            // Looking for copies after the read leaves no moment at which one could go unseen.
+            if is_newest && was_at_start {
+                let missed = rotation::missed(self.log, self.done_until)?;
+                if missed.front().is_some_and(|part| part.inode != inode) {
+                    return Ok(Some(missed));
+                }
+            }
+            match growth {
                 Growth::Bytes(bytes) => {
                     parser.feed(bytes, |entry| printer.print(entry))?;
                     if self.last_entry.is_some() {
@@ -127,11 +148,15 @@ impl Follower<'_> {
                 Growth::Replaced => break Some(self.resume_after_truncation(&mut reading)?),
                 Growth::Nothing if !is_newest => break None,
                 Growth::Nothing => {
-                    successor_since =
-                        self.has_successor(&tail.part).then(|| successor_since.unwrap_or_else(Instant::now));
-                    if successor_since.is_some_and(|since| since.max(last_growth).elapsed() >= RENAME_GRACE) {
-                        let finished = tail.part.file.metadata().map_err(Failure::Unreadable)?;
-                        break Some(rotation::parts_after(self.log, &finished).map_err(Failure::Unreadable)?);
+                    if let Some((next, _)) =
+                        successor.take_if(|(_, seen)| last_growth.max(*seen).elapsed() >= RENAME_GRACE)
+                    {
+                        break Some(rotation::parts_after(self.log, &tail.part.file.metadata()?, next)?);
+                    }
+                    if successor.is_none() {
+                        let next = rotation::with_content(Part::open(self.log)?)
+                            .filter(|next| next.inode != tail.part.inode);
+                        successor = next.map(|next| (next, Instant::now()));
                     }
                     let due = PATIENCE.iter().find(|(quiet, _)| last_growth.elapsed() >= *quiet);
                     parser.release(due.map_or(Release::Nothing, |(_, release)| *release), &mut |entry| {
@@ -143,17 +168,20 @@ impl Follower<'_> {
         };
         reading.parser.release(Release::Everything, &mut |entry| reading.printer.print(entry))?;
         self.record(&mut reading)?;
+        // A truncated log is not a finished file: its time says nothing about its copies.
+        if reading.tail.place(self.done_until).is_in(&reading.tail.part.file) {
+            self.done_until = self.done_until.max(rotation::modified(&reading.tail.part.file.metadata()?));
+        }
         Ok(next)
     }
 
     /// Copy-and-truncate leaves what we had not read yet in the copy. That is read first, through
     /// the same parser, so that an entry that was half read stays whole.
     fn resume_after_truncation(&mut self, reading: &mut Reading) -> Result<VecDeque<Part>, Failure> {
-        let mut parts = rotation::parts_from(self.log, &reading.tail.place(reading.done_until))
-            .map_err(Failure::Unreadable)?;
+        let mut parts = rotation::parts_from(self.log, &reading.tail.place(self.done_until))?;
         if let Some(copy) = parts.pop_front_if(|part| part.offset > 0) {
             reading.tail = Tail::new(copy);
-            while let Growth::Bytes(bytes) = reading.tail.read().map_err(Failure::Unreadable)? {
+            while let Growth::Bytes(bytes) = reading.tail.read()? {
                 reading.parser.feed(bytes, |entry| reading.printer.print(entry))?;
                 self.record(reading)?;
             }
@@ -161,15 +189,9 @@ impl Follower<'_> {
         Ok(parts)
     }
 
-    /// Whether the log's name now belongs to another file, and its writer has moved there.
-    fn has_successor(&self, part: &Part) -> bool {
-        fs::metadata(self.log)
-            .is_ok_and(|metadata| rotation::inode(&metadata) != part.inode && metadata.len() > 0)
-    }
-
     /// Saves how far entries have been written, and reports notes of a new kind.
     fn record(&mut self, reading: &mut Reading) -> Result<(), Failure> {
-        let Reading { tail, parser, printer, done_until } = reading;
+        let Reading { tail, parser, printer } = reading;
         if let Some(error) = printer.error.take() {
             return Err(Failure::Output(error));
         }
@@ -184,41 +206,15 @@ impl Follower<'_> {
             }
         }
         self.last_entry = printer.last_entry.or(self.last_entry);
-        let Some((path, place)) = self.state_path.zip(tail.place_at(printer.written_to, *done_until)) else {
+        self.utc_offset = printer.utc_offset.or(self.utc_offset);
+        let Some((path, place)) = self.state_path.zip(tail.place_at(printer.written_to, self.done_until))
+        else {
             return Ok(());
         };
-        let state = State::new(place, self.last_entry);
+        let state = State::new(place, self.last_entry, self.utc_offset);
         if self.saved.as_ref() != Some(&state) {
             self.saved.insert(state).save(path).map_err(Failure::State)?;
         }
         Ok(())
-    }
-}
-
-struct Printer {
-    line: Vec<u8>,
-    /// Where in the file the parser began.
-    start: u64,
-    /// The end of the last entry written.
-    written_to: u64,
-    last_entry: Option<Timestamp>,
-    error: Option<io::Error>,
-}
-
-impl Printer {
-    fn new(start: u64) -> Self {
-        Self { line: Vec::new(), start, written_to: start, last_entry: None, error: None }
-    }
-
-    fn print(&mut self, entry: &Entry<'_>) {
-        if self.error.is_none() {
-            self.line.clear();
-            entry.write_json(&mut self.line);
-            self.line.push(b'\n');
-            // Standard output passes each line on as it ends.
-            self.error = io::stdout().write_all(&self.line).err();
-            self.written_to = self.start + entry.input_range().end;
-            self.last_entry = entry.time().or(self.last_entry);
-        }
     }
 }

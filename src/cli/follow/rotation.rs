@@ -16,16 +16,18 @@ pub(super) struct Part {
     pub(super) file: File,
     pub(super) inode: u64,
     pub(super) offset: u64,
+    /// This and `modified` are as of when it was opened.
+    pub(super) len: u64,
     pub(super) modified: Timestamp,
 }
 
 #[cfg(unix)]
-pub(super) fn inode(metadata: &Metadata) -> u64 {
+fn inode(metadata: &Metadata) -> u64 {
     std::os::unix::fs::MetadataExt::ino(metadata)
 }
 
 #[cfg(not(unix))]
-pub(super) fn inode(_metadata: &Metadata) -> u64 {
+fn inode(_metadata: &Metadata) -> u64 {
     0
 }
 
@@ -49,12 +51,18 @@ impl Part {
             file => file?,
         };
         let metadata = file.metadata()?;
-        Ok(Some(Self { file, inode: inode(&metadata), offset: 0, modified: modified(&metadata) }))
+        Ok(Some(Self {
+            file,
+            inode: inode(&metadata),
+            offset: 0,
+            len: metadata.len(),
+            modified: modified(&metadata),
+        }))
     }
 }
 
 /// What is left to read from `place` on, in order: the rest of the file that holds it, the files
-/// rotated since, and the log itself if it exists.
+/// rotated since, and the log itself.
 pub(super) fn parts_from(log: &Path, place: &Place) -> io::Result<VecDeque<Part>> {
     let live = Part::open(log)?;
     let is_same_file = |part: &Part| part.inode == place.inode && place.is_in(&part.file);
@@ -62,28 +70,56 @@ pub(super) fn parts_from(log: &Path, place: &Place) -> io::Result<VecDeque<Part>
         return Ok(live.map(|part| Part { offset: place.offset, ..part }).into_iter().collect());
     }
     let mut others = neighbours(log, place.inode, live.as_ref());
-    let is_copy = |part: &Part| place.offset > 0 && place.is_in(&part.file);
-    let found = others
-        .iter()
-        .position(|(part, _)| is_same_file(part))
-        .or_else(|| others.iter().position(|(part, _)| is_copy(part)));
-    let origin = found.map(|at| Part { offset: place.offset, ..others.remove(at).0 });
-    if origin.is_none() && place.offset > 0 {
+    if place.offset == 0 {
+        // Nothing identifies this place: its file may have been copied and emptied before it was renamed.
+        others.retain(|(part, is_rotated)| {
+            part.inode == place.inode || (*is_rotated && part.modified > place.done_until)
+        });
+        return Ok(others.into_iter().map(|(part, _)| part).chain(with_content(live)).collect());
+    }
+    let is_copy = |part: &Part| place.is_in(&part.file);
+    // A busy log grows between the copy and the truncation, and we may have read that too.
+    let is_shorter_copy = |part: &Part| {
+        part.len < place.offset
+            && part.modified >= place.done_until
+            && place.shares_its_start_with(&part.file)
+    };
+    let tests: [&dyn Fn(&Part) -> bool; 3] = [&is_same_file, &is_copy, &is_shorter_copy];
+    let found = tests.iter().find_map(|test| others.iter().rposition(|(part, _)| test(part)));
+    let origin =
+        found.map(|at| others.remove(at).0).map(|part| Part { offset: place.offset.min(part.len), ..part });
+    if origin.is_none() {
         let log = log.display();
         terminal::warn(&format!(
             "{log}: rotated, and the old file is gone or compressed; anything unread in it is lost"
         ));
     }
     let since = origin.as_ref().map_or(place.done_until, |origin| origin.modified);
-    Ok(origin.into_iter().chain(rotated_after(others, since)).chain(live).collect())
+    Ok(origin.into_iter().chain(rotated_after(others, since)).chain(with_content(live)).collect())
 }
 
-/// What follows a renamed file that was read to its end.
-pub(super) fn parts_after(log: &Path, finished: &Metadata) -> io::Result<VecDeque<Part>> {
+/// What follows a renamed file that was read to its end. `successor` took its name, and may
+/// since have lost it.
+pub(super) fn parts_after(log: &Path, finished: &Metadata, successor: Part) -> io::Result<VecDeque<Part>> {
     let live = Part::open(log)?;
-    let mut others = neighbours(log, inode(finished), live.as_ref());
+    let mut others = neighbours(log, 0, live.as_ref());
     others.retain(|(part, _)| part.inode != inode(finished));
-    Ok(rotated_after(others, modified(finished)).chain(live).collect())
+    let mut parts: VecDeque<Part> =
+        rotated_after(others, modified(finished)).chain(with_content(live)).collect();
+    if parts.iter().all(|part| part.inode != successor.inode) {
+        parts.insert(parts.partition_point(|part| part.modified < successor.modified), successor);
+    }
+    Ok(parts)
+}
+
+/// The rotated files written after `since`.
+pub(super) fn missed(log: &Path, since: Timestamp) -> io::Result<VecDeque<Part>> {
+    Ok(rotated_after(neighbours(log, 0, Part::open(log)?.as_ref()), since).collect())
+}
+
+/// While a new log is empty, its writer may still be adding to the old one.
+pub(super) fn with_content(log: Option<Part>) -> Option<Part> {
+    log.filter(|part| part.len > 0)
 }
 
 fn rotated_after(others: Vec<(Part, bool)>, since: Timestamp) -> impl Iterator<Item = Part> {

@@ -12,6 +12,8 @@ use crate::Timestamp;
 const VERSION: u32 = 1;
 /// How many bytes before a place identify it. Any klog line within them has a microsecond clock.
 pub(super) const FINGERPRINT_LEN: u64 = 1024;
+/// Enough for the first line's clock and pid.
+pub(super) const HEAD_LEN: u64 = 64;
 
 /// Stored by users: a change needs a new `VERSION`, and a migration from this one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +23,8 @@ pub(super) struct State {
     pub(super) place: Place,
     /// The time of the last entry, which tells the year of the next.
     pub(super) last_entry: Option<Timestamp>,
+    /// How far the log's clock is ahead of UTC, if a trace has said.
+    pub(super) utc_offset_us: Option<i64>,
 }
 
 /// A place in a log that can be found again after the file is renamed or copied.
@@ -29,16 +33,23 @@ pub(super) struct Place {
     /// 0 where the system has none.
     pub(super) inode: u64,
     pub(super) offset: u64,
-    /// FNV-1a, 64 bits, in hexadecimal.
+    /// Of the bytes before `offset`.
     fingerprint: String,
+    /// Of the file's first bytes, by which a copy that ends before `offset` is known.
+    head: String,
     /// Rotated files that were last written before this have been dealt with.
     pub(super) done_until: Timestamp,
 }
 
 impl Place {
-    /// `before` holds the bytes just before `offset`, as [`bytes_before`] gives them.
-    pub(super) fn new(inode: u64, offset: u64, before: &[u8], done_until: Timestamp) -> Self {
-        Self { inode, offset, fingerprint: fingerprint(before), done_until }
+    /// `before` and `head` are what [`bytes_before`] gives for `offset`, and for up to [`HEAD_LEN`] of it.
+    pub(super) fn new(inode: u64, offset: u64, before: &[u8], head: &[u8], done_until: Timestamp) -> Self {
+        let head = &head[..head.len().min(offset.min(HEAD_LEN) as usize)];
+        Self { inode, offset, fingerprint: fingerprint(before), head: fingerprint(head), done_until }
+    }
+
+    pub(super) fn shares_its_start_with(&self, file: &File) -> bool {
+        bytes_before(file, self.offset.min(HEAD_LEN)).is_ok_and(|bytes| fingerprint(&bytes) == self.head)
     }
 
     pub(super) fn is_in(&self, file: &File) -> bool {
@@ -53,7 +64,7 @@ pub(super) fn bytes_before(mut file: &File, offset: u64) -> io::Result<Vec<u8>> 
     Ok(bytes)
 }
 
-/// Written out because it is stored: the standard library's hashers may change between releases.
+/// FNV-1a in hexadecimal. Written out because it is stored: the standard library's hashers may change between releases.
 fn fingerprint(bytes: &[u8]) -> String {
     let hash = bytes.iter().fold(0xcbf2_9ce4_8422_2325_u64, |hash, &byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
@@ -66,8 +77,8 @@ pub(super) fn timestamp(time: SystemTime) -> Timestamp {
 }
 
 impl State {
-    pub(super) fn new(place: Place, last_entry: Option<Timestamp>) -> Self {
-        Self { version: VERSION, place, last_entry }
+    pub(super) fn new(place: Place, last_entry: Option<Timestamp>, utc_offset_us: Option<i64>) -> Self {
+        Self { version: VERSION, place, last_entry, utc_offset_us }
     }
 
     /// `None` when there is no state yet. A file with other content is refused, not overwritten.

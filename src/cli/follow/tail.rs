@@ -3,7 +3,7 @@
 use std::io::{self, Read, Seek, SeekFrom};
 
 use super::rotation::Part;
-use super::state::{FINGERPRINT_LEN, Place, bytes_before};
+use super::state::{FINGERPRINT_LEN, HEAD_LEN, Place, bytes_before};
 use crate::Timestamp;
 
 const CHUNK_LEN: u64 = 256 << 10;
@@ -22,6 +22,8 @@ pub(super) struct Tail {
     offset: u64,
     /// The bytes just before `offset`.
     seen: Vec<u8>,
+    /// The file's first bytes, as far as they have been read.
+    head: Vec<u8>,
     buffer: Vec<u8>,
 }
 
@@ -30,7 +32,8 @@ impl Tail {
         // If the file has just been truncated, these stand-ins make the first read say so.
         let seen = bytes_before(&part.file, part.offset)
             .unwrap_or_else(|_| vec![0xff; part.offset.min(FINGERPRINT_LEN) as usize]);
-        Self { offset: part.offset, seen, part, buffer: Vec::new() }
+        let head = bytes_before(&part.file, part.offset.min(HEAD_LEN)).unwrap_or_default();
+        Self { offset: part.offset, seen, head, part, buffer: Vec::new() }
     }
 
     /// Each read starts a little early. A length alone would miss a file that was truncated and
@@ -44,6 +47,9 @@ impl Tail {
             return Ok(Growth::Replaced);
         }
         self.seen = self.buffer[self.buffer.len().saturating_sub(FINGERPRINT_LEN as usize)..].to_vec();
+        if self.offset < HEAD_LEN {
+            self.head = self.buffer[..self.buffer.len().min(HEAD_LEN as usize)].to_vec();
+        }
         self.offset += (self.buffer.len() - overlap) as u64;
         Ok(if self.buffer.len() == overlap {
             Growth::Nothing
@@ -52,9 +58,14 @@ impl Tail {
         })
     }
 
+    /// With nothing read yet, a truncation leaves no sign in the file.
+    pub(super) fn is_at_start(&self) -> bool {
+        self.offset == 0
+    }
+
     /// Where reading has got to.
     pub(super) fn place(&self, done_until: Timestamp) -> Place {
-        Place::new(self.part.inode, self.offset, &self.seen, done_until)
+        Place::new(self.part.inode, self.offset, &self.seen, &self.head, done_until)
     }
 
     /// An earlier place, or `None` when the file has been truncated since.
@@ -62,6 +73,6 @@ impl Tail {
         let before = bytes_before(&self.part.file, offset).ok()?;
         self.place(done_until)
             .is_in(&self.part.file)
-            .then(|| Place::new(self.part.inode, offset, &before, done_until))
+            .then(|| Place::new(self.part.inode, offset, &before, &self.head, done_until))
     }
 }

@@ -1,0 +1,34 @@
+use std::io::{self, Write};
+
+use crate::{Entry, Timestamp};
+
+/// Writes entries, and remembers what the state file must say about them.
+pub(super) struct Printer {
+    line: Vec<u8>,
+    /// Where in the file the parser began.
+    start: u64,
+    /// The end of the last entry written.
+    pub(super) written_to: u64,
+    pub(super) last_entry: Option<Timestamp>,
+    pub(super) utc_offset: Option<i64>,
+    pub(super) error: Option<io::Error>,
+}
+
+impl Printer {
+    pub(super) fn new(start: u64) -> Self {
+        Self { line: Vec::new(), start, written_to: start, last_entry: None, utc_offset: None, error: None }
+    }
+
+    pub(super) fn print(&mut self, entry: &Entry<'_>) {
+        if self.error.is_none() {
+            self.line.clear();
+            entry.write_json(&mut self.line);
+            self.line.push(b'\n');
+            // Standard output passes each line on as it ends.
+            self.error = io::stdout().write_all(&self.line).err();
+            self.written_to = self.start + entry.input_range().end;
+            self.last_entry = entry.time().or(self.last_entry);
+            self.utc_offset = entry.utc_offset().or(self.utc_offset);
+        }
+    }
+}
