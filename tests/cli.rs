@@ -137,6 +137,7 @@ fn escape_codes_in_a_log_never_reach_the_terminal() {
         let text = run(arguments, &hostile).stdout;
         assert!(text.contains("2J") && !text.chars().any(|c| c.is_control() && c != '\n'), "{arguments:?}");
     }
+    assert_eq!(run(&["filter"], "{\"a\":\"\u{9b}2J\x7f§\"}").stdout, "{\"a\":\"\\u009b2J\\u007f§\"}\n");
 }
 
 #[test]
@@ -165,5 +166,6 @@ fn filter_answers_each_line_without_waiting_for_the_next() {
     assert_eq!(answer("{cut short"), json!({"log": "{cut short"}));
     assert_eq!(answer(line)["klog"]["message"], "x");
     drop(stdin);
-    assert!(child.wait().unwrap().success());
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("not a JSON object"));
 }

@@ -31,7 +31,7 @@ pub(super) fn run(inputs: &Inputs, options: Options, pass: Pass) -> io::Result<O
 fn filter_lines(path: &Path, filter: &mut Filter, pass: Pass) -> Result<(), Failure> {
     let mut input = BufReader::with_capacity(64 << 10, open(path).map_err(Failure::Unreadable)?.0);
     let (mut line, mut out) = (Vec::new(), Vec::new());
-    let mut within_long_line = false;
+    let (mut within_long_line, mut has_warned) = (false, false);
     loop {
         // Whatever is done goes out before a read that may wait.
         if !input.buffer().contains(&b'\n') {
@@ -55,7 +55,15 @@ fn filter_lines(path: &Path, filter: &mut Filter, pass: Pass) -> Result<(), Fail
             out.extend_from_slice(&line);
         } else if !record.is_empty() {
             let before = out.len();
-            filter.run(&String::from_utf8_lossy(record), None, pass, &mut out);
+            if !filter.run(&String::from_utf8_lossy(record), None, pass, &mut out)
+                && !std::mem::replace(&mut has_warned, true)
+            {
+                terminal::warn(&format!(
+                    "{}: a line is not a JSON object. Each such line becomes the \"log\" of one.",
+                    name_of(path)
+                ));
+            }
+            terminal::escape_controls(&mut out, before);
             out.extend((out.len() > before).then_some(b'\n'));
         }
         within_long_line = goes_on;

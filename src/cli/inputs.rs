@@ -30,7 +30,7 @@ pub(super) trait Sink {
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
     #[error("{0}")]
-    Unreadable(io::Error),
+    Unreadable(#[from] io::Error),
     #[error("{0}")]
     NotALog(#[from] NotALog),
     #[error("{0}")]

@@ -35,22 +35,22 @@ pub(super) fn progress_bar(name: &str, len: Option<u64>) -> ProgressBar {
 
 /// Appends `value` as JSON that is safe on a terminal, as entries and traces are.
 pub(super) fn write_json(out: &mut Vec<u8>, value: &impl serde::Serialize) {
-    struct EscapeControls;
+    let start = out.len();
+    serde_json::to_writer(&mut *out, value).expect("plain data always serializes into memory");
+    escape_controls(out, start);
+}
 
-    impl serde_json::ser::Formatter for EscapeControls {
-        fn write_string_fragment<W: ?Sized + Write>(
-            &mut self,
-            writer: &mut W,
-            fragment: &str,
-        ) -> io::Result<()> {
-            fragment.chars().try_for_each(|character| match character.is_control() {
-                true => write!(writer, "\\u{:04x}", u32::from(character)),
-                false => writer.write_all(character.encode_utf8(&mut [0; 4]).as_bytes()),
-            })
+/// Escapes the control characters that JSON lets stand in a string, in `json[start..]`.
+pub(super) fn escape_controls(json: &mut Vec<u8>, start: usize) {
+    if memchr::memchr2(0x7f, 0xc2, &json[start..]).is_none() {
+        return;
+    }
+    for character in String::from_utf8_lossy(&json.split_off(start)).chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' => {
+                json.extend_from_slice(format!("\\u{:04x}", u32::from(character)).as_bytes())
+            }
+            _ => json.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
         }
     }
-
-    value
-        .serialize(&mut serde_json::Serializer::with_formatter(out, EscapeControls))
-        .expect("plain data always serializes into memory");
 }

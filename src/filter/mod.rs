@@ -40,16 +40,24 @@ impl Filter {
     }
 
     /// Appends exactly one JSON object to `out`, or nothing when the record is dropped. Input that
-    /// is no JSON object is taken as the `log` of one. Without an `event_time`, the year comes
+    /// is no JSON object is taken as the `log` of one, and gives `false`. Without an `event_time`, the year comes
     /// from the record's own time.
-    pub(crate) fn run(&mut self, input: &str, event_time: Option<Timestamp>, pass: Pass, out: &mut Vec<u8>) {
+    pub(crate) fn run(
+        &mut self,
+        input: &str,
+        event_time: Option<Timestamp>,
+        pass: Pass,
+        out: &mut Vec<u8>,
+    ) -> bool {
         if let Some(record) = &Record::read(input) {
-            return self.enrich(record, event_time, pass, out);
+            self.enrich(record, event_time, pass, out);
+            return true;
         }
         let mut wrapped = b"{\"log\":".to_vec();
         json::string(&mut wrapped, input);
         wrapped.push(b'}');
         self.run(&String::from_utf8_lossy(&wrapped), event_time, pass, out);
+        false
     }
 
     fn enrich(&mut self, record: &Record<'_>, event_time: Option<Timestamp>, pass: Pass, out: &mut Vec<u8>) {

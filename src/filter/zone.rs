@@ -28,7 +28,7 @@ impl NamedZone {
 
 pub(super) fn rfc3339(text: &str) -> Option<Timestamp> {
     let (rest, midnight) = iso_date(text.as_bytes()).ok()?;
-    let (rest, time_of_day) = clock(rest.strip_prefix(b"T")?).ok()?;
+    let (rest, time_of_day) = clock(rest.strip_prefix(b"T").or_else(|| rest.strip_prefix(b" "))?).ok()?;
     Some(Timestamp(Zone::from_offset(&text[text.len() - rest.len()..])?.to_utc(midnight + time_of_day, None)))
 }
 

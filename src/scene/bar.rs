@@ -16,18 +16,6 @@ const SMALLEST_LABELLED: (f32, f32) = (52.0, 12.0);
 /// Fills `line`'s height between two times of a trace, and returns the area covered.
 pub(super) fn paint(
     frame: &mut Frame,
-    store: &Store,
-    bar: BarId,
-    (start, end): (i64, i64),
-    line: Rect,
-    texture: Texture,
-) -> Rect {
-    let scale = frame.scale;
-    paint_on(frame, scale, store, bar, (start, end), line, texture)
-}
-
-pub(super) fn paint_on(
-    frame: &mut Frame,
     scale: Scale,
     store: &Store,
     bar: BarId,

@@ -264,7 +264,7 @@ fn draw_track(frame: &mut Frame, store: &Store, track: &Track, line: Rect) {
 
 fn draw_bar(frame: &mut Frame, store: &Store, bar: BarId, line: Rect, others: usize) -> Rect {
     let time = (store.bars.start.get(bar), store.bars.end.get(bar));
-    let area = bar::paint(frame, store, bar, time, line, Texture::Solid);
+    let area = bar::paint(frame, frame.scale, store, bar, time, line, Texture::Solid);
     bar::label(frame, area, Font::Small, || {
         format!("{} · {}", duration(store.bars.duration(bar)), store.label(bar))
     });

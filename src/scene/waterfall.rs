@@ -72,7 +72,7 @@ fn draw_label(frame: &mut Frame, store: &Store, bar: BarId, row: Rect, is_select
     frame.text(Rect { y: line.bottom(), ..name }, when_and_who, Ink::Muted, Font::Small, Align::Left);
 
     let scale = Scale::new(Window { start, end }, line.right() - SUMMARY_BAR_WIDTH, SUMMARY_BAR_WIDTH);
-    bar::paint_on(
+    bar::paint(
         frame,
         scale,
         store,
@@ -92,7 +92,7 @@ fn draw_flame(frame: &mut Frame, store: &Store, bar: BarId, row: Rect, is_select
         ..row
     };
 
-    let whole = bar::paint(frame, store, bar, (start, end), line(0), Texture::Solid);
+    let whole = bar::paint(frame, frame.scale, store, bar, (start, end), line(0), Texture::Solid);
     let is_roomy = whole.intersection(frame.plot()).is_some_and(|shown| shown.width >= NARROWEST_WITH_NAMES);
     bar::label(frame, whole, Font::SmallBold, || match is_roomy {
         true => format!("{} · {}", duration(end - start), store.label(bar)),
@@ -112,7 +112,7 @@ fn draw_flame(frame: &mut Frame, store: &Store, bar: BarId, row: Rect, is_select
             continue;
         }
         let texture = if node.kind == ChildKind::Step { Texture::Pale } else { Texture::Solid };
-        let area = bar::paint(frame, store, bar, time, line, texture);
+        let area = bar::paint(frame, frame.scale, store, bar, time, line, texture);
         let is_labelled = is_roomy && bar::label(frame, area, Font::Small, || node_text(store, node));
         if node.end_estimated {
             bar::tear(frame, area);
