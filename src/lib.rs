@@ -24,6 +24,9 @@
 //! # Ok::<(), klogscope::NotALog>(())
 //! ```
 
+// A build for one shell leaves parts of the core unused. A build with all of them shows what is dead.
+#![cfg_attr(not(all(feature = "cli", feature = "web")), allow(dead_code, unused_imports))]
+
 mod analysis;
 mod export;
 #[cfg(any(feature = "cli", all(feature = "filter", target_family = "wasm")))]
@@ -37,24 +40,26 @@ mod parse;
 mod parser;
 mod scan;
 mod time;
-#[cfg(any(feature = "cli", feature = "web"))]
 mod wording;
 
-#[cfg(feature = "web")]
+#[cfg(feature = "store")]
 mod index;
-#[cfg(feature = "web")]
+#[cfg(feature = "store")]
 mod present;
-#[cfg(feature = "web")]
+#[cfg(feature = "store")]
 mod query;
-#[cfg(feature = "web")]
+#[cfg(feature = "store")]
 mod scene;
-#[cfg(feature = "web")]
+#[cfg(feature = "store")]
 mod store;
 
-// The shells are public only so that this package's own binaries can start them.
+// The shells are public only so that this package's own binaries and fuzz targets can start them.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 #[cfg(feature = "web")]
 #[doc(hidden)]
 pub mod web;

@@ -4,11 +4,13 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::time::MINUTE;
+
 /// A place in the input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Position {
-    /// Bytes from the start of the input.
+    /// Bytes from the start of the file, once unpacked and in UTF-8.
     pub offset: u64,
     /// The line, counted from 1.
     pub line: u64,
@@ -26,6 +28,8 @@ pub struct Note {
     pub first: Position,
     /// What happened, for a person to read.
     pub message: String,
+    /// The file that it is about, where the input is a bundle or has a name.
+    pub file: Option<String>,
 }
 
 impl fmt::Display for Note {
@@ -37,22 +41,31 @@ impl fmt::Display for Note {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum NoteKind {
+    ArchiveDamaged,
     BlankLine,
     ByteOrderMark,
     CarriageReturn,
     DateAssumed,
     DateJump,
+    Encrypted,
     EntryTooLong,
+    ExportCut,
     Flattened,
     IncompleteTrace,
     InvalidUtf8,
     LeapDayMoved,
     NestingTooDeep,
+    NewestFirst,
+    NotALog,
     NulByte,
     StepSecondsRecovered,
-    TracesNotJoined,
+    Typography,
     UnreadTraceText,
     Unrecognised,
+    /// The name of the wrapper.
+    Unwrapped(&'static str),
+    Utf16,
+    WrapperLine,
     YearAssumed(i16),
     /// The year that the first entry should have had.
     YearCorrected(i16),
@@ -60,11 +73,43 @@ pub(crate) enum NoteKind {
     YearOverridden(i16),
     ZoneAssumed,
     ZoneChanged,
+    /// The offset from UTC.
+    ZoneInferred(i64),
 }
 
 impl NoteKind {
     fn describe(self) -> (&'static str, String) {
         let (name, message) = match self {
+            Self::ArchiveDamaged => {
+                ("archive_damaged", "The archive is cut short or corrupt. What could be read is shown.")
+            }
+            Self::Encrypted => ("encrypted", "This file needs a password, and was skipped."),
+            Self::ExportCut => ("export_cut", "The JSON export is cut short. What could be read is shown."),
+            Self::NewestFirst => {
+                ("newest_first", "The newest entry comes first, so the records were read in reverse.")
+            }
+            Self::NotALog => {
+                ("not_a_log", "Files that hold no log entries were skipped. This is the first of them.")
+            }
+            Self::Typography => {
+                ("typography", "Curly quotes or no-break spaces in a Trace block were made plain.")
+            }
+            Self::Utf16 => ("utf16", "The text was read as UTF-16."),
+            Self::WrapperLine => (
+                "wrapper_line",
+                "Headings of sections and code blocks, and what an export says of itself, were skipped.",
+            ),
+            Self::Unwrapped(wrapper) => {
+                return ("unwrapped", format!("Lines were taken out of their {wrapper} wrapper."));
+            }
+            Self::ZoneInferred(offset) => {
+                let (sign, minutes) = (if offset < 0 { '-' } else { '+' }, offset.abs() / MINUTE);
+                let zone = format!("UTC{sign}{:02}:{:02}", minutes / 60, minutes % 60);
+                return (
+                    "zone_inferred",
+                    format!("Other timestamps show that the log's clock is at {zone}."),
+                );
+            }
             Self::BlankLine => ("blank_line", "Blank lines outside any entry were skipped."),
             Self::ByteOrderMark => ("byte_order_mark", "A byte order mark was skipped."),
             Self::CarriageReturn => ("carriage_return", "Carriage returns were read as line breaks."),
@@ -99,11 +144,6 @@ impl NoteKind {
                 "step_seconds_recovered",
                 "Kubernetes 1.19 to 1.21 print no seconds in step clocks. They were worked out from the durations.",
             ),
-            Self::TracesNotJoined => (
-                "traces_not_joined",
-                "Before Kubernetes 1.26, a request's storage and webhook calls print as traces of their own. \
-                They are shown apart, and the time of a write is left unaccounted.",
-            ),
             Self::UnreadTraceText => (
                 "unread_trace_text",
                 "Text inside a Trace block is neither a step nor a nested trace. It is kept with the trace.",
@@ -114,7 +154,7 @@ impl NoteKind {
             ),
             Self::ZoneAssumed => ("zone_assumed", "The log names no time zone, so UTC is assumed."),
             Self::ZoneChanged => {
-                ("zone_changed", "A trace prints another offset from UTC, which is used from there on.")
+                ("zone_changed", "The log shows another offset from UTC, which is used from there on.")
             }
             Self::YearAssumed(year) => {
                 return ("year_assumed", format!("The log names no year, so {year} is assumed."));
@@ -144,6 +184,12 @@ impl Notes {
         self.add_many(kind, 1, at);
     }
 
+    pub(crate) fn add_once(&mut self, kind: NoteKind, at: Position) {
+        if self.0.iter().all(|(seen, ..)| *seen != kind) {
+            self.add(kind, at);
+        }
+    }
+
     pub(crate) fn add_many(&mut self, kind: NoteKind, count: u64, at: Position) {
         match self.0.iter_mut().find(|(seen, ..)| *seen == kind) {
             Some((_, total, _)) => *total += count,
@@ -158,7 +204,7 @@ impl Notes {
             .iter()
             .map(|&(kind, count, first)| {
                 let (name, message) = kind.describe();
-                Note { name: name.to_owned(), count, first, message }
+                Note { name: name.to_owned(), count, first, message, file: None }
             })
             .collect();
         notes.sort_by(|a, b| (a.first.offset, &a.name).cmp(&(b.first.offset, &b.name)));

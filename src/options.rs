@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use crate::parse::clock::{Clock, YearHint, latest_leap_day};
 use crate::parse::trace::block::Timing;
 use crate::time::{DAY, Timestamp, Zone};
@@ -12,6 +14,18 @@ pub struct Options {
     pub(crate) year: Option<i16>,
     now: Option<Timestamp>,
     earlier_offset: Option<i64>,
+    pub(crate) name: String,
+    /// By file.
+    pub(crate) corrections: BTreeMap<String, Correction>,
+}
+
+/// What other logs have shown about one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Correction {
+    /// How far its clock is ahead of UTC.
+    pub(crate) offset: Option<i64>,
+    /// A time within half a year of it.
+    pub(crate) near: Option<i64>,
 }
 
 impl Options {
@@ -38,9 +52,19 @@ impl Options {
         self
     }
 
+    /// The input's name, which its entries and notes then give as their file.
+    #[must_use]
+    pub fn name(mut self, name: impl Into<String>) -> Self {
+        self.name = name.into();
+        self
+    }
+
+    pub(crate) fn correction_for(&self, file: &str) -> Correction {
+        self.corrections.get(file).copied().unwrap_or_default()
+    }
+
     /// For reading on from an earlier part of the log, which ended well before `now` and may have
     /// shown its zone.
-    #[cfg(feature = "cli")]
     pub(crate) fn continuing(self, now: Option<Timestamp>, utc_offset: Option<i64>) -> Self {
         let options = Self { earlier_offset: utc_offset.filter(|offset| offset.abs() < 5 * DAY), ..self };
         match now {
@@ -50,7 +74,7 @@ impl Options {
     }
 
     pub(crate) fn clock(&self, zone: Option<Zone>, hint: YearHint) -> Clock {
-        Clock::new(zone.unwrap_or(Zone::UTC), self.zone.is_some(), hint)
+        Clock::new(zone, self.zone.is_some(), hint)
     }
 
     /// The zone, if one is known, and the best clue to the year. What the log shows comes first
@@ -58,12 +82,12 @@ impl Options {
     pub(crate) fn assumptions(
         &self,
         first_trace: Option<Timing>,
+        offset_shown: Option<i64>,
         has_leap_day: bool,
     ) -> (Option<Zone>, YearHint) {
-        let zone = self
-            .zone
-            .clone()
-            .or_else(|| self.earlier_offset.or_else(|| first_trace?.zone_offset).map(Zone::fixed));
+        let zone = self.zone.clone().or_else(|| {
+            self.earlier_offset.or_else(|| first_trace?.zone_offset).or(offset_shown).map(Zone::fixed)
+        });
         let now = || zone.as_ref().unwrap_or(&Zone::UTC).roughly_local(self.now_micros());
         let hint = match (first_trace, self.year) {
             (Some(timing), _) => YearHint::Logged(timing.local_start),

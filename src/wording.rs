@@ -4,8 +4,12 @@ use std::borrow::Cow;
 
 use crate::time::{HOUR, MILLISECOND, MINUTE, MONTH_NAMES, SECOND, Timestamp, date_of};
 
-pub(crate) const NO_TRACES: &str = "This log has no Trace blocks. That does not show that the server was fast: \
-    only requests over 500 ms print one, and from Kubernetes 1.31 only at -v=2 or above.";
+pub(crate) const NO_REQUESTS: &str = "This log shows no requests, which does not mean that the server was fast. \
+    Only calls over 500 ms print a Trace block, and from Kubernetes 1.31 only at -v=2 or above. At -v=3 every \
+    request prints a line, and an audit log has them all too.";
+
+/// Needs the right to update the path, and lasts until the server restarts.
+pub(crate) const RAISE_VERBOSITY: &str = "printf 2 | kubectl replace --raw /debug/flags/v -f -";
 
 /// `1,198`
 pub(crate) fn grouped(number: u64) -> String {
@@ -26,7 +30,6 @@ pub(crate) fn headline(entries: u64, traces: u64) -> String {
 }
 
 /// `1,024 MB`
-#[cfg(feature = "web")]
 pub(crate) fn megabytes(bytes: u64) -> String {
     format!("{} MB", grouped(bytes / 1_000_000))
 }

@@ -169,3 +169,58 @@ fn filter_answers_each_line_without_waiting_for_the_next() {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("not a JSON object"));
 }
+
+/// Twenty requests as httplog at UTC+05:30 and as an audit log, in files of the returned folder.
+fn log_and_audit() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let line = |n| {
+        format!(
+            "I0304 14:45:{n}.500000       1 httplog.go:1] \"HTTP\" verb=\"GET\" URI=\"/api/v1/nodes/a\" latency=\"500ms\" audit-ID=\"id-{n}\" resp=200\n"
+        )
+    };
+    let event = |n| {
+        let times = [format!("2019-03-04T09:15:{n}Z"), format!("2019-03-04T09:15:{n}.5001Z")];
+        json!({"auditID": format!("id-{n}"), "verb": "get", "requestURI": "/api/v1/nodes/a", "requestReceivedTimestamp": times[0], "stageTimestamp": times[1]}).to_string() + "\n"
+    };
+    std::fs::write(folder.path().join("a.log"), (10..30).map(line).collect::<String>()).unwrap();
+    std::fs::write(folder.path().join("b.jsonl"), (10..30).map(event).collect::<String>()).unwrap();
+    folder
+}
+
+#[test]
+fn an_audit_log_gives_zone_and_year_to_the_log_beside_it() {
+    let folder = log_and_audit();
+    let (log, audit) = (std::fs::read(folder.path().join("a.log")).unwrap(), folder.path().join("b.jsonl"));
+    let entries = run(&["entries", folder.path().to_str().unwrap()], "");
+    let times = Vec::from_iter(entries.lines().iter().take(3).map(|entry| entry["time"].clone()));
+    assert_eq!(
+        times,
+        ["2019-03-04T09:15:10.500000Z", "2019-03-04T09:15:10.500100Z", "2019-03-04T09:15:11.500000Z"]
+    );
+    assert!(
+        entries.stderr.contains("UTC+05:30") && !entries.stderr.contains("assumed"),
+        "{}",
+        entries.stderr
+    );
+
+    let requests = run(&["requests", "-", audit.to_str().unwrap()], log).lines();
+    assert_eq!(
+        (requests.len(), &requests[0]["start"], &requests[0]["sources"]),
+        (20, &json!("2019-03-04T09:15:10.000000Z"), &json!(["httplog", "audit"]))
+    );
+}
+
+#[test]
+fn the_recording_from_kolkata_lines_up_with_its_audit_log() {
+    let Some(run_folder) = outside_log("recorded/1.29.4-outage-v2-kolkata") else { return };
+    let path = run_folder.to_str().unwrap();
+    assert!(run(&["entries", path], "").stdout == run(&["entries", "--tz", "Asia/Kolkata", path], "").stdout);
+    let inferred = run(&["requests", path], "");
+    assert!(inferred.lines().iter().any(|request| request["sources"] == json!(["trace", "audit"])));
+}
+
+#[test]
+fn a_log_without_requests_says_why_and_how_to_get_them() {
+    let text = run(&[], "I0304 09:15:02.000417       1 demo.go:42] x\n").stdout;
+    assert!(text.contains("-v=2") && text.contains("/debug/flags/v"), "{text}");
+}

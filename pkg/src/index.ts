@@ -1,54 +1,82 @@
 import { Reader } from "../wasm/klogscope.js";
 import { bytesOf } from "./chunks.js";
-import type { Entry, Input, Log, Note, Options } from "./types.js";
+import type { Entry, Input, Log, NamedInput, Note, Options } from "./types.js";
 import { init } from "./wasm.js";
 
 export type * from "./types.js";
 export { init };
 
-/** The input holds no log entry. The message names what it seems to be. */
+/** The input holds no log entry, or is over a limit. The message says which. */
 export class NotALogError extends Error {
   override name = "NotALogError";
 }
 
-type Batch = Omit<Log, "traces">;
+interface Ending extends Pick<Log, "requests" | "notes"> {
+  order: number[];
+}
 
-/** Reads a whole log into memory. */
-export async function parse(input: Input, options: Options = {}): Promise<Log> {
-  const all: Batch[] = [];
-  for await (const batch of batches(input, options)) all.push(batch);
-  const entries = all.flatMap((batch) => batch.entries);
-  return {
-    entries,
-    traces: entries.flatMap((entry) => entry.trace ?? []),
-    requests: all.flatMap((batch) => batch.requests),
-    notes: all.flatMap((batch) => batch.notes),
-  };
+/** Reads a whole log into memory. It may be compressed, or a zip or tar of several. */
+export function parse(input: Input, options: Options = {}): Promise<Log> {
+  return parseFiles([{ name: "", input }], options);
+}
+
+/** Reads several logs onto one time line, and joins their requests. */
+export async function parseFiles(files: Iterable<NamedInput>, options: Options = {}): Promise<Log> {
+  const reader = await readerFor(options, true);
+  try {
+    // They are kept because one log can show another's zone, and then all are read again.
+    const kept: [string, Uint8Array[]][] = [];
+    let found: Entry[][] = [];
+    for (const { name, input } of files) {
+      const chunks: Uint8Array[] = [];
+      kept.push([name, chunks]);
+      for await (const batch of batches(reader, name, bytesOf(input), chunks)) found.push(batch);
+    }
+    if (reader.realign()) {
+      found = [];
+      for (const [name, chunks] of kept) for await (const batch of batches(reader, name, chunks)) found.push(batch);
+    }
+    const { order, requests, notes } = JSON.parse(reader.finish()) as Ending;
+    const unordered = found.flat();
+    const entries = order.flatMap((at) => unordered[at] ?? []);
+    return { entries, traces: entries.flatMap((entry) => entry.trace ?? []), requests, notes };
+  } finally {
+    reader.free();
+  }
 }
 
 /** Yields each entry as it is read, in constant memory, and returns the notes at the end. */
 export async function* entries(input: Input, options: Options = {}): AsyncGenerator<Entry, Note[]> {
-  const notes: Note[] = [];
-  for await (const batch of batches(input, options)) {
-    yield* batch.entries;
-    notes.push(...batch.notes);
+  const reader = await readerFor(options, false);
+  try {
+    for await (const batch of batches(reader, "", bytesOf(input))) yield* batch;
+    return (JSON.parse(reader.finish()) as Ending).notes;
+  } finally {
+    reader.free();
   }
-  return notes;
 }
 
-async function* batches(input: Input, { tz, year }: Options): AsyncGenerator<Batch, void> {
+async function readerFor({ tz, year }: Options, keepsLog: boolean): Promise<Reader> {
   if (year !== undefined && !(Number.isInteger(year) && year >= 1970 && year <= 9000)) {
     throw new RangeError("The year must be a whole number from 1970 to 9000");
   }
   await init();
-  const reader = throwingAs(RangeError, () => new Reader(tz, year, Date.now()));
-  const batch = (read: () => string) => JSON.parse(throwingAs(NotALogError, read)) as Batch;
-  try {
-    for await (const bytes of bytesOf(input)) yield batch(() => reader.feed(bytes));
-    yield batch(() => reader.finish());
-  } finally {
-    reader.free();
+  return throwingAs(RangeError, () => new Reader(tz, year, Date.now(), keepsLog));
+}
+
+async function* batches(
+  reader: Reader,
+  name: string,
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  copies?: Uint8Array[],
+): AsyncGenerator<Entry[], void> {
+  const batch = (read: () => string) => JSON.parse(throwingAs(NotALogError, read)) as Entry[];
+  reader.open(name);
+  for await (const bytes of chunks) {
+    copies?.push(new Uint8Array(bytes));
+    yield batch(() => reader.feed(bytes));
   }
+  yield batch(() => reader.close());
 }
 
 /** The wasm throws plain errors on purpose; any other kind is a failure of its own. */

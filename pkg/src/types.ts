@@ -6,9 +6,9 @@ export type Fields = Readonly<Record<string, string | undefined>>;
 
 export type Severity = "info" | "warning" | "error" | "fatal";
 
-/** A klog line with its continuation lines, a whole Trace block, or text that fits no format. */
+/** A klog line with its continuation lines, a whole Trace block, a JSON entry, an audit event, or text that fits no format. */
 export interface Entry {
-  /** This and the next three are `null` for text without a klog header. */
+  /** This and the next three are `null` where the entry does not give them. */
   time: Time | null;
   severity: Severity | null;
   pid: number | null;
@@ -18,7 +18,13 @@ export interface Entry {
   component: string;
   message: string;
   fields: Fields;
+  /** Its input's name, and its path within a bundle. */
+  file?: string;
+  /** The pod, container or unit that wrote it, where a wrapper says. */
+  process?: string;
   trace?: Trace;
+  /** One of etcd's own slow-request traces. */
+  etcd_trace?: Trace;
 }
 
 /** A slow operation, as one Trace block reports it. */
@@ -73,6 +79,11 @@ export interface ApiRequest {
   status: number | null;
   /** The parts add up to `duration_us`. */
   time_us: { storage: number; webhook: number; queue: number; response: number; other: number };
+  /** A watch, an exec session or a stream: long by nature, and not slow. */
+  long_running: boolean;
+  /** `false` when the log does not show all of it. */
+  complete: boolean;
+  sources: ("trace" | "httplog" | "audit")[];
 }
 
 /** One kind of skip, repair or assumption. */
@@ -82,6 +93,7 @@ export interface Note {
   count: number;
   first: { offset: number; line: number };
   message: string;
+  file: string | null;
 }
 
 export interface Log {
@@ -92,7 +104,7 @@ export interface Log {
 }
 
 export interface Options {
-  /** The zone of the log's clock: an IANA name or an offset such as `+05:30`. UTC by default. */
+  /** The zone of the log's clock: an IANA name or an offset such as `+05:30`. By default it is detected, or else UTC. */
   tz?: string | undefined;
   /** The year in which the log begins, when no trace in it says. */
   year?: number | undefined;
@@ -110,3 +122,9 @@ export interface ChunkStream {
 
 /** Text, bytes, a `Blob` or `File`, a web stream, a Node stream, or any iterable of chunks. */
 export type Input = Chunk | ArrayBuffer | ChunkStream | { stream(): ChunkStream } | AsyncIterable<Chunk> | Iterable<Chunk>;
+
+export interface NamedInput {
+  /** Unique among the inputs. */
+  name: string;
+  input: Input;
+}

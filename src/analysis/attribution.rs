@@ -26,7 +26,7 @@ pub struct TimeSplit {
     pub storage: i64,
     /// Waiting on admission webhooks.
     pub webhook: i64,
-    /// Waiting in a priority-and-fairness queue. A trace starts after that, so it never shows any.
+    /// Waiting in a priority-and-fairness queue. Only httplog lines and audit events show it.
     pub queue: i64,
     /// Encoding the response and sending it.
     pub response: i64,
@@ -84,10 +84,20 @@ const SPENT_BY_CLAIM: [Spent; 7] = [
 
 /// Segments that cover the whole trace in order, with no gap and no overlap.
 pub(crate) fn segments(trace: &Trace<'_>) -> Vec<Segment> {
+    cover(trace, true)
+}
+
+/// For a trace that is not joined with others. Before 1.26 its slow webhooks are among those
+/// others, so a write step says nothing.
+pub(crate) fn segments_alone(trace: &Trace<'_>) -> Vec<Segment> {
+    cover(trace, !trace.predates_nesting)
+}
+
+fn cover(trace: &Trace<'_>, trusts_writes: bool) -> Vec<Segment> {
     let origin = trace.start().map_or(0, |start| start.0);
     let mut edges = Vec::new();
     collect_claims(trace.name(), origin, trace.duration_us(), trace.children(), &mut edges);
-    if trace.predates_nesting {
+    if !trusts_writes {
         edges.retain(|edge| edge.claim != Claim::Write);
     }
     edges.sort_unstable_by_key(|edge| edge.time);
@@ -114,7 +124,7 @@ pub(crate) fn segments(trace: &Trace<'_>) -> Vec<Segment> {
     segments
 }
 
-pub(crate) fn split(segments: &[Segment]) -> TimeSplit {
+pub(crate) fn split(segments: impl IntoIterator<Item = Segment>) -> TimeSplit {
     let mut split = TimeSplit::default();
     for segment in segments {
         split.add(segment.spent, segment.end - segment.start);

@@ -23,10 +23,10 @@ impl Spent {
         match self {
             Self::Storage => "Waiting on etcd or the watch cache",
             Self::Webhook => "Waiting on an admission webhook",
-            Self::Queue => "Waiting in a priority-and-fairness queue, which traces do not show",
+            Self::Queue => "Waiting in a priority-and-fairness queue",
             Self::Response => "Encoding the response and sending it to the client",
             Self::Other => "The server's own work, such as decoding, patching or syncing a cache",
-            Self::Unaccounted => "No printed step covers this time",
+            Self::Unaccounted => "The log does not say where this time went",
         }
     }
 }

@@ -5,8 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::request::handler;
+use super::call::handler;
 use crate::parse::entry::Entry;
+use crate::parse::foreign::Form;
 use crate::parse::trace::Trace;
 use crate::parse::trace::vocabulary::{is_storage, is_webhook};
 use crate::scan;
@@ -69,10 +70,45 @@ impl Entry<'_> {
         if let Some(trace) = self.trace() {
             return of_trace(trace);
         }
-        let path = self.file().unwrap_or("");
-        let file = scan::find(b'/', path.as_bytes()).and_then(|_| path.rsplit('/').next()).unwrap_or(path);
-        let stem = file.strip_suffix(".go").unwrap_or(file);
+        match self.form {
+            Form::Audit => return Requests,
+            Form::Json | Form::EtcdText if self.is_from_etcd() => return Storage,
+            Form::Json if self.body() == "HTTP" => return Requests,
+            _ => {}
+        }
+        let stem = self.source_stem();
         of_file(stem).or_else(|| of_message(self.body())).or_else(|| of_shared_file(stem)).unwrap_or(Other)
+    }
+
+    /// `dispatcher` for `validating/dispatcher.go:213`.
+    #[inline]
+    pub(crate) fn source_stem(&self) -> &str {
+        let path = self.source_file().unwrap_or("");
+        let file = scan::find(b'/', path.as_bytes()).and_then(|_| path.rsplit('/').next()).unwrap_or(path);
+        file.strip_suffix(".go").unwrap_or(file)
+    }
+}
+
+/// Whether only an API server would write this entry.
+pub(crate) fn marks_apiserver(entry: &Entry<'_>) -> bool {
+    match entry.trace() {
+        Some(trace) => matches!(of_trace(trace), Requests | Storage | Admission),
+        None => {
+            matches!(
+                entry.source_stem(),
+                "aggregator"
+                    | "alloc"
+                    | "apf_controller"
+                    | "cacher"
+                    | "dispatcher"
+                    | "storage_rbac"
+                    | "storage_scheduling"
+            ) || ["Adding GroupVersion", "Loaded ", "quota admission added"]
+                .iter()
+                .any(|start| entry.body().starts_with(start))
+                && matches!(entry.component(), ApiRegistration | Admission)
+                || (entry.source_stem() == "httplog" && entry.body().contains("/api"))
+        }
     }
 }
 
@@ -139,6 +175,7 @@ fn of_file(stem: &str) -> Option<Component> {
         | "balancer_conn_wrappers"
         | "passthrough"
         | "controlbuf"
+        | "retry_interceptor"
         | "object_count_tracker" => Storage,
         "dynamic_cafile_content"
         | "dynamic_serving_content"
@@ -168,7 +205,7 @@ fn of_file(stem: &str) -> Option<Component> {
 }
 
 /// Words that place a message, most telling first.
-const TELLING_WORDS: [(&str, Component); 30] = [
+const TELLING_WORDS: [(&str, Component); 32] = [
     ("quota ", Admission),
     ("Adding GroupVersion", ApiRegistration),
     ("Skipping API", ApiRegistration),
@@ -188,6 +225,8 @@ const TELLING_WORDS: [(&str, Component); 30] = [
     ("FlowSchema", FlowControl),
     ("PriorityLevel", FlowControl),
     ("etcd", Storage),
+    ("Slow SQL", Storage),
+    ("retrying of unary", Storage),
     ("grpc", Storage),
     ("SubChannel", Storage),
     ("ccResolverWrapper", Storage),

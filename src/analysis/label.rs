@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::request::{Call, target_of};
+use super::call::Call;
 use crate::parse::trace::Trace;
 
 /// For a block that has lost its first line.
@@ -19,10 +19,16 @@ pub(crate) struct Label<'a> {
 }
 
 impl<'a> Label<'a> {
+    pub(crate) fn of_call(call: &'a Call<'_>) -> Self {
+        let target = call.target();
+        let path = Some(call.path()).filter(|path| target.resource.is_none() && !path.is_empty());
+        Self { action: &call.verb, subject: target.resource, object: target.object.or(path) }
+    }
+
     /// `call` is the request that the trace handled, if any.
-    pub(crate) fn of(trace: &'a Trace<'_>, call: Option<&Call<'a>>) -> Self {
+    pub(crate) fn of(trace: &'a Trace<'_>, call: Option<&'a Call<'_>>) -> Self {
         if let Some(call) = call {
-            return Self { action: call.verb, subject: call.resource, object: target_of(call.url).1 };
+            return Self::of_call(call);
         }
         let names_subject =
             |(key, value): &(&str, &str)| matches!(*key, "key" | "webhook" | "name") && !value.is_empty();
@@ -38,8 +44,8 @@ impl fmt::Display for Label<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.subject, self.object) {
             (Some(subject), Some(object)) => write!(f, "{} {subject}/{object}", self.action),
-            (Some(subject), None) => write!(f, "{} {subject}", self.action),
-            (None, _) => f.write_str(self.action),
+            (Some(only), None) | (None, Some(only)) => write!(f, "{} {only}", self.action),
+            (None, None) => f.write_str(self.action),
         }
     }
 }

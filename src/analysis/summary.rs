@@ -2,16 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::attribution::{Segment, TimeSplit};
+use super::attribution::TimeSplit;
+use super::call::{Call, Sources};
 use super::label::Label;
-use super::request::{Call, handler};
 use crate::parse::entry::Entry;
 use crate::parse::header::Severity;
 use crate::parse::trace::{ChildKind, Trace};
 use crate::time::Timestamp;
 use crate::wording::{clock, counted, date, grouped, shortened};
 
-const SLOWEST_KEPT: usize = 5;
+pub(crate) const SLOWEST_KEPT: usize = 5;
 const LONGEST_NAME: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,15 +21,19 @@ pub(crate) struct Summary {
     pub(crate) severity: SeverityCounts,
     /// Entries that fit no format.
     pub(crate) unrecognised: u64,
+    pub(crate) etcd_traces: u64,
     pub(crate) requests: u64,
+    /// Those of 500 ms or more that are not long by nature.
+    pub(crate) slow_requests: u64,
     pub(crate) steps: u64,
     pub(crate) nested: u64,
     pub(crate) first: Option<Timestamp>,
     pub(crate) last: Option<Timestamp>,
-    /// Summed over requests. The server's own traces are left out: nobody called them.
+    /// Summed over slow requests. The server's own traces are left out: nobody called them.
     pub(crate) time_us: TimeSplit,
     /// Slowest first.
-    pub(crate) slowest: Vec<SlowTrace>,
+    pub(crate) slowest: Vec<Slow>,
+    pub(crate) slowest_requests: Vec<Slow>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,7 +45,8 @@ pub(crate) struct SeverityCounts {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct SlowTrace {
+pub(crate) struct Slow {
+    /// A trace's id, or a request's audit id if it has one.
     pub(crate) id: String,
     /// Its place among the entries, from 0.
     pub(crate) entry: u64,
@@ -52,8 +57,8 @@ pub(crate) struct SlowTrace {
 }
 
 impl Summary {
-    /// `segments` are those of the entry's trace, if it has one.
-    pub(crate) fn add(&mut self, entry: &Entry<'_>, segments: &[Segment]) {
+    /// Requests are counted apart, once they are joined.
+    pub(crate) fn add(&mut self, entry: &Entry<'_>) {
         match entry.severity() {
             Some(Severity::Info) => self.severity.info += 1,
             Some(Severity::Warning) => self.severity.warning += 1,
@@ -66,7 +71,7 @@ impl Summary {
             self.last = self.last.max(Some(time));
         }
         if let Some(trace) = entry.trace() {
-            self.add_trace(trace, segments);
+            self.add_trace(trace);
         }
         self.entries += 1;
     }
@@ -83,6 +88,12 @@ impl Summary {
         format!("{} · {} nested", counted(self.steps, "step", "steps"), grouped(self.nested))
     }
 
+    /// `1,480 requests · 44 slow · from trace, audit`
+    pub(crate) fn requests_line(&self, sources: Sources) -> Option<String> {
+        let (all, slow) = (counted(self.requests, "request", "requests"), grouped(self.slow_requests));
+        (self.requests > 0).then(|| format!("{all} · {slow} slow · from {}", sources.names().join(", ")))
+    }
+
     /// `254 info · 33 warnings · 4 errors`
     pub(crate) fn severity_line(&self) -> String {
         let SeverityCounts { info, warning, error, fatal } = self.severity;
@@ -97,29 +108,24 @@ impl Summary {
         parts.join(" · ")
     }
 
-    fn add_trace(&mut self, trace: &Trace<'_>, segments: &[Segment]) {
+    fn add_trace(&mut self, trace: &Trace<'_>) {
         self.traces += 1;
         trace.walk(&mut |child, _| match child.kind() {
             ChildKind::Step => self.steps += 1,
             ChildKind::Span => self.nested += 1,
         });
-        if handler(trace.name()).is_some() {
-            self.requests += 1;
-            for segment in segments {
-                self.time_us.add(segment.spent, segment.end - segment.start);
-            }
-        }
         let rank = self.slowest.partition_point(|slow| slow.duration_us >= trace.duration_us());
         if rank < SLOWEST_KEPT {
-            let call = Call::of(trace);
-            let slow = SlowTrace {
+            let call = Call::of_trace(trace);
+            let slow = Slow {
                 id: trace.id().to_owned(),
                 entry: self.entries,
                 start: trace.start(),
                 duration_us: trace.duration_us(),
                 label: shortened(&Label::of(trace, call.as_ref()).to_string(), LONGEST_NAME).into_owned(),
                 client: call
-                    .and_then(|call| call.client)
+                    .as_ref()
+                    .and_then(Call::client)
                     .map(|client| shortened(client, LONGEST_NAME).into_owned()),
             };
             self.slowest.insert(rank, slow);

@@ -27,7 +27,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     pub(super) inputs: Inputs,
 
-    /// The zone of the log's clock: an IANA name or an offset such as +05:30 [default: UTC]
+    /// The zone of the log's clock: an IANA name or an offset such as +05:30 [default: detected, else UTC]
     #[arg(long, global = true, value_name = "ZONE", allow_hyphen_values = true)]
     tz: Option<Zone>,
 
@@ -50,8 +50,15 @@ pub(super) enum Command {
     /// JSON Lines, one per entry; a whole Trace block is one entry
     Entries(Inputs),
     /// JSON Lines, one per Trace block
-    Traces(Inputs),
-    /// JSON Lines, one per request, with where its time went
+    Traces {
+        /// Print etcd's own slow-request traces instead
+        #[arg(long)]
+        etcd: bool,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// JSON Lines, one per request, joined from traces, httplog lines and audit events
     Requests(Inputs),
     /// JSON Lines in and out: adds a `klog` key to each record, as the Fluent Bit filter does
     Filter {
@@ -75,7 +82,7 @@ pub(super) enum Command {
 
 #[derive(Debug, Args)]
 pub(super) struct Inputs {
-    /// Files or folders to read; standard input when there are none, or for -
+    /// Files, archives or folders to read; standard input when there are none, or for -
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 }

@@ -1,31 +1,15 @@
-//! Runs files, folders and standard input through the parser.
+//! Finds the files that the arguments name.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
-use std::path::Path;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
-use indicatif::ProgressBar;
+use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
 use super::args::Inputs;
-use super::{Outcome, terminal};
-use crate::{Entry, NotALog, Note, Options, Parser};
-
-const CHUNK_LEN: usize = 256 << 10;
-
-/// Receives what is read.
-pub(super) trait Sink {
-    /// Whether a progress bar would get in the way of its output.
-    fn writes_to_terminal(&self) -> bool;
-
-    fn entry(&mut self, entry: &Entry<'_>);
-
-    /// Called after each chunk of input.
-    fn flush(&mut self) -> io::Result<()>;
-
-    /// Ends one input. `notes` is `None` when it turned out not to be a log.
-    fn end_input(&mut self, name: &str, notes: Option<&[Note]>) -> io::Result<()>;
-}
+use crate::input::archive::{SIGNATURE_LEN, reader_for};
+use crate::{NotALog, Note};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -39,68 +23,89 @@ pub(super) enum Failure {
     State(io::Error),
 }
 
-/// Reads every input, even after a bad one. An error means that the output failed.
-pub(super) fn read_all(inputs: &Inputs, options: &Options, sink: &mut impl Sink) -> io::Result<Outcome> {
-    let mut outcome = Outcome::Done;
-    for path in inputs.paths_or_standard_input() {
-        let read = if path.is_dir() {
-            read_folder(path, options, sink)?
-        } else {
-            read_one(path, options, sink)?.is_ok()
-        };
-        if !read {
-            outcome = Outcome::BadInput;
-        }
-    }
-    Ok(outcome)
+/// A file, a pipe, or the reason why there is neither.
+pub(super) struct Input {
+    pub(super) name: String,
+    /// The argument that names the folder in which it was found.
+    pub(super) folder: Option<PathBuf>,
+    pub(super) is_packed: bool,
+    content: Content,
 }
 
-/// A folder may hold other things beside logs, but must hold a log, and nothing unreadable.
-fn read_folder(folder: &Path, options: &Options, sink: &mut impl Sink) -> io::Result<bool> {
-    let (mut found_log, mut all_readable) = (false, true);
-    for file in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
-        match file {
-            Ok(file) if file.file_type().is_file() => match read_one(file.path(), options, sink)? {
-                Ok(()) => found_log = true,
-                Err(failure) => all_readable &= matches!(failure, Failure::NotALog(_)),
-            },
-            Ok(_) => {}
-            Err(error) => {
-                terminal::warn(&error.to_string());
-                all_readable = false;
+enum Content {
+    File(PathBuf),
+    /// A pipe's content, kept to be read twice.
+    Spooled(NamedTempFile),
+    Pipe(Option<Box<dyn Read>>),
+    Missing(String),
+}
+
+impl Input {
+    /// With several inputs or a packed one, pipes are kept on disk: lining up their clocks may
+    /// take a second reading.
+    pub(super) fn gather(arguments: &Inputs) -> Vec<Self> {
+        let (paths, mut inputs) = (arguments.paths_or_standard_input(), Vec::new());
+        for &path in &paths {
+            if !path.is_dir() {
+                inputs.push(Self::new(path, None, paths.len() > 1));
+                continue;
             }
+            let (before, folder) = (inputs.len(), || Some(path.to_owned()));
+            let missing = |reason| Self {
+                name: name_of(path),
+                folder: None,
+                is_packed: false,
+                content: Content::Missing(reason),
+            };
+            for file in WalkDir::new(path).follow_links(true).sort_by_file_name() {
+                match file {
+                    Ok(file) => inputs
+                        .extend(file.file_type().is_file().then(|| Self::new(file.path(), folder(), false))),
+                    Err(error) => inputs.push(missing(error.to_string())),
+                }
+            }
+            inputs.extend((inputs.len() == before).then(|| missing("this folder holds no log".to_owned())));
+        }
+        inputs
+    }
+
+    fn new(path: &Path, folder: Option<PathBuf>, keeps_pipe: bool) -> Self {
+        let examine = || -> io::Result<(Content, bool)> {
+            let (mut reader, len) = open(path)?;
+            let mut start = Vec::new();
+            reader.by_ref().take(SIGNATURE_LEN as u64).read_to_end(&mut start)?;
+            let is_packed = reader_for(&start).is_some();
+            let mut whole = io::Cursor::new(start).chain(reader);
+            let content = if len.is_some() {
+                Content::File(path.to_owned())
+            } else if keeps_pipe || is_packed {
+                let mut spool = NamedTempFile::new()?;
+                io::copy(&mut whole, &mut spool)?;
+                Content::Spooled(spool)
+            } else {
+                Content::Pipe(Some(Box::new(whole)))
+            };
+            Ok((content, is_packed))
+        };
+        let (content, is_packed) =
+            examine().unwrap_or_else(|error| (Content::Missing(error.to_string()), false));
+        Self { name: name_of(path), folder, is_packed, content }
+    }
+
+    pub(super) fn can_be_read_again(&self) -> bool {
+        !matches!(self.content, Content::Pipe(_))
+    }
+
+    pub(super) fn open(&mut self) -> io::Result<(Box<dyn Read>, Option<u64>)> {
+        match &mut self.content {
+            Content::File(path) => open(path),
+            Content::Spooled(spool) => open(spool.path()),
+            Content::Pipe(pipe) => {
+                Ok((pipe.take().ok_or_else(|| io::Error::other("a pipe can be read only once"))?, None))
+            }
+            Content::Missing(reason) => Err(io::Error::other(reason.clone())),
         }
     }
-    if !found_log {
-        terminal::warn(&format!("{}: this folder holds no log", folder.display()));
-    }
-    Ok(found_log && all_readable)
-}
-
-/// Reads one input and reports its notes or its failure.
-fn read_one(path: &Path, options: &Options, sink: &mut impl Sink) -> io::Result<Result<(), Failure>> {
-    let name = name_of(path);
-    let result = open(path).map_err(Failure::Unreadable).and_then(|(reader, len)| {
-        let bar = if sink.writes_to_terminal() {
-            ProgressBar::hidden()
-        } else {
-            terminal::progress_bar(&name, len)
-        };
-        let result = parse(bar.wrap_read(reader), options, sink);
-        bar.finish_and_clear();
-        result
-    });
-    if let Err(Failure::Output(error)) = result {
-        return Err(error);
-    }
-    sink.end_input(&name, result.as_deref().ok())?;
-    match &result {
-        Ok(notes) => notes.iter().for_each(|note| {
-            terminal::warn(&format!("{name}: {}", with_remedy(note).unwrap_or_else(|| note.to_string())))
-        }),
-        Err(failure) => terminal::warn(&format!("{name}: {failure}")),
-    }
-    Ok(result.map(|_| ()))
 }
 
 pub(super) fn name_of(path: &Path) -> String {
@@ -125,22 +130,4 @@ pub(super) fn open(path: &Path) -> io::Result<(Box<dyn Read>, Option<u64>)> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
     Ok((Box::new(file), metadata.is_file().then_some(metadata.len())))
-}
-
-fn parse(mut reader: impl Read, options: &Options, sink: &mut impl Sink) -> Result<Vec<Note>, Failure> {
-    let mut parser = Parser::new(options.clone());
-    let mut chunk = vec![0; CHUNK_LEN];
-    loop {
-        match reader.read(&mut chunk) {
-            Ok(0) => return Ok(parser.finish(|entry| sink.entry(entry))?),
-            Ok(len) => parser.feed(&chunk[..len], |entry| sink.entry(entry))?,
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => {
-                // What was read before the failure is still passed on; the failure is the news.
-                let _ = parser.finish(|entry| sink.entry(entry));
-                return Err(Failure::Unreadable(error));
-            }
-        }
-        sink.flush().map_err(Failure::Output)?;
-    }
 }

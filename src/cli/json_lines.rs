@@ -1,15 +1,12 @@
 //! The commands that print one JSON object per line.
 
-use std::io::{self, IsTerminal, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
-use super::Outcome;
 use super::args::Inputs;
-use super::inputs::{Sink, read_all};
-use crate::{Entry, Note, Options};
-
-/// Output is held back up to this size until an entry is recognised, so that a file that is no
-/// log prints a message instead of its lines.
-const HELD_BACK: usize = 4 << 20;
+use super::interleave::Interleaver;
+use super::reading::{Reading, Sink};
+use super::{Outcome, terminal};
+use crate::{Entry, Options};
 
 /// Appends the JSON for an entry, or nothing.
 type Format = fn(&Entry<'_>, &mut Vec<u8>);
@@ -19,55 +16,73 @@ pub(super) fn entry(entry: &Entry<'_>, out: &mut Vec<u8>) {
 }
 
 pub(super) fn trace(entry: &Entry<'_>, out: &mut Vec<u8>) {
-    if let Some(trace) = entry.trace() {
-        trace.write_json(out);
-    }
+    entry.trace().inspect(|trace| trace.write_json(out));
 }
 
-pub(super) fn request(entry: &Entry<'_>, out: &mut Vec<u8>) {
-    if let Some(request) = entry.trace().and_then(|trace| trace.request()) {
-        super::terminal::write_json(out, &request);
-    }
+pub(super) fn etcd_trace(entry: &Entry<'_>, out: &mut Vec<u8>) {
+    entry.etcd_trace().inspect(|trace| trace.write_json(out));
 }
 
+/// One file is printed as it is read.
 pub(super) fn print(inputs: &Inputs, options: &Options, format: Format) -> io::Result<Outcome> {
-    let mut printer = Printer { format, stdout: io::stdout().lock(), pending: Vec::new(), is_log: false };
-    read_all(inputs, options, &mut printer)
+    let mut reading = Reading::new(inputs, options);
+    let interleaver =
+        reading.has_several_files().then(|| reading.survey().and_then(|_| Interleaver::new())).transpose()?;
+    let mut printer = Printer {
+        format,
+        out: BufWriter::with_capacity(256 << 10, io::stdout().lock()),
+        line: Vec::new(),
+        interleaver,
+        error: None,
+    };
+    reading.read(&mut printer)?;
+    printer.interleaver.take().map_or(Ok(()), |interleaver| interleaver.write_to(&mut printer.out))?;
+    printer.flush()?;
+    Ok(reading.report().0)
+}
+
+pub(super) fn print_requests(inputs: &Inputs, options: &Options) -> io::Result<Outcome> {
+    let mut reading = Reading::new(inputs, options);
+    let (store, mut out, mut line) = (reading.load()?, BufWriter::new(io::stdout().lock()), Vec::new());
+    for bar in store.request_bars() {
+        line.clear();
+        terminal::write_json(&mut line, &store.request(bar));
+        line.push(b'\n');
+        out.write_all(&line)?;
+    }
+    out.flush()?;
+    Ok(reading.report().0)
 }
 
 struct Printer {
     format: Format,
-    stdout: StdoutLock<'static>,
-    pending: Vec<u8>,
-    is_log: bool,
+    out: BufWriter<io::StdoutLock<'static>>,
+    line: Vec<u8>,
+    interleaver: Option<Interleaver>,
+    error: Option<io::Error>,
 }
 
 impl Sink for Printer {
     fn writes_to_terminal(&self) -> bool {
-        self.stdout.is_terminal()
+        self.interleaver.is_none() && self.out.get_ref().is_terminal()
     }
 
     fn entry(&mut self, entry: &Entry<'_>) {
-        self.is_log |= entry.is_recognised();
-        let before = self.pending.len();
-        (self.format)(entry, &mut self.pending);
-        if self.pending.len() > before {
-            self.pending.push(b'\n');
+        self.line.clear();
+        (self.format)(entry, &mut self.line);
+        if !self.line.is_empty() && self.error.is_none() {
+            self.line.push(b'\n');
+            let written = match &mut self.interleaver {
+                Some(interleaver) => {
+                    interleaver.add(entry.file(), entry.time().map(|time| time.0), &self.line)
+                }
+                None => self.out.write_all(&self.line),
+            };
+            self.error = written.err();
         }
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if self.is_log || self.pending.len() > HELD_BACK {
-            self.stdout.write_all(&self.pending)?;
-            self.pending.clear();
-        }
-        Ok(())
-    }
-
-    fn end_input(&mut self, _name: &str, _notes: Option<&[Note]>) -> io::Result<()> {
-        self.flush()?;
-        self.pending.clear();
-        self.is_log = false;
-        self.stdout.flush()
+        self.error.take().map_or_else(|| self.out.flush(), Err)
     }
 }

@@ -4,7 +4,9 @@ mod args;
 mod filter;
 mod follow;
 mod inputs;
+mod interleave;
 mod json_lines;
+mod reading;
 mod summary;
 mod terminal;
 
@@ -29,8 +31,12 @@ pub fn run() -> ExitCode {
         None => summary::print(&arguments.inputs, &options, false),
         Some(Command::Summary { json, inputs }) => summary::print(&inputs, &options, json),
         Some(Command::Entries(inputs)) => json_lines::print(&inputs, &options, json_lines::entry),
-        Some(Command::Traces(inputs)) => json_lines::print(&inputs, &options, json_lines::trace),
-        Some(Command::Requests(inputs)) => json_lines::print(&inputs, &options, json_lines::request),
+        Some(Command::Traces { etcd, inputs }) => json_lines::print(
+            &inputs,
+            &options,
+            if etcd { json_lines::etcd_trace } else { json_lines::trace },
+        ),
+        Some(Command::Requests(inputs)) => json_lines::print_requests(&inputs, &options),
         Some(Command::Filter { problems, inputs }) => {
             filter::run(&inputs, options, if problems { Pass::Problems } else { Pass::All })
         }

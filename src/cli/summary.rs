@@ -5,21 +5,20 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::args::Inputs;
-use super::inputs::{Sink, read_all};
+use super::reading::Reading;
 use super::{Outcome, terminal};
-use crate::analysis::attribution::segments;
-use crate::analysis::summary::Summary;
-use crate::wording::{NO_TRACES, clock, counted, duration, exact_duration, headline, percent};
-use crate::{Entry, Note, Options};
+use crate::analysis::summary::{Slow, Summary};
+use crate::store::Store;
+use crate::wording::{
+    NO_REQUESTS, RAISE_VERBOSITY, clock, counted, duration, exact_duration, headline, percent,
+};
+use crate::{Note, Options};
 
-#[derive(Debug, Default, Serialize)]
-struct Report {
+#[derive(Debug, Serialize)]
+struct Report<'a> {
     #[serde(flatten)]
-    summary: Summary,
+    summary: &'a Summary,
     notes: Vec<InputNote>,
-    /// The summary without the input being read, in case that is no log.
-    #[serde(skip)]
-    before_input: Summary,
 }
 
 #[derive(Debug, Serialize)]
@@ -29,45 +28,19 @@ struct InputNote {
     note: Note,
 }
 
-impl Sink for Report {
-    fn writes_to_terminal(&self) -> bool {
-        false
-    }
-
-    fn entry(&mut self, entry: &Entry<'_>) {
-        self.summary.add(entry, &entry.trace().map(segments).unwrap_or_default());
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-
-    fn end_input(&mut self, name: &str, notes: Option<&[Note]>) -> io::Result<()> {
-        match notes {
-            Some(notes) => {
-                self.notes.extend(
-                    notes.iter().map(|note| InputNote { input: name.to_owned(), note: note.clone() }),
-                );
-                self.before_input = self.summary.clone();
-            }
-            None => self.summary = self.before_input.clone(),
-        }
-        Ok(())
-    }
-}
-
 pub(super) fn print(inputs: &Inputs, options: &Options, as_json: bool) -> io::Result<Outcome> {
-    let mut report = Report::default();
-    let outcome = read_all(inputs, options, &mut report)?;
-    let mut text = Vec::new();
-    if report.summary.entries == 0 {
+    let mut reading = Reading::new(inputs, options);
+    let store = reading.load()?;
+    let ((outcome, notes), mut text) = (reading.report(), Vec::new());
+    if store.len() == 0 {
         return Ok(outcome);
     } else if as_json {
-        terminal::write_json(&mut text, &report);
+        let notes = notes.into_iter().map(|(input, note)| InputNote { input, note }).collect();
+        terminal::write_json(&mut text, &Report { summary: &store.summary, notes });
         text.push(b'\n');
     } else {
-        write_counts(&mut text, &report.summary)?;
-        write_traces(&mut text, &report.summary)?;
+        write_counts(&mut text, &store.summary)?;
+        write_slowness(&mut text, &store)?;
     }
     io::stdout().write_all(&text)?;
     Ok(outcome)
@@ -81,11 +54,15 @@ fn write_counts(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     writeln!(out, "{}", summary.severity_line())
 }
 
-fn write_traces(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
-    if summary.traces == 0 {
-        return writeln!(out, "\n{NO_TRACES}");
+fn write_slowness(out: &mut impl Write, store: &Store) -> io::Result<()> {
+    let summary = &store.summary;
+    if summary.traces > 0 {
+        writeln!(out, "{}", summary.steps_line())?;
     }
-    writeln!(out, "{}", summary.steps_line())?;
+    match summary.requests_line(store.sources) {
+        Some(line) => writeln!(out, "{line}")?,
+        None => writeln!(out, "\n{NO_REQUESTS}\nTo turn traces on without a restart: {RAISE_VERBOSITY}")?,
+    }
 
     let split = summary.time_us;
     let parts = [
@@ -100,19 +77,33 @@ fn write_traces(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
         writeln!(
             out,
             "\nWhere the time of {} went",
-            counted(summary.requests, "slow request", "slow requests")
+            counted(summary.slow_requests, "slow request", "slow requests")
         )?;
         for (name, micros) in parts.into_iter().filter(|(_, micros)| *micros > 0) {
             writeln!(out, "  {name:<20}{:>12}{:>6}", duration(micros), percent(micros, total))?;
         }
     }
 
-    writeln!(out, "\nSlowest traces")?;
-    for slow in &summary.slowest {
+    if store.sources.goes_beyond_traces() {
+        write_slowest(out, "requests", &summary.slowest_requests, |slow| slow.id.clone())?;
+    }
+    write_slowest(out, "traces", &summary.slowest, |slow| format!("Trace[{}]", slow.id))
+}
+
+fn write_slowest(
+    out: &mut impl Write,
+    what: &str,
+    slowest: &[Slow],
+    id: fn(&Slow) -> String,
+) -> io::Result<()> {
+    if !slowest.is_empty() {
+        writeln!(out, "\nSlowest {what}")?;
+    }
+    for slow in slowest {
         let start = slow.start.map_or(String::new(), |start| clock(start.0, 3));
         let client = slow.client.as_ref().map_or(String::new(), |client| format!(" by {client}"));
         let what = terminal::printable(&format!("{}{client}", slow.label));
-        let id = format!("Trace[{}]", slow.id);
+        let id = terminal::printable(&id(slow));
         writeln!(out, "  {:>12}  {start:<12}  {id:<17}  {what}", exact_duration(slow.duration_us))?;
     }
     Ok(())

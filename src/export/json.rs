@@ -6,6 +6,7 @@
 
 use crate::parse::entry::Entry;
 use crate::parse::fields::{Field, KeysSeen};
+use crate::parse::foreign::Form;
 use crate::parse::header::Severity;
 use crate::parse::trace::{Child, ChildKind, Trace, fields};
 use crate::scan::{ONES, first_flagged, flag_json_special};
@@ -32,10 +33,18 @@ impl Entry<'_> {
             escaped(out, source);
             raw(out, r#"","component":""#);
         } else {
-            raw(out, r#"{"time":null,"severity":null,"pid":null,"source":null,"component":""#);
+            self.write_partial_header(out);
         }
         let (message, fields) = self.message_and_fields();
         raw(out, self.component().name());
+        if !self.file().is_empty() {
+            raw(out, r#"","file":""#);
+            escaped(out, self.file());
+        }
+        if !self.process().is_empty() {
+            raw(out, r#"","process":""#);
+            escaped(out, self.process());
+        }
         raw(out, r#"","message":""#);
         escaped(out, &message);
         if let Some(trace) = self.trace() {
@@ -46,9 +55,32 @@ impl Entry<'_> {
             raw(out, r#"","fields":{}}"#);
         } else {
             raw(out, r#"","fields":{"#);
-            members(out, &fields);
-            raw(out, "}}");
+            members(out, &fields, self.form != Form::Klog);
+            raw(out, "}");
+            if let Some(trace) = self.etcd_trace() {
+                raw(out, r#","etcd_trace":"#);
+                trace.write_json(out);
+            }
+            raw(out, "}");
         }
+    }
+
+    #[cold]
+    fn write_partial_header(&self, out: &mut Vec<u8>) {
+        let time = self.time().map(|time| time.to_string());
+        let severity = self.severity().map(Severity::name);
+        for (key, value) in [
+            (r#"{"time":"#, time.as_deref()),
+            (r#","severity":"#, severity),
+            (r#","pid":null,"source":"#, self.source()),
+        ] {
+            raw(out, key);
+            match value {
+                Some(value) => string(out, value),
+                None => raw(out, "null"),
+            }
+        }
+        raw(out, r#","component":""#);
     }
 }
 
@@ -115,12 +147,15 @@ fn children(out: &mut Vec<u8>, items: &[Child<'_>]) {
     }
 }
 
-/// What stands between an object's braces.
-fn members(out: &mut Vec<u8>, fields: &[Field<'_>]) {
+/// What stands between an object's braces. Only a key from JSON can need escaping.
+fn members(out: &mut Vec<u8>, fields: &[Field<'_>], escapes_keys: bool) {
     let Some((last, others)) = fields.split_last() else { return };
     let member = |out: &mut Vec<u8>, field: &Field<'_>| {
-        // The grammars allow no character in a key that would need escaping.
-        raw(out, &field.key);
+        if escapes_keys {
+            escaped(out, &field.key)
+        } else {
+            raw(out, &field.key)
+        }
         raw(out, r#"":""#);
         escaped(out, &field.value);
     };
@@ -153,7 +188,7 @@ fn trace_members(out: &mut Vec<u8>, text: &str) {
         out.truncate(out.len() - r#",""#.len());
     } else {
         out.truncate(start);
-        members(out, &fields::collect(text));
+        members(out, &fields::collect(text), false);
     }
 }
 

@@ -1,12 +1,11 @@
 //! Where a record's time zone comes from.
 
 use crate::parse::entry::Parts;
-use crate::parse::scalar::{clock, iso_date};
-use crate::time::{DAY, HOUR, MINUTE, clock_distance, date_of};
+use crate::parse::written::{Written, dated};
+use crate::time::MINUTE;
+use crate::time::lead::{clock_lead, zone_near};
 use crate::{Timestamp, Zone};
 
-/// Every zone is a whole number of these from UTC.
-const QUARTER_HOUR: i64 = 15 * MINUTE;
 /// A container runtime stamps a line within this of its being written.
 const LONGEST_DELAY: i64 = MINUTE;
 
@@ -27,22 +26,15 @@ impl NamedZone {
 }
 
 pub(super) fn rfc3339(text: &str) -> Option<Timestamp> {
-    let (rest, midnight) = iso_date(text.as_bytes()).ok()?;
-    let (rest, time_of_day) = clock(rest.strip_prefix(b"T").or_else(|| rest.strip_prefix(b" "))?).ok()?;
-    Some(Timestamp(Zone::from_offset(&text[text.len() - rest.len()..])?.to_utc(midnight + time_of_day, None)))
+    if let Ok(([], Written::Utc(time))) = dated(text.as_bytes()) { Some(Timestamp(time)) } else { None }
 }
 
 /// The zone in which the entry's own clock shows the moment that the runtime stamped on it. The
 /// stamp's offset is no guide: it is the node's, and a container mostly runs in UTC regardless.
 pub(super) fn from_container_time(parts: &Parts<'_>, stamped: Timestamp) -> Option<Zone> {
-    let ahead = match &parts.header {
-        Some(header) => {
-            let nearest = clock_distance(stamped.0, header.stamp.time_of_day);
-            let shows_its_day = |ahead: &i64| date_of(stamped.0 + ahead).day() as u8 == header.stamp.day;
-            [nearest, nearest + DAY].into_iter().find(shows_its_day)?
-        }
-        None => clock_distance(stamped.0, parts.block.as_ref()?.last_time_of_day()?),
+    let lead = match &parts.header {
+        Some(header) => clock_lead(header.stamp.time_of_day, Some(header.stamp.day), stamped.0),
+        None => clock_lead(parts.block.as_ref()?.last_time_of_day()?, None, stamped.0),
     };
-    let rounded = (ahead + QUARTER_HOUR / 2).div_euclid(QUARTER_HOUR) * QUARTER_HOUR;
-    ((ahead - rounded).abs() <= LONGEST_DELAY && rounded <= 14 * HOUR).then(|| Zone::fixed(rounded))
+    zone_near(lead?, LONGEST_DELAY).map(Zone::fixed)
 }

@@ -23,7 +23,7 @@ impl Density {
             |time: i64| ((time - whole.start) as f64 * buckets_per_micro).clamp(0.0, BUCKETS as f64 - 1.0);
 
         let mut entries = vec![[0; 3]; BUCKETS];
-        for entry in matches.iter() {
+        for entry in matches.iter(store) {
             entries[bucket_at(store.time(entry)) as usize][event_class(store.entries.severity.get(entry))] +=
                 1;
         }

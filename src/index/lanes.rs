@@ -1,14 +1,14 @@
 //! The swimlane's lanes, each with its bars packed so that none hides another.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::{BTreeMap, BinaryHeap, HashMap};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::Matches;
 use super::peaks::Peaks;
-use crate::store::{BarId, BarKind, EntryId, Name, Store};
+use crate::store::{BarId, BarKind, EntryId, Name, ProcessId, Role, Store};
 use crate::wording::grouped;
 use crate::{Component, Severity};
 
@@ -29,9 +29,26 @@ pub(crate) enum Grouping {
 #[derive(Debug)]
 pub(crate) struct Lanes {
     pub(crate) grouping: Grouping,
-    /// Lanes of requests, longest total wait first, and then the server's lanes.
-    pub(crate) groups: [Vec<Lane>; 2],
-    shared: [Vec<Key>; 2],
+    pub(crate) groups: Vec<Group>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Group {
+    pub(crate) key: GroupKey,
+    /// Those of requests stand in the order of their total wait.
+    pub(crate) lanes: Vec<Lane>,
+    /// The keys of those that share the last lane, sorted.
+    shared: Vec<Key>,
+}
+
+/// In display order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum GroupKey {
+    Requests,
+    /// A server with a lane for each of its parts.
+    Process(ProcessId),
+    /// All other processes, with a lane each.
+    Others,
 }
 
 #[derive(Debug, Default)]
@@ -56,51 +73,64 @@ pub(crate) struct Track {
 enum Key {
     Component(Component),
     Named(Name),
+    Process(ProcessId),
     #[default]
     Unknown,
     Shared,
 }
 
-/// The group and the lane of an entry, given its bar.
-fn place(store: &Store, grouping: Grouping, entry: EntryId, bar: Option<BarId>) -> (usize, Key) {
+/// The group and the lane of an entry.
+fn place(store: &Store, grouping: Grouping, entry: EntryId) -> (GroupKey, Key) {
     let named = |name: Option<Name>| name.map_or(Key::Unknown, Key::Named);
-    match (grouping, bar.filter(|&bar| store.bars.kind.get(bar) == BarKind::Request)) {
-        (Grouping::SourceFile, _) => (1, named(store.entries.file.get(entry))),
-        (_, None) => (1, Key::Component(store.entries.component.get(entry))),
-        (Grouping::Client, Some(bar)) => (0, named(store.bars.client.get(bar))),
-        (Grouping::Resource, Some(bar)) => (0, named(store.bars.subject.get(bar))),
-        (Grouping::Verb, Some(bar)) => (0, Key::Named(store.bars.action.get(bar))),
+    let bar = store.bar_of(entry);
+    let entry = bar.map_or(entry, |bar| store.bars.entry.get(bar));
+    let process = store.entries.process.get(entry);
+    let has_parts = store.processes.get(process).role == Role::Apiserver || store.processes.all.len() == 1;
+    match (grouping, bar.filter(|&bar| store.bars.is_request(bar)).map(|bar| store.bars.about.get(bar))) {
+        (Grouping::SourceFile, _) => {
+            (GroupKey::Process(process), named(store.entries.source_file.get(entry)))
+        }
+        (_, None) if has_parts => {
+            (GroupKey::Process(process), Key::Component(store.entries.component.get(entry)))
+        }
+        (_, None) => (GroupKey::Others, Key::Process(process)),
+        (Grouping::Client, Some(about)) => (GroupKey::Requests, named(about.client)),
+        (Grouping::Resource, Some(about)) => (GroupKey::Requests, named(about.subject)),
+        (Grouping::Verb, Some(about)) => (GroupKey::Requests, Key::Named(about.action)),
     }
 }
 
 impl Lanes {
     /// `bars` are in start order.
     pub(super) fn build(store: &Store, matches: &Matches, bars: &[BarId], grouping: Grouping) -> Self {
-        let mut drafts: [Drafts; 2] = Default::default();
+        let mut drafts: BTreeMap<GroupKey, Drafts> = BTreeMap::new();
         for &bar in bars {
-            let (group, key) = place(store, grouping, store.bars.entry.get(bar), Some(bar));
-            drafts[group].lane(key).bars.push(bar);
-        }
-        let mut next_bar = 0;
-        for entry in matches.iter() {
-            while next_bar < store.bars.len() && store.bars.entry.get(next_bar) < entry {
-                next_bar += 1;
-            }
-            if next_bar == store.bars.len() || store.bars.entry.get(next_bar) != entry {
-                let (group, key) = place(store, grouping, entry, None);
-                drafts[group].lane(key).events.push(entry);
+            let entry = store.bars.entry.get(bar);
+            let (group, key) = place(store, grouping, entry);
+            let lane = drafts.entry(group).or_default().lane(key);
+            if store.bars.kind.get(bar) == BarKind::LongRunning {
+                lane.events.push(entry)
+            } else {
+                lane.bars.push(bar)
             }
         }
-        let [(requests, shared_requests), (server, shared_server)] =
-            drafts.map(|drafts| drafts.finish(store));
-        Self { grouping, groups: [requests, server], shared: [shared_requests, shared_server] }
+        for entry in matches.iter(store).filter(|&entry| store.own_bar_of(entry).is_none()) {
+            let (group, key) = place(store, grouping, entry);
+            drafts.entry(group).or_default().lane(key).events.push(entry);
+        }
+        let group = |(key, drafts): (GroupKey, Drafts)| {
+            let (lanes, shared) = drafts.finish(store);
+            Group { key, lanes, shared }
+        };
+        Self { grouping, groups: drafts.into_iter().map(group).collect() }
     }
 
     /// The group and the position in it of the lane that holds an entry.
     pub(crate) fn find(&self, store: &Store, entry: EntryId) -> Option<(usize, usize)> {
-        let (group, key) = place(store, self.grouping, entry, store.bars.of_entry(entry));
-        let key = if self.shared[group].binary_search(&key).is_ok() { Key::Shared } else { key };
-        Some((group, self.groups[group].iter().position(|lane| lane.key == key)?))
+        let (group_key, key) = place(store, self.grouping, entry);
+        let (at, group) = self.groups.iter().enumerate().find(|(_, group)| group.key == group_key)?;
+        let key = if group.shared.binary_search(&key).is_ok() { Key::Shared } else { key };
+        Some((at, group.lanes.iter().position(|lane| lane.key == key)?))
     }
 }
 
@@ -133,7 +163,7 @@ impl Drafts {
     /// The lanes in display order, and the sorted keys of those that share the last.
     fn finish(mut self, store: &Store) -> (Vec<Lane>, Vec<Key>) {
         self.lanes.sort_by_cached_key(|lane| match lane.key {
-            Key::Component(_) => (Reverse((0, 0)), lane.key),
+            Key::Component(_) | Key::Process(_) => (Reverse((0, 0)), lane.key),
             key => (Reverse((waited(store, &lane.bars), lane.events.len())), key),
         });
         let mut shared_keys = Vec::new();
@@ -165,6 +195,7 @@ impl Draft {
         let name = match self.key {
             Key::Component(component) => component.name().to_owned(),
             Key::Named(name) => store.names.text(name).to_owned(),
+            Key::Process(process) => store.processes.get(process).name.clone(),
             Key::Unknown => "unknown".to_owned(),
             Key::Shared => format!("{} more", grouped(sharing as u64)),
         };

@@ -8,59 +8,80 @@ mod peaks;
 mod rows;
 
 pub(crate) use density::{BUCKETS, Density};
-pub(crate) use lanes::{Grouping, Lane, Lanes, Track, event_class};
+pub(crate) use lanes::{GroupKey, Grouping, Lane, Lanes, Track, event_class};
 pub(crate) use moments::{Moment, Moments};
 pub(crate) use rows::{Rows, Visible};
 
-use crate::store::{BarId, BarKind, EntryId, Store};
+use crate::store::{BarId, BarKind, EntryId, SLOW, Store};
 
-/// The entries that the query lets through, in log order.
+/// The entries that the query lets through, along the time line.
 #[derive(Clone, Debug)]
 pub(crate) enum Matches {
-    All(u32),
-    Only(Vec<EntryId>),
+    All,
+    /// Their ranks, ascending.
+    Only(Vec<u32>),
 }
 
 impl Matches {
-    pub(crate) fn len(&self) -> u32 {
+    pub(crate) fn of(store: &Store, mut entries: Vec<EntryId>) -> Self {
+        entries.iter_mut().for_each(|entry| *entry = store.rank(*entry));
+        entries.sort_unstable();
+        Self::Only(entries)
+    }
+
+    pub(crate) fn len(&self, store: &Store) -> u32 {
         match self {
-            Self::All(len) => *len,
-            Self::Only(entries) => entries.len() as u32,
+            Self::All => store.len(),
+            Self::Only(ranks) => ranks.len() as u32,
         }
     }
 
-    pub(crate) fn get(&self, position: u32) -> EntryId {
-        match self {
-            Self::All(_) => position,
-            Self::Only(entries) => entries[position as usize],
-        }
+    pub(crate) fn get(&self, store: &Store, position: u32) -> EntryId {
+        store.nth(match self {
+            Self::All => position,
+            Self::Only(ranks) => ranks[position as usize],
+        })
     }
 
     /// The entry's position, or the position that it would have.
-    pub(crate) fn position(&self, entry: EntryId) -> Result<u32, u32> {
+    pub(crate) fn position(&self, store: &Store, entry: EntryId) -> Result<u32, u32> {
         match self {
-            Self::All(_) => Ok(entry),
-            Self::Only(entries) => entries.binary_search(&entry).map(|at| at as u32).map_err(|at| at as u32),
+            Self::All => Ok(store.rank(entry)),
+            Self::Only(ranks) => {
+                ranks.binary_search(&store.rank(entry)).map(|at| at as u32).map_err(|at| at as u32)
+            }
         }
     }
 
     /// The entry `rows` away from another, which need not match itself. It stops at the ends.
-    pub(crate) fn neighbour(&self, from: Option<EntryId>, rows: i32) -> Option<EntryId> {
-        let position = match from.map(|entry| self.position(entry)) {
+    pub(crate) fn neighbour(&self, store: &Store, from: Option<EntryId>, rows: i32) -> Option<EntryId> {
+        let position = match from.map(|entry| self.position(store, entry)) {
             None => 0,
             Some(Err(next)) if rows > 0 => next.saturating_add_signed(rows - 1),
             Some(Ok(position) | Err(position)) => position.saturating_add_signed(rows),
         };
-        Some(self.get(position.min(self.len().checked_sub(1)?)))
+        Some(self.get(store, position.min(self.len(store).checked_sub(1)?)))
     }
 
     /// The position of the first entry at or after `time`, in a log that is roughly in order.
     pub(crate) fn first_from(&self, store: &Store, time: i64) -> u32 {
-        partition_point(self.len() as usize, |position| store.time(self.get(position as u32)) < time) as u32
+        partition_point(self.len(store) as usize, |position| {
+            store.time(self.get(store, position as u32)) < time
+        }) as u32
     }
 
-    fn iter(&self) -> impl Iterator<Item = EntryId> {
-        (0..self.len()).map(|position| self.get(position))
+    pub(crate) fn iter(&self, store: &Store) -> impl Iterator<Item = EntryId> {
+        (0..self.len(store)).map(|position| self.get(store, position))
+    }
+
+    /// The bars of which any entry matches, in start order.
+    pub(crate) fn bars(&self, store: &Store) -> Vec<BarId> {
+        let mut is_listed = vec![false; store.bars.len() as usize];
+        let bars = self.iter(store).filter_map(|entry| store.bar_of(entry));
+        let mut bars =
+            Vec::from_iter(bars.filter(|&bar| !std::mem::replace(&mut is_listed[bar as usize], true)));
+        bars.sort_by_key(|&bar| (store.bars.start.get(bar), bar));
+        bars
     }
 }
 
@@ -75,21 +96,25 @@ pub(crate) struct Index {
 
 impl Index {
     pub(crate) fn build(store: &Store, matches: Matches, grouping: Grouping) -> Self {
-        let mut traces = bars_by_start(store, &matches);
-        let lanes = Lanes::build(store, &matches, &traces, grouping);
-        traces.retain(|&bar| store.bars.kind.get(bar) != BarKind::CacheSync);
+        let mut work = matches.bars(store);
+        let lanes = Lanes::build(store, &matches, &work, grouping);
+        work.retain(|&bar| !matches!(store.bars.kind.get(bar), BarKind::CacheSync | BarKind::LongRunning));
+        let slow =
+            Vec::from_iter(work.iter().copied().filter(|&bar| {
+                store.bars.duration(bar) >= SLOW && store.bars.kind.get(bar) != BarKind::Etcd
+            }));
         Self {
             lanes,
-            moments: Moments::build(store, &traces),
-            density: Density::build(store, &matches, &traces),
-            rows: Rows::build(store, traces),
+            moments: Moments::build(store, &slow),
+            density: Density::build(store, &matches, if slow.is_empty() { &work } else { &slow }),
+            rows: Rows::build(store, work),
             matches,
         }
     }
 
     pub(crate) fn regroup(&mut self, store: &Store, grouping: Grouping) {
         if self.lanes.grouping != grouping {
-            self.lanes = Lanes::build(store, &self.matches, &bars_by_start(store, &self.matches), grouping);
+            self.lanes = Lanes::build(store, &self.matches, &self.matches.bars(store), grouping);
         }
     }
 }
@@ -104,16 +129,9 @@ pub(crate) fn partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> 
     low
 }
 
-fn bars_by_start(store: &Store, matches: &Matches) -> Vec<BarId> {
-    let mut bars: Vec<BarId> =
-        (0..store.bars.len()).filter(|&bar| matches.position(store.bars.entry.get(bar)).is_ok()).collect();
-    bars.sort_by_key(|&bar| store.bars.start.get(bar));
-    bars
-}
-
 #[cfg(test)]
 pub(crate) fn whole(store: &Store) -> Index {
-    Index::build(store, Matches::All(store.len()), Grouping::Client)
+    Index::build(store, Matches::All, Grouping::Client)
 }
 
 #[cfg(test)]
@@ -122,9 +140,12 @@ mod tests {
 
     #[test]
     fn steps_between_matches_from_anywhere() {
-        let matches = Matches::Only(vec![2, 5, 9]);
+        let (matches, store) = (Matches::Only(vec![2, 5, 9]), &Default::default());
         let steps = [(None, 1), (Some(2), 1), (Some(3), 1), (Some(3), -1), (Some(9), 1), (Some(5), -20)];
-        assert_eq!(steps.map(|(from, rows)| matches.neighbour(from, rows).unwrap()), [2, 5, 5, 2, 9, 2]);
-        assert_eq!(Matches::Only(Vec::new()).neighbour(None, 1), None);
+        assert_eq!(
+            steps.map(|(from, rows)| matches.neighbour(store, from, rows).unwrap()),
+            [2, 5, 5, 2, 9, 2]
+        );
+        assert_eq!(Matches::Only(Vec::new()).neighbour(store, None, 1), None);
     }
 }

@@ -38,7 +38,7 @@ impl Rows {
 
     /// One for the trace and one for each level beneath it, but always room for a two-line label.
     pub(crate) fn lines(store: &Store, bar: BarId) -> u32 {
-        1 + u32::from(store.bars.levels.get(bar)).max(1)
+        1 + u32::from(store.bars.about.get(bar).levels).max(1)
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -3,15 +3,34 @@
 use super::ENTRY_LIMIT;
 use super::flattened::ETCD_CLIENT_LINE;
 use super::lines::Line;
-use crate::notes::{NoteKind, Notes, Position};
+use crate::notes::{NoteKind, Notes};
+use crate::parse::foreign::{self, starts_crash, starts_dump};
 use crate::parse::header::header;
-use crate::parse::trace::block::marker_len;
+use crate::parse::trace::block::{heading_after_prefix, marker_len};
+use crate::parse::written::Written;
 
-/// The bytes of one entry, exactly as they stand in the input.
+/// The bytes of one entry, without wrappers.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RawEntry<'a> {
-    pub(crate) bytes: &'a [u8],
-    pub(crate) position: Position,
+    pub(crate) place: Line<'a>,
+    /// The time that a wrapper gave its first line.
+    pub(crate) written: Option<Written>,
+}
+
+/// How a line shows that it is log text, with no wrapper left on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Start {
+    /// It starts an entry.
+    Header,
+    TraceLine,
+}
+
+#[inline]
+pub(super) fn start_of(line: &[u8]) -> Option<Start> {
+    if marker_len(line).is_some() {
+        return Some(Start::TraceLine);
+    }
+    (header(line).is_some() || foreign::starts(line)).then_some(Start::Header)
 }
 
 /// The kind of entry being gathered, which decides the lines that it can take.
@@ -23,7 +42,7 @@ pub(super) enum Open {
     Message,
     /// A Trace block before its END, with the place of its `Trace[id]:` marker.
     Block { marker_start: usize, marker_len: usize },
-    /// A Trace block after its END: only blank lines.
+    /// A Trace block after its END, or a JSON entry: only blank lines.
     EndedBlock,
     /// Unrecognised text: only indented lines.
     Stray,
@@ -34,7 +53,8 @@ pub(super) enum Open {
 #[derive(Debug, Default)]
 pub(crate) struct Assembler {
     bytes: Vec<u8>,
-    position: Position,
+    place: Line<'static>,
+    written: Option<Written>,
     pub(super) open: Open,
 }
 
@@ -42,6 +62,7 @@ impl Assembler {
     pub(crate) fn push(
         &mut self,
         line: Line<'_>,
+        written: Option<Written>,
         notes: &mut Notes,
         on_entry: &mut dyn FnMut(RawEntry<'_>, &mut Notes),
     ) {
@@ -49,15 +70,22 @@ impl Assembler {
         let continues = header_len.is_none() && self.takes(line.bytes);
         let fits = self.bytes.len() + line.bytes.len() <= ENTRY_LIMIT;
         if line.overflows || (continues && !fits) {
-            notes.add(NoteKind::EntryTooLong, if continues { self.position } else { line.position });
+            notes.add(NoteKind::EntryTooLong, if continues { self.place.position } else { line.position });
         }
         if !(continues && fits) {
             self.flush(notes, on_entry);
             if is_blank(line.bytes) {
                 return notes.add(NoteKind::BlankLine, line.position);
             }
-            self.position = line.position;
+            (self.place, self.written) = (line.without_text(), written);
             self.open = opened_by(line.bytes, header_len);
+        } else {
+            self.place = self.place.through(line);
+            // A record of an export has no line break of its own.
+            if !self.bytes.ends_with(b"\n") {
+                self.bytes.push(b'\n');
+                self.place.is_as_found = false;
+            }
         }
         self.bytes.extend_from_slice(line.bytes);
         if line.overflows {
@@ -70,9 +98,20 @@ impl Assembler {
     /// Passes on the entry being gathered, without waiting to see whether more of it follows.
     pub(crate) fn flush(&mut self, notes: &mut Notes, on_entry: &mut dyn FnMut(RawEntry<'_>, &mut Notes)) {
         if std::mem::take(&mut self.open) != Open::Nothing {
-            on_entry(RawEntry { bytes: &self.bytes, position: self.position }, notes);
+            on_entry(
+                RawEntry { place: Line { bytes: &self.bytes, ..self.place }, written: self.written },
+                notes,
+            );
             self.bytes.clear();
         }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub(crate) fn held_from(&self) -> Option<u64> {
+        (self.open != Open::Nothing).then_some(self.place.position.offset)
     }
 
     /// Whether a line without a klog header belongs to the open entry.
@@ -85,17 +124,20 @@ impl Assembler {
             }
             (_, Some(_)) => false,
             (Open::Message | Open::Block { .. }, None) => !is_from_another_logger(line),
-            (Open::Stray, None) => line[0].is_ascii_whitespace(),
+            (Open::Stray, None) => line.first().is_none_or(u8::is_ascii_whitespace),
             (Open::EndedBlock, None) => is_blank(line),
         }
     }
 }
 
 fn opened_by(line: &[u8], header_len: Option<usize>) -> Open {
-    let marker_start = header_len.unwrap_or(0);
+    if line.starts_with(b"{") && line.trim_ascii_end().ends_with(b"}") {
+        return Open::EndedBlock;
+    }
+    let marker_start = header_len.or_else(|| heading_after_prefix(line)).unwrap_or(0);
     match marker_len(&line[marker_start..]) {
         Some(marker_len) => Open::Block { marker_start, marker_len },
-        None if header_len.is_some() || starts_crash_dump(line) => Open::Message,
+        None if header_len.is_some() || starts_dump(line) => Open::Message,
         None => Open::Stray,
     }
 }
@@ -104,14 +146,14 @@ fn is_blank(line: &[u8]) -> bool {
     line.trim_ascii_start().is_empty()
 }
 
-fn starts_crash_dump(line: &[u8]) -> bool {
-    line.starts_with(b"panic: ") || line.starts_with(b"fatal error: ")
-}
-
-/// Lines that share standard error with klog: etcd's client, Go's `log`, logrus, the runtime.
+/// Lines that share standard error with klog: etcd's client, Go's `log`, logrus, CoreDNS, the runtime.
 fn is_from_another_logger(line: &[u8]) -> bool {
     let starts_with_date = matches!(line, [b'1' | b'2', _, _, _, a @ (b'/' | b'-'), _, _, b, _, _, b' ' | b'T', _, _, b':', ..] if a == b);
+    let is_tagged = [&b"[INFO] "[..], b"[WARNING] ", b"[ERROR] "].iter().any(|tag| line.starts_with(tag));
     starts_with_date
-        || starts_crash_dump(line)
-        || [ETCD_CLIENT_LINE, b"{\"ts\":", b"time=\""].iter().any(|start| line.starts_with(start))
+        || is_tagged
+        || line.starts_with(ETCD_CLIENT_LINE)
+        || starts_crash(line)
+        || foreign::starts(line)
+        || heading_after_prefix(line).is_some()
 }

@@ -6,16 +6,38 @@ use crate::notes::{NoteKind, Notes, Position};
 use crate::parse::header::LONGEST_HEADER;
 
 /// How much of a line decides whether it is flattened.
-pub(super) const JUDGED_LEN: usize = 64 << 10;
+pub(crate) const JUDGED_LEN: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A line with its line break, or as much of one as an entry may hold.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Line<'a> {
-    pub(super) bytes: &'a [u8],
-    pub(super) position: Position,
+    pub(crate) bytes: &'a [u8],
+    /// Where it starts and ends in the text, with its wrappers.
+    pub(crate) position: Position,
+    pub(crate) end: u64,
+    /// The text holds exactly `bytes` there.
+    pub(crate) is_as_found: bool,
     /// The line goes on in the next piece, because it is over the limit.
-    pub(super) overflows: bool,
+    pub(crate) overflows: bool,
+}
+
+impl Line<'_> {
+    pub(super) fn between(position: Position, end: u64) -> Self {
+        Self { position, end, ..Self::default() }
+    }
+
+    pub(crate) fn without_text(self) -> Line<'static> {
+        Line { bytes: &[], ..self }
+    }
+
+    /// Widened to take in another, which in a reversed export lies before it.
+    pub(super) fn through(self, other: Line<'_>) -> Self {
+        let position =
+            if other.position.offset < self.position.offset { other.position } else { self.position };
+        let is_as_found = self.is_as_found && other.is_as_found && other.position.offset == self.end;
+        Self { position, end: self.end.max(other.end), is_as_found, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +64,10 @@ impl Lines {
     pub(crate) fn new(alone: bool) -> Self {
         let position = Position { offset: 0, line: 1 };
         Self { unfinished: Vec::new(), position, searched: 0, within: Within::LineStart, alone }
+    }
+
+    pub(super) fn resuming(position: Position) -> Self {
+        Self { position, ..Self::new(false) }
     }
 
     /// Passes on every line that `chunk` completes; with `at_end`, the last one too.
@@ -94,7 +120,11 @@ impl Lines {
             None if at_end => (text.len(), false),
             None => return None,
         };
-        on_line(Line { bytes: &text[..len], position: self.position, overflows }, notes);
+        let end = self.position.offset + len as u64;
+        on_line(
+            Line { bytes: &text[..len], position: self.position, end, is_as_found: true, overflows },
+            notes,
+        );
         if text[len - 1] == b'\n' {
             self.position.line += 1;
             self.within = Within::LineStart;

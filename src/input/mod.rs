@@ -1,20 +1,25 @@
-//! Cuts chunks of bytes into the text of entries. It looks at how lines start, never at what
+//! Unpacks, decodes and unwraps chunks of bytes, and cuts them into the text of entries. It looks at how lines start, never at what
 //! they mean, and its result does not depend on where chunks are cut.
 
+pub(crate) mod archive;
 mod entries;
+mod envelope;
 mod flattened;
 mod lines;
 pub(crate) mod prefix;
-#[cfg(feature = "cli")]
+pub(crate) mod records;
 mod release;
 pub(crate) mod sniff;
+pub(crate) mod utf16;
+mod wrappers;
 
 use std::borrow::Cow;
 
 pub(crate) use entries::{Assembler, RawEntry};
-pub(crate) use lines::Lines;
-#[cfg(feature = "cli")]
+pub(crate) use envelope::Envelope;
+pub(crate) use lines::{JUDGED_LEN, Line, Lines};
 pub(crate) use release::{Held, Release};
+pub(crate) use wrappers::{Lined, Unwrapper};
 
 use crate::notes::{NoteKind, Notes, Position};
 use crate::scan;
@@ -32,7 +37,24 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], notes: &mut Notes, at: Position) -> Co
     if matches!(text, Cow::Owned(_)) {
         notes.add(NoteKind::CarriageReturn, at);
     }
-    text
+    match undo_typography(&text) {
+        Some(plain) => {
+            notes.add(NoteKind::Typography, at);
+            Cow::Owned(plain)
+        }
+        None => text,
+    }
+}
+
+/// Chats and word processors curl quotes, join hyphens and harden spaces, and that breaks a Trace block.
+#[inline]
+fn undo_typography(text: &str) -> Option<String> {
+    memchr::memchr2(0xa0, 0x9c, text.as_bytes()).filter(|_| text.contains("Trace["))?;
+    let mut plain = text.replace('\u{a0}', " ");
+    if !plain.contains('"') {
+        plain = plain.replace(['“', '”'], "\"").replace("—\"", "---\"");
+    }
+    (plain != text).then_some(plain)
 }
 
 /// One entry's text, trimmed and with plain line breaks.

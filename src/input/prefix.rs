@@ -5,7 +5,9 @@ use memchr::memmem;
 use super::flattened::holds_header;
 use super::lines::JUDGED_LEN;
 use crate::parse::header::{Stamp, header};
+use crate::parse::scalar::iso_date;
 use crate::parse::trace::block::{self, Timing};
+use crate::parse::written::{Written, dated, utc_offset};
 
 /// How far the search for a dated Trace line goes.
 const LOOK_AHEAD: usize = 4 << 20;
@@ -21,6 +23,10 @@ pub(crate) struct Layout {
     pub(crate) single_line: bool,
     pub(crate) first_trace: Option<Timing>,
     pub(crate) first_stamp: Option<Stamp>,
+    /// The first full date that another logger or `journalctl` shows.
+    pub(crate) first_date: Option<i64>,
+    /// etcd's client runs inside the server, and prints the server's offset from UTC.
+    pub(crate) client_offset: Option<i64>,
     pub(crate) has_leap_day: bool,
 }
 
@@ -52,6 +58,8 @@ impl Prefix {
             single_line: second_header_line.is_none(),
             first_trace: self.first_trace,
             first_stamp: first_stamp(judged),
+            first_date: self.first_trace.is_none().then(|| first_date(&self.bytes)).flatten(),
+            client_offset: client_offset(judged),
             has_leap_day: self.first_trace.is_none()
                 && memmem::find_iter(&self.bytes, "0229 ")
                     .any(|at| at > 0 && header(&self.bytes[at - 1..]).is_some()),
@@ -81,10 +89,39 @@ fn first_stamp(text: &[u8]) -> Option<Stamp> {
     [0].into_iter().chain(word_starts).find_map(|at| Some(header(&text[at..])?.stamp))
 }
 
+fn first_date(text: &[u8]) -> Option<i64> {
+    text.split(|&byte| byte == b'\n').find_map(|line| {
+        let after = |anchor: &str| {
+            memmem::find(&line[..line.len().min(60)], anchor.as_bytes()).map(|at| &line[at + anchor.len()..])
+        };
+        if let Some(stamp) = after("\"ts\":") {
+            let stamp = stamp.split(|&byte| byte == b',').next()?;
+            return Written::parse(str::from_utf8(stamp).ok()?.trim_matches('"'))?.roughly();
+        }
+        match after(" begin at ")
+            .or_else(|| after(" begins at "))
+            .filter(|_| line.ends_with(b"--") || line.ends_with(b"--\r"))
+        {
+            Some(weekday) => iso_date(weekday.get(4..)?).ok().map(|(_, date)| date),
+            None => dated(line.strip_prefix(b"time=\"").unwrap_or(line)).ok()?.1.roughly(),
+        }
+    })
+}
+
+fn client_offset(text: &[u8]) -> Option<i64> {
+    let line =
+        text[..memmem::find(text, b"\"logger\":\"etcd-client\"")?].rsplit(|&byte| byte == b'\n').next()?;
+    let stamp = line.strip_prefix(b"{\"level\":")?.strip_suffix(b"\",")?;
+    let start = stamp.iter().rposition(|byte| b"Z+-".contains(byte))?;
+    utc_offset(&stamp[start..]).ok().filter(|(rest, _)| rest.is_empty()).map(|(_, offset)| offset)
+}
+
 /// Whether `text` ends within the first line of a Trace block, and not in a message that only
-/// sounds like one. A block that a message quotes has its name's quote escaped.
+/// sounds like one. An escaped block is an export's if it follows a header, and otherwise a quotation.
 fn ends_in_a_heading(text: &[u8]) -> bool {
-    memmem::rfind(text, b"Trace[").map(|at| &text[at..]).is_some_and(|line| {
-        block::marker_len(line).is_some_and(|len| line[len..].starts_with(b" \"")) && !line.contains(&b'\n')
+    memmem::rfind(text, b"Trace[").map(|at| text.split_at(at)).is_some_and(|(before, line)| {
+        let opens =
+            |rest: &[u8]| rest.starts_with(b" \"") || (rest.starts_with(b" \\") && before.ends_with(b"] "));
+        block::marker_len(line).is_some_and(|len| opens(&line[len..])) && !line.contains(&b'\n')
     })
 }

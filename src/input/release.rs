@@ -17,7 +17,7 @@ pub(crate) enum Release {
 }
 
 /// Which of the held-back text to pass on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Held {
     Nothing,
     /// The entry, but not the half-written line after it.

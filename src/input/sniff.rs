@@ -5,16 +5,14 @@ use super::flattened::holds_header;
 /// How much of the input's start is enough to tell.
 pub(crate) const SNIFFED_LEN: usize = 4096;
 
-const SIGNATURES: [(usize, &[u8], &str); 14] = [
-    (0, b"\x1f\x8b", "gzip data. Unpack it first"),
-    (0, b"\x28\xb5\x2f\xfd", "zstd data. Unpack it first"),
+const SIGNATURES: [(usize, &[u8], &str); 12] = [
     (0, b"\xfd7zXZ\0", "xz data. Unpack it first"),
     (4, b"1AY&SY", "bzip2 data. Unpack it first"),
-    (0, b"PK\x03\x04", "a zip archive. Unpack it first"),
-    (257, b"ustar\0", "a tar archive. Unpack it first"),
-    (257, b"ustar  \0", "a tar archive. Unpack it first"),
-    (0, b"\xff\xfe", "UTF-16 text. Save it as UTF-8 first"),
-    (0, b"\xfe\xff", "UTF-16 text. Save it as UTF-8 first"),
+    (0, b"7z\xbc\xaf", "a 7z archive. Unpack it first"),
+    (0, b"\xff\xfe\0\0", "UTF-32 text. Save it as UTF-8 first"),
+    (0, b"\0\0\xfe\xff", "UTF-32 text. Save it as UTF-8 first"),
+    (0, b"{\\rtf", "rich text. Save it as plain text first"),
+    (0, b"LPKSHHRH", "a binary journal. Print it with journalctl --file first"),
     (0, b"\x89PNG", "a PNG image"),
     (0, b"\xff\xd8\xff", "a JPEG image"),
     (0, b"%PDF-", "a PDF document"),
@@ -22,13 +20,20 @@ const SIGNATURES: [(usize, &[u8], &str); 14] = [
     (0, b"SQLite format 3\0", "an SQLite database"),
 ];
 
-/// The input holds nothing that klogscope recognises. The message names what it seems to be.
+/// The input holds nothing that klogscope recognises, or more than its limits allow. The message
+/// says which, and names what the input seems to be.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct NotALog(String);
 
 impl NotALog {
-    fn seems(what: &str) -> Self {
+    pub(crate) fn over_limit(what: &str) -> Self {
+        Self(format!(
+            "Reading stopped: the input holds {what}, which is the limit. Unpack the part that you need."
+        ))
+    }
+
+    pub(crate) fn seems(what: &str) -> Self {
         Self(format!("No log entries found: this looks like {what}."))
     }
 }
@@ -50,9 +55,8 @@ pub(crate) fn describe(start: &[u8]) -> NotALog {
     NotALog::seems(match text.first() {
         None => return NotALog("No log entries found: it is empty.".to_owned()),
         _ if control_bytes * 50 > text.len() => "binary data",
-        Some(b'{' | b'[') if contains("\"auditID\":") => "an audit log. Open the kube-apiserver's own log",
-        Some(b'{' | b'[') if contains("\":") => "JSON, not klog text",
-        _ if holds_header(text) => "klog lines with a prefix on each. Remove the prefixes first",
+        Some(b'{' | b'[') if contains("\":") => "JSON without log entries",
+        _ if holds_header(text) => "klog lines behind an unknown prefix. Remove the prefixes first",
         Some(b'<') => "HTML or XML",
         _ if contains("apiVersion:") => "a Kubernetes manifest",
         _ => "text without klog lines, which start like \"I0304 09:15:02.000417  1 demo.go:42]\"",

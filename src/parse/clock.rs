@@ -3,8 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::header::Stamp;
+use super::written::Written;
 use crate::notes::{NoteKind, Notes, Position};
-use crate::time::{DAY, Timestamp, Zone, clock_distance, date_of, midnight};
+use crate::time::lead::zone_near;
+use crate::time::{DAY, HOUR, SECOND, Timestamp, Zone, clock_distance, date_of, midnight};
 
 /// A log's clock can run ahead of the reference by its zone and by some drift.
 const CLOCK_LEAD: i64 = 2 * DAY;
@@ -12,6 +14,9 @@ const CLOCK_LEAD: i64 = 2 * DAY;
 const LEAP_CYCLE: i16 = 8;
 /// How far one entry's day lies from the previous entry's in a log that simply goes on.
 const USUAL_STEP: RangeInclusive<i64> = -DAY..=7 * DAY;
+
+/// A wrapper stamps a line within this of its being written.
+const LONGEST_DELAY: i64 = 5 * SECOND;
 
 /// What is known about the year before the first entry is read.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +27,8 @@ pub(crate) enum YearHint {
     Given(i16),
     /// Only that the log was written by this time.
     WrittenBy(i64),
+    /// A date from another log of the same time.
+    Near(i64),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +45,9 @@ pub(crate) struct Clock {
     zone: Zone,
     /// The user's zone outranks any that the log prints.
     zone_is_given: bool,
+    knows_zone: bool,
+    /// The zone that the last wrapper's time pointed to, if any, and since when they have.
+    witnessed: Option<(Option<i64>, i64)>,
     hint: YearHint,
     /// The first entry's local time, for a fragment that comes before it.
     upcoming: Option<i64>,
@@ -52,11 +62,13 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    pub(crate) fn new(zone: Zone, zone_is_given: bool, hint: YearHint) -> Self {
+    pub(crate) fn new(zone: Option<Zone>, zone_is_given: bool, hint: YearHint) -> Self {
         let confirmed = matches!(hint, YearHint::Logged(_));
         Self {
-            zone,
+            knows_zone: zone.is_some(),
+            zone: zone.unwrap_or(Zone::UTC),
             zone_is_given,
+            witnessed: None,
             hint,
             upcoming: None,
             confirmed,
@@ -80,10 +92,59 @@ impl Clock {
 
     /// Follows an offset from UTC that the log prints for a local time.
     pub(crate) fn adopt_offset(&mut self, local: i64, offset: i64, notes: &mut Notes, at: Position) {
+        self.knows_zone = true;
         if !self.zone_is_given && self.zone.to_utc(local, None) != local - offset {
             self.zone = Zone::fixed(offset);
-            notes.add(NoteKind::ZoneChanged, at);
+            if self.today.is_some() {
+                notes.add(NoteKind::ZoneChanged, at);
+            }
         }
+    }
+
+    /// Takes in that the local clock led a wrapper's by `lead` at `utc`. Returns the local time if
+    /// that is the zone. A job that prints an old log leads by anything, so later entries change the
+    /// zone only as summer time does, or by agreeing for longer than such a job could.
+    pub(crate) fn witness(&mut self, lead: i64, utc: i64, notes: &mut Notes, at: Position) -> Option<i64> {
+        let offset = zone_near(lead, LONGEST_DELAY);
+        let before = self.witnessed;
+        let since = before.filter(|&(before, _)| before == offset).map_or(utc, |(_, since)| since);
+        self.witnessed = Some((offset, since));
+        let offset = offset?;
+        let is_summer_time =
+            |before: Option<i64>| before.is_some_and(|before| (before - offset).abs() == HOUR);
+        if before.is_none_or(|(before, _)| is_summer_time(before) || utc - since > 3 * LONGEST_DELAY) {
+            self.adopt_offset(utc + offset, offset, notes, at);
+        }
+        (self.zone.to_utc(utc + offset, None) == utc).then_some(utc + offset)
+    }
+
+    pub(crate) fn knows_zone(&self) -> bool {
+        self.knows_zone
+    }
+
+    pub(crate) fn knows_year(&self) -> bool {
+        self.confirmed
+    }
+
+    /// The offset from UTC, when it comes from a log and not from the user.
+    pub(crate) fn shown_offset(&self) -> Option<i64> {
+        (self.knows_zone && !self.zone_is_given).then(|| -self.zone.to_utc(0, None))
+    }
+
+    /// A copy for a trace inside an entry whose own time proves the offset.
+    pub(crate) fn at_offset(&self, offset: i64) -> Self {
+        Self { zone: Zone::fixed(offset), ..self.clone() }
+    }
+
+    /// Dates an entry that has no klog header.
+    pub(crate) fn pass(&mut self, written: Written, notes: &mut Notes, at: Position) -> Timestamp {
+        let (local, utc) = match written {
+            Written::Yearless(stamp) => return self.resolve(stamp, None, notes, at),
+            Written::Local(local) => (local, self.zone.to_utc(local, self.latest.map(|(_, utc)| utc))),
+            Written::Utc(utc) => (self.zone.roughly_local(utc), utc),
+        };
+        self.latest = Some((local, utc));
+        Timestamp(utc)
     }
 
     /// Dates an entry. `logged` is a full local date that the entry itself shows for about the
@@ -145,7 +206,8 @@ impl Clock {
 
     fn latest_local(&self) -> i64 {
         match (self.latest.map(|(local, _)| local).or(self.upcoming), self.hint) {
-            (Some(local), _) | (None, YearHint::Logged(local) | YearHint::WrittenBy(local)) => local,
+            (Some(local), _)
+            | (None, YearHint::Logged(local) | YearHint::WrittenBy(local) | YearHint::Near(local)) => local,
             (None, YearHint::Given(year)) => midnight(year, 1, 1).unwrap_or(0) + DAY / 2,
         }
     }
@@ -162,6 +224,7 @@ impl Clock {
                 previous.year.saturating_add(years_crossed(previous, stamp)).clamp(1, 9998)
             }
             (None, YearHint::Given(year)) => year,
+            (None, YearHint::Near(time)) => latest_by(stamp, time + 181 * DAY).map_or(1970, |day| day.year),
             (None, YearHint::Logged(time) | YearHint::WrittenBy(time)) => {
                 latest_by(stamp, time).map_or(1970, |day| day.year)
             }
@@ -185,7 +248,7 @@ impl Clock {
             && let Some(first_year) = &mut self.first_year
         {
             *first_year += years;
-            if self.latest.is_some() {
+            if self.today.is_some() {
                 notes.add(NoteKind::YearCorrected(*first_year), at);
             }
         }

@@ -5,118 +5,213 @@ use std::ops::Range;
 
 use super::clock::Clock;
 use super::fields::Field;
+use super::foreign::{self, Foreign, Form};
 use super::header::{Header, Severity, header};
 use super::pairs::structured;
-use super::trace::block::{self, Timing};
+use super::trace::block::{self, Block, Timing};
 use super::trace::{Trace, place};
+use super::written::Written;
 use crate::notes::{NoteKind, Notes, Position};
 use crate::options::Options;
-use crate::time::Timestamp;
+use crate::time::lead::{clock_lead, zone_near};
+use crate::time::{MINUTE, Timestamp};
 
-/// One record of a log: a klog line with its continuation lines, a whole Trace block, or text
-/// that fits no format. It borrows from the parser, so copy out what must outlive the callback.
+/// One record of a log: a klog line with its continuation lines, a whole Trace block, a JSON
+/// entry, an audit event, a goroutine dump, or text that fits no format. It borrows from the
+/// parser, so copy out what must outlive the callback.
 #[derive(Clone, Debug)]
 pub struct Entry<'a> {
     text: &'a str,
-    position: Position,
-    input_len: u64,
+    pub(crate) origin: Origin<'a>,
+    pub(crate) form: Form,
     time: Option<Timestamp>,
+    /// Its time was printed without a zone, and so may rest on assumptions.
+    pub(crate) is_on_local_clock: bool,
+    pub(crate) assumes_zone: bool,
+    pub(crate) assumes_year: bool,
+    /// How far its clock is ahead of UTC, where the log has shown that.
+    pub(crate) shown_offset: Option<i64>,
     severity: Option<Severity>,
     pid: Option<u64>,
     source: Option<&'a str>,
-    file: Option<&'a str>,
+    source_file: Option<&'a str>,
     body: &'a str,
     trace: Option<Trace<'a>>,
+}
+
+/// Where an entry was found.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Origin<'a> {
+    pub(crate) file: &'a str,
+    pub(crate) process: &'a str,
+    pub(crate) position: Position,
+    pub(crate) end: u64,
+    /// The input holds its text at these very offsets, with nothing around or within it.
+    pub(crate) is_as_found: bool,
 }
 
 /// An entry as printed, before it has a year and a zone.
 pub(crate) struct Parts<'a> {
     text: &'a str,
+    form: Form,
     pub(crate) header: Option<Header>,
+    /// What stands in for a header.
+    written: Option<Written>,
+    severity: Option<Severity>,
+    source: Option<&'a str>,
     body: &'a str,
-    pub(crate) block: Option<block::Block<'a>>,
+    pub(crate) block: Option<Block<'a>>,
 }
 
 impl<'a> Parts<'a> {
+    /// Reads klog's text form only.
     pub(crate) fn of(text: &'a str) -> Self {
         let header = header(text.as_bytes());
         let body = &text[header.as_ref().map_or(0, |header| header.len)..];
-        Self { text, header, body, block: block::read(body) }
+        let block = block::read(body);
+        let form = if header.is_some() || block.is_some() { Form::Klog } else { Form::Unknown };
+        Self { text, form, header, written: None, severity: None, source: None, body, block }
+    }
+
+    /// `scratch` keeps a message that had to be decoded.
+    #[inline]
+    pub(crate) fn of_any_form(text: &'a str, scratch: &'a mut String) -> Self {
+        let klog = Self::of(text);
+        if klog.form == Form::Klog {
+            return klog;
+        }
+        let Foreign { form, written, severity, source, message } = Foreign::read(text);
+        let message = match message {
+            Cow::Borrowed(message) => message,
+            Cow::Owned(message) => {
+                *scratch = message;
+                scratch
+            }
+        };
+        let first_line = message.split('\n').next().unwrap_or_default();
+        let body = &message[block::heading_after_prefix(first_line.as_bytes()).unwrap_or(0)..];
+        Self { form, written, severity, source, body, block: block::read(body), ..klog }
+    }
+
+    pub(crate) fn is_recognised(&self) -> bool {
+        self.form != Form::Unknown || self.block.is_some()
     }
 }
 
 impl<'a> Entry<'a> {
-    /// Reads text that is known to hold one entry, such as a log shipper's record. It never
-    /// fails: see [`Entry::is_recognised`]. For a whole log, use a [`Parser`](crate::Parser).
+    /// Reads klog text that is known to hold one entry, such as a log shipper's record. It never
+    /// fails: see [`Entry::is_recognised`]. For a whole log or another format, use a
+    /// [`Parser`](crate::Parser).
     pub fn parse(text: &'a str, options: &Options) -> Self {
-        Self { input_len: text.len() as u64, ..Self::alone(Parts::of(text.trim_ascii_end()), options) }
+        let mut entry = Self::alone(Parts::of(text.trim_ascii_end()), options);
+        entry.origin.end = text.len() as u64;
+        entry
     }
 
     pub(crate) fn alone(parts: Parts<'a>, options: &Options) -> Self {
-        let (zone, hint) = options.assumptions(parts.block.as_ref().and_then(|block| block.timing), false);
-        let mut clock = options.clock(zone, hint);
-        Self::date(parts, Position { offset: 0, line: 1 }, 0, &mut clock, &mut Notes::default())
+        let (zone, hint) =
+            options.assumptions(parts.block.as_ref().and_then(|block| block.timing), None, false);
+        let origin = Origin { position: Position { offset: 0, line: 1 }, ..Origin::default() };
+        Self::read(parts, origin, None, &mut options.clock(zone, hint), &mut Notes::default())
     }
 
-    /// Reads the next entry of a log.
+    /// Reads the next entry of a process. `wrapped` is the time that a wrapper gave it.
+    #[inline]
     pub(crate) fn read(
-        text: &'a str,
-        position: Position,
-        input_len: u64,
-        clock: &mut Clock,
-        notes: &mut Notes,
-    ) -> Self {
-        Self::date(Parts::of(text), position, input_len, clock, notes)
-    }
-
-    fn date(
         parts: Parts<'a>,
-        position: Position,
-        input_len: u64,
+        origin: Origin<'a>,
+        wrapped: Option<Written>,
         clock: &mut Clock,
         notes: &mut Notes,
     ) -> Self {
-        let Parts { text, header, body, block } = parts;
-        let timing = block.as_ref().and_then(|block| block.timing);
-        if let Some(Timing { local_start, zone_offset: Some(offset), .. }) = timing {
-            clock.adopt_offset(local_start, offset, notes, position);
+        let at = origin.position;
+        if !parts.is_recognised() {
+            notes.add(NoteKind::Unrecognised, at);
         }
-        let logged = block.as_ref().and_then(block::Block::local_end);
-        let time = header.as_ref().map(|header| clock.resolve(header.stamp, logged, notes, position));
-        let source = header.as_ref().map(|header| &text[header.source.clone()]);
-        if header.is_none() && block.is_none() {
-            notes.add(NoteKind::Unrecognised, position);
+        let Parts { text, form, header, written, severity, source, body, block } = parts;
+        if let Some(Timing { local_start, zone_offset: Some(offset), .. }) =
+            block.as_ref().and_then(|block| block.timing)
+        {
+            clock.adopt_offset(local_start, offset, notes, at);
         }
+        let logged = block.as_ref().and_then(Block::local_end);
+        let outer = if form == Form::Unknown { wrapped.or(written) } else { written.or(wrapped) };
+        let utc = [written, wrapped]
+            .into_iter()
+            .flatten()
+            .find_map(|time| if let Written::Utc(utc) = time { Some(utc) } else { None });
+        let lead = utc.and_then(|utc| match &header {
+            Some(header) => clock_lead(header.stamp.time_of_day, Some(header.stamp.day), utc),
+            None => logged
+                .or(written.filter(|time| matches!(time, Written::Local(_))).and_then(Written::roughly))
+                .map(|local| local - utc),
+        });
+        let witnessed = lead.zip(utc).and_then(|(lead, utc)| clock.witness(lead, utc, notes, at));
+        let own_time = written
+            .or(logged.map(Written::Local))
+            .filter(|_| form != Form::Unknown || logged.is_some())
+            .or(outer);
+        let time = match &header {
+            Some(header) => Some(clock.resolve(header.stamp, logged.or(witnessed), notes, at)),
+            None => own_time.map(|time| clock.pass(time, notes, at)),
+        };
+        let proven = lead
+            .filter(|_| matches!(written, Some(Written::Utc(_))))
+            .and_then(|lead| zone_near(lead, MINUTE));
+        let source = header.as_ref().map(|header| &text[header.source.clone()]).or(source);
         Self {
             text,
-            position,
-            input_len,
+            origin,
+            form,
             time,
-            severity: header.as_ref().map(|header| header.severity),
+            is_on_local_clock: header.is_some()
+                || !matches!(own_time, Some(Written::Utc(_))) && (time.is_some() || block.is_some()),
+            assumes_zone: false,
+            assumes_year: false,
+            shown_offset: None,
+            severity: header.as_ref().map(|header| header.severity).or(severity),
             pid: header.as_ref().map(|header| header.pid),
             source,
-            file: header.as_ref().map(|header| &text[header.source.start..header.file_end]),
+            source_file: match &header {
+                Some(header) => Some(&text[header.source.start..header.file_end]),
+                None => source.and_then(|source| source.split(':').next()),
+            },
             body,
-            trace: block.map(|block| place::place(block, time, source, clock, notes, position)),
+            trace: block.map(|block| match proven {
+                Some(offset) => place::place(block, time, source, &clock.at_offset(offset), notes, at),
+                None => place::place(block, time, source, clock, notes, at),
+            }),
         }
     }
 
-    /// The whole entry, header included, without trailing white space.
+    /// The file that holds it: the input's [name](Options::name), and its path within a bundle.
+    /// Empty when there is neither.
+    pub fn file(&self) -> &'a str {
+        self.origin.file
+    }
+
+    /// The pod, container or unit that wrote it. Empty when no wrapper says.
+    pub fn process(&self) -> &'a str {
+        self.origin.process
+    }
+
+    /// The whole entry, header included, without wrappers or trailing white space.
     pub fn text(&self) -> &'a str {
         self.text
     }
 
-    /// The bytes of the input that hold it.
+    /// The bytes of its file that hold it, once unpacked and in UTF-8. Lines of other processes may
+    /// lie among them.
     pub fn input_range(&self) -> Range<u64> {
-        self.position.offset..self.position.offset + self.input_len
+        self.origin.position.offset..self.origin.end
     }
 
     /// The line on which it starts, counted from 1.
     pub fn line(&self) -> u64 {
-        self.position.line
+        self.origin.position.line
     }
 
-    /// When it was written. `None` without a header.
+    /// When it was written, if it or its wrapper says.
     pub fn time(&self) -> Option<Timestamp> {
         self.time
     }
@@ -141,10 +236,10 @@ impl<'a> Entry<'a> {
     pub fn message_and_fields(&self) -> (Cow<'a, str>, Vec<Field<'a>>) {
         match &self.trace {
             Some(trace) => (Cow::Borrowed(trace.title), Vec::new()),
-            None => self
-                .source
-                .and_then(|_| structured(self.body))
-                .unwrap_or((Cow::Borrowed(self.body), Vec::new())),
+            None if self.form == Form::Klog => {
+                structured(self.body).unwrap_or((Cow::Borrowed(self.body), Vec::new()))
+            }
+            None => (Cow::Borrowed(self.body), foreign::fields(self.form, self.text)),
         }
     }
 
@@ -155,16 +250,7 @@ impl<'a> Entry<'a> {
 
     /// Whether it fits a known format.
     pub fn is_recognised(&self) -> bool {
-        self.source.is_some() || self.trace.is_some()
-    }
-
-    /// How far the clock is ahead of UTC, which only a trace of 1.18 or earlier says.
-    #[cfg(feature = "cli")]
-    pub(crate) fn utc_offset(&self) -> Option<i64> {
-        self.trace
-            .as_ref()
-            .filter(|trace| trace.predates_nesting)
-            .and_then(|_| block::read(self.body)?.timing?.zone_offset)
+        self.form != Form::Unknown || self.trace.is_some()
     }
 
     /// The text after the header.
@@ -173,7 +259,7 @@ impl<'a> Entry<'a> {
     }
 
     /// The source without its line number, which changes with each release.
-    pub(crate) fn file(&self) -> Option<&'a str> {
-        self.file
+    pub(crate) fn source_file(&self) -> Option<&'a str> {
+        self.source_file
     }
 }

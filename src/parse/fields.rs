@@ -17,10 +17,14 @@ impl<'a> Field<'a> {
     }
 }
 
-/// Makes keys unique. No grammar allows `#` in a key, so a numbered key cannot collide.
+/// Makes keys unique. Only JSON allows `#` in a key, and no logger writes one.
 pub(crate) fn number_repeats(fields: &mut [Field<'_>]) {
     let mut seen = KeysSeen::default();
     if fields.iter().all(|field| seen.is_surely_new(&field.key)) {
+        return;
+    }
+    let is_repeat = |at: usize| fields[..at].iter().any(|earlier| earlier.key == fields[at].key);
+    if fields.len() <= 24 && !(1..fields.len()).any(is_repeat) {
         return;
     }
     let mut counts = BTreeMap::new();

@@ -3,11 +3,14 @@
 pub(crate) mod clock;
 pub(crate) mod entry;
 pub(crate) mod fields;
+pub(crate) mod foreign;
 pub(crate) mod header;
+pub(crate) mod json;
 mod pairs;
 mod quoted;
 pub(crate) mod scalar;
 pub(crate) mod trace;
+pub(crate) mod written;
 
 pub use fields::Field;
 

@@ -11,24 +11,45 @@ use super::quoted::{closing_quote, quoted};
 use super::scalar::byte;
 use crate::scan;
 
+const USUAL_COUNT: usize = 16;
+
 /// Splits a structured message from its pairs. Returns `None` for free text, which can also
 /// start with a quote. Lines that follow the last pair stay in the message.
 pub(super) fn structured(body: &str) -> Option<(Cow<'_, str>, Vec<Field<'_>>)> {
-    let (mut message, mut rest) = quoted(body)?;
-    let mut fields = Vec::new();
-    while let Some((key, at_value)) = key(rest) {
-        let (value, after) = value(at_value);
-        fields.push(Field::new(key, value));
-        rest = after;
+    // Kubernetes 1.18 prints httplog's pairs with no message before them, and a colon after.
+    if body.starts_with("verb=\"") {
+        let (fields, rest) = bare_pairs(body);
+        return Some((
+            Cow::Owned(format!("HTTP{}", rest.strip_prefix(':').unwrap_or(rest).trim_start_matches(' '))),
+            fields,
+        ));
     }
+    let (mut message, rest) = quoted(body)?;
+    let (fields, rest) = pairs(rest, key(rest));
     let rest = rest.trim_start_matches(' ');
     if rest.starts_with('\n') {
         message.to_mut().push_str(rest);
     } else if !rest.is_empty() {
         return None;
     }
-    number_repeats(&mut fields);
     Some((message, fields))
+}
+
+/// Pairs from the very start of `text`, and what follows them.
+pub(super) fn bare_pairs(text: &str) -> (Vec<Field<'_>>, &str) {
+    pairs(text, text.split_once('='))
+}
+
+/// `next` is the first key, and the text from its value on.
+fn pairs<'a>(mut rest: &'a str, mut next: Option<(&'a str, &'a str)>) -> (Vec<Field<'a>>, &'a str) {
+    let mut fields = Vec::with_capacity(if next.is_some() { USUAL_COUNT } else { 0 });
+    while let Some((name, at_value)) = next {
+        let (value, after) = value(at_value);
+        fields.push(Field::new(name, value));
+        (rest, next) = (after, key(after));
+    }
+    number_repeats(&mut fields);
+    (fields, rest)
 }
 
 /// Reads ` key=`.

@@ -1,4 +1,4 @@
-//! Strings as Go's `%q` writes them.
+//! Strings as Go's `%q` and JSON write them.
 
 use std::borrow::Cow;
 use std::str::Utf8Chunk;
@@ -57,11 +57,22 @@ fn push_escape(text: &str, out: &mut Vec<u8>) -> Option<usize> {
         b'r' => (b'\r', 1),
         b't' => (b'\t', 1),
         b'v' => (0x0b, 1),
-        same @ (b'"' | b'\\' | b'\'') => (same, 1),
+        same @ (b'"' | b'\\' | b'\'' | b'/') => (same, 1),
         b'x' => (hex(2)? as u8, 3),
         marker @ (b'u' | b'U') => {
-            let len = if marker == b'u' { 4 } else { 8 };
-            out.extend_from_slice(char::from_u32(hex(len)?)?.encode_utf8(&mut [0; 4]).as_bytes());
+            let mut len = if marker == b'u' { 4 } else { 8 };
+            let mut code = hex(len)?;
+            // JSON writes a character beyond the first plane as two halves.
+            if let (0xd800..0xdc00, Some(low)) = (
+                code,
+                text.get(5..11).and_then(|next| u32::from_str_radix(next.strip_prefix("\\u")?, 16).ok()),
+            ) {
+                (code, len) = (
+                    0x10000 + ((code - 0xd800) << 10) + low.checked_sub(0xdc00).filter(|&low| low < 0x400)?,
+                    10,
+                );
+            }
+            out.extend_from_slice(char::from_u32(code)?.encode_utf8(&mut [0; 4]).as_bytes());
             return Some(len + 1);
         }
         _ => return None,

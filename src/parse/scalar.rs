@@ -2,16 +2,16 @@
 
 use nom::Parser;
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_while_m_n};
+use nom::bytes::complete::{tag, take, take_while_m_n};
 use nom::combinator::{opt, value};
 use nom::multi::fold_many1;
 use nom::sequence::{preceded, terminated};
 
 use super::Parsed;
-use crate::time::{DAY, SECOND, midnight};
+use crate::time::{DAY, MONTH_NAMES, SECOND, midnight};
 
 /// Longer durations are damage, and refusing them keeps every later sum inside `i64`.
-pub(super) const LONGEST_DURATION: i64 = 3_660 * DAY;
+pub(crate) const LONGEST_DURATION: i64 = 3_660 * DAY;
 
 pub(super) fn mismatch<'a, T>() -> Parsed<'a, T> {
     Err(nom::Err::Error(()))
@@ -89,6 +89,19 @@ pub(crate) fn iso_date(input: &[u8]) -> Parsed<'_, i64> {
     (digits::<4>, byte(b'-'), digits::<2>, byte(b'-'), digits::<2>)
         .map_opt(|(year, (), month, (), day)| plausible_date(year, month, day))
         .parse(input)
+}
+
+/// `Mar` as 3.
+pub(super) fn month_name(input: &[u8]) -> Parsed<'_, u32> {
+    take(3_usize)
+        .map_opt(|name: &[u8]| (1..).zip(MONTH_NAMES).find(|(_, month)| month.as_bytes() == name))
+        .map(|(month, _)| month)
+        .parse(input)
+}
+
+/// Text that is a [`go_duration`] and nothing else.
+pub(crate) fn duration_of(text: &str) -> Option<i64> {
+    go_duration(text.as_bytes()).ok().filter(|(rest, _)| rest.is_empty()).map(|(_, micros)| micros)
 }
 
 pub(super) fn plausible_date(year: u32, month: u32, day: u32) -> Option<i64> {

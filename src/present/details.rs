@@ -5,13 +5,15 @@ use serde::{Deserialize, Serialize};
 use super::reread;
 use crate::analysis::attribution::Segment;
 use crate::analysis::breakdown::Breakdown;
-use crate::store::{EntryId, Store};
+use crate::analysis::call::Seen;
+use crate::store::{BarId, BarKind, EntryId, Node, Role, Store};
 use crate::wording::shortened;
 use crate::{ChildKind, Entry, Field, Severity, Trace};
 
 /// More would freeze the page, and nobody reads it there.
 const MOST_TEXT: usize = 512 << 10;
 const MOST_LINES: usize = 500;
+const MOST_RELATED: usize = 12;
 const LONGEST_TITLE: usize = 160;
 const LONGEST_VALUE: usize = 8 << 10;
 
@@ -27,7 +29,7 @@ pub(crate) struct Brief {
     pub(crate) has_time: bool,
     /// What a trace's failing step reports.
     pub(crate) error: Option<String>,
-    /// `None` unless it is a trace.
+    /// `None` unless it is a request or a trace.
     pub(crate) breakdown: Option<Breakdown>,
 }
 
@@ -36,12 +38,24 @@ pub(crate) struct Details {
     pub(crate) brief: Brief,
     pub(crate) trace_id: Option<String>,
     pub(crate) is_incomplete: bool,
-    pub(crate) source: Option<String>,
+    pub(crate) is_long_running: bool,
+    /// Whether a trace tells of it, which places its parts in time.
+    pub(crate) is_traced: bool,
+    /// Where it comes from.
+    pub(crate) facts: Vec<(String, String)>,
+    /// All entries of the same request, if there are several.
+    pub(crate) related: Vec<Related>,
     pub(crate) fields: Vec<(String, String)>,
     pub(crate) steps: Vec<StepLine>,
     pub(crate) text: String,
     /// Whether the entry is too large to be shown whole.
     pub(crate) is_abridged: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Related {
+    pub(crate) entry: EntryId,
+    pub(crate) name: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,23 +78,31 @@ impl Brief {
     }
 
     fn of(store: &Store, id: EntryId, entry: &Entry<'_>) -> Self {
-        let trace = store.trace_of(id);
+        let trace = store.work_of(id);
         let message = || {
             shortened(entry.message_and_fields().0.lines().next().unwrap_or_default(), LONGEST_TITLE)
                 .into_owned()
         };
+        let process = store.processes.get(store.entries.process.get(id));
+        let writer = if process.role == Role::Apiserver || store.processes.all.len() == 1 {
+            store.entries.component.get(id).name()
+        } else {
+            &process.name
+        };
+        let failure = trace.map(|bar| store.bars.about.get(bar)).filter(|about| about.has_failed());
         Self {
             entry: id,
             title: trace.map_or_else(message, |bar| store.label(bar).to_string()),
-            who: trace.map_or(store.entries.component.get(id).name(), |bar| store.caller(bar)).to_owned(),
+            who: trace.map_or(writer, |bar| store.caller(bar)).to_owned(),
             severity: entry.severity(),
             interval: store.interval(id),
-            has_time: entry.time().is_some() || trace.is_some(),
+            has_time: store.entries.has_own_time.get(id) || trace.is_some(),
             error: entry
                 .trace()
                 .and_then(Trace::error)
-                .map(|error| shortened(error, LONGEST_TITLE).into_owned()),
-            breakdown: trace.map(|bar| store.bars.segments(bar).collect()),
+                .map(|error| shortened(error, LONGEST_TITLE).into_owned())
+                .or_else(|| Some(format!("status {}", failure?.status?))),
+            breakdown: trace.and(store.drawn_bar_of(id)).map(|bar| store.bars.breakdown(bar)),
         }
     }
 }
@@ -90,14 +112,27 @@ impl Details {
         reread(bytes, store.time(id), |entry| {
             let trace = entry.trace();
             let fields = trace.map_or_else(|| entry.message_and_fields().1, Trace::fields);
-            let segments: Vec<Segment> =
-                store.bars.of_entry(id).into_iter().flat_map(|bar| store.bars.segments(bar)).collect();
-            let steps = trace.map(|trace| step_lines(trace, &segments)).unwrap_or_default();
+            let bar = store.work_of(id);
+            let own_trace = trace.filter(|_| store.own_bar_of(id) == bar);
+            let steps = bar.map(|bar| step_lines(store, bar, own_trace)).unwrap_or_default();
+            let about = bar.map(|bar| store.bars.about.get(bar));
+            let process = store.processes.get(store.entries.process.get(id));
+            let facts = [
+                ("status", about.and_then(|about| about.status).map(|status| status.to_string())),
+                ("source", entry.source().map(str::to_owned)),
+                ("process", Some(process.name.clone()).filter(|name| !process.file.ends_with(name))),
+                ("file", Some(process.file.clone()).filter(|_| store.processes.all.len() > 1)),
+            ];
             Self {
                 brief: Brief::of(store, id, entry),
                 trace_id: trace.map(|trace| trace.id().to_owned()),
-                is_incomplete: trace.is_some_and(|trace| !trace.is_complete()),
-                source: entry.source().map(str::to_owned),
+                is_incomplete: about.is_some_and(|about| !about.is_complete),
+                is_long_running: bar.is_some_and(|bar| store.bars.kind.get(bar) == BarKind::LongRunning),
+                is_traced: about.is_some_and(|about| {
+                    about.sources.has(Seen::Trace) || !about.sources.goes_beyond_traces()
+                }),
+                facts: facts.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect(),
+                related: bar.map(|bar| related(store, bar)).unwrap_or_default(),
                 is_abridged: entry.text().len() > MOST_TEXT || fields.len().max(steps.len()) >= MOST_LINES,
                 fields: owned(&fields),
                 steps,
@@ -115,34 +150,56 @@ fn owned(fields: &[Field<'_>]) -> Vec<(String, String)> {
         .collect()
 }
 
-fn step_lines(trace: &Trace<'_>, segments: &[Segment]) -> Vec<StepLine> {
-    let origin = trace.start().map_or(0, |start| start.0);
-    let repeats_the_trace = |field: &Field<'_>| field.key == "audit-id" || field.value.is_empty();
-    let mut lines = Vec::new();
-    trace.walk(&mut |child, depth| {
-        if lines.len() == MOST_LINES {
-            return;
-        }
-        let start = child.start().0 - origin;
-        let end = start + child.duration_us();
-        let overlap = |part: &Segment| Segment {
-            start: part.start.clamp(start, end),
-            end: part.end.clamp(start, end),
-            ..*part
+fn related(store: &Store, bar: BarId) -> Vec<Related> {
+    let describe = |entry| {
+        let own = store.own_bar_of(entry)?;
+        let name = match store.bars.about.get(own).sources.first() {
+            _ if store.bars.kind.get(bar) == BarKind::Etcd => {
+                if own == bar {
+                    "trace"
+                } else {
+                    "warning"
+                }
+            }
+            Some(Seen::Trace) => "Trace block",
+            Some(Seen::Httplog) => "httplog line",
+            Some(Seen::AuditComplete) => "audit event",
+            Some(Seen::AuditStarted) => "audit: response started",
+            Some(Seen::AuditReceived) => "audit: received",
+            None => store.label(own).action,
         };
-        let mut fields = child.fields();
-        fields.retain(|field| !repeats_the_trace(field));
-        lines.push(StepLine {
-            depth,
-            is_span: child.kind() == ChildKind::Span,
-            name: shortened(child.name(), LONGEST_TITLE).into_owned(),
-            fields: owned(&fields),
-            start,
-            duration: child.duration_us(),
-            printed: child.printed_us(),
-            end_estimated: child.is_end_estimated(),
-            breakdown: segments.iter().map(overlap).collect(),
-        });
+        Some(Related { entry, name: name.to_owned() })
+    };
+    let related = Vec::from_iter(store.entries_of(bar).take(MOST_RELATED).filter_map(describe));
+    if related.len() > 1 { related } else { Vec::new() }
+}
+
+/// `trace` is the bar's own, whose steps come first and which has their fields.
+fn step_lines(store: &Store, bar: BarId, trace: Option<&Trace<'_>>) -> Vec<StepLine> {
+    let repeats_the_trace = |field: &Field<'_>| field.key == "audit-id" || field.value.is_empty();
+    let mut printed = Vec::new();
+    trace.inspect(|trace| {
+        trace.walk(&mut |child, _| printed.extend((printed.len() < MOST_LINES).then_some(child)))
     });
-    lines
+    let line = |(at, node): (usize, Node)| {
+        let overlap = |part: Segment| Segment {
+            start: part.start.clamp(node.start, node.end),
+            end: part.end.clamp(node.start, node.end),
+            ..part
+        };
+        let mut fields = printed.get(at).map(|child| child.fields()).unwrap_or_default();
+        fields.retain(|field| !repeats_the_trace(field));
+        StepLine {
+            depth: usize::from(node.depth) + 1,
+            is_span: node.kind == ChildKind::Span,
+            name: store.names.text(node.name).to_owned(),
+            fields: owned(&fields),
+            start: node.start,
+            duration: node.end - node.start,
+            printed: printed.get(at).map_or(node.end - node.start, |child| child.printed_us()),
+            end_estimated: node.end_estimated,
+            breakdown: store.bars.segments(bar).map(overlap).collect(),
+        }
+    };
+    store.bars.nodes(bar).take(MOST_LINES).enumerate().map(line).collect()
 }

@@ -2,16 +2,24 @@
 
 mod details;
 mod moment;
+mod overall;
 mod row;
 
-pub(crate) use details::{Brief, Details, StepLine};
+pub(crate) use details::{Brief, Details, Related, StepLine};
 pub(crate) use moment::MomentCard;
+pub(crate) use overall::Overall;
 pub(crate) use row::{ROW_BYTES, Row};
 
-use crate::input::tidy;
+use crate::input::decode;
+use crate::notes::{Notes, Position};
+use crate::parse::entry::Parts;
 use crate::{Entry, Options, Timestamp};
 
 /// Parses a stored entry again from its bytes. Times are taken from the store, not from this.
-fn reread<T>(bytes: &[u8], time: i64, use_entry: impl FnOnce(&Entry<'_>) -> T) -> T {
-    use_entry(&Entry::parse(&tidy(&String::from_utf8_lossy(bytes)), &Options::default().now(Timestamp(time))))
+pub(crate) fn reread<T>(bytes: &[u8], time: i64, use_entry: impl FnOnce(&Entry<'_>) -> T) -> T {
+    let (text, mut scratch) = (decode(bytes, &mut Notes::default(), Position::default()), String::new());
+    use_entry(&Entry::alone(
+        Parts::of_any_form(&text, &mut scratch),
+        &Options::default().now(Timestamp(time)),
+    ))
 }

@@ -55,12 +55,14 @@ impl MomentCard {
                 .filter(|kind| kind.0 > 0)
                 .map(|(count, one, many)| counted(count as u64, one, many)),
         );
-        let failures =
-            match (members.iter().filter(|&&bar| store.bars.failed.get(bar)).count(), members.len()) {
-                (0, _) => String::new(),
-                (_, 1) => " and failed".to_owned(),
-                (failed, _) => format!("; {failed} failed"),
-            };
+        let failures = match (
+            members.iter().filter(|&&bar| store.bars.about.get(bar).has_failed()).count(),
+            members.len(),
+        ) {
+            (0, _) => String::new(),
+            (_, 1) => " and failed".to_owned(),
+            (failed, _) => format!("; {failed} failed"),
+        };
         Self {
             start: moment.start,
             release: moment.release,

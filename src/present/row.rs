@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reread;
 use crate::Severity;
+use crate::parse::foreign::Form;
 use crate::query::Query;
 use crate::store::{EntryId, Store};
 use crate::wording::{duration, shortened};
@@ -21,8 +22,10 @@ pub(crate) struct Row {
     pub(crate) time: Option<i64>,
     pub(crate) interval: (i64, i64),
     pub(crate) severity: Option<Severity>,
+    /// Only where there are several.
+    pub(crate) process: Option<String>,
     pub(crate) source: String,
-    /// A trace's duration.
+    /// How long what it tells of lasted.
     pub(crate) took: Option<String>,
     /// The text in pieces, each marked when the search matched it.
     pub(crate) pieces: Vec<(String, bool)>,
@@ -31,21 +34,38 @@ pub(crate) struct Row {
 impl Row {
     pub(crate) fn new(store: &Store, id: EntryId, bytes: &[u8], query: &Query) -> Self {
         reread(bytes, store.time(id), |entry| {
-            let bar = entry.trace().zip(store.bars.of_entry(id));
-            let text = match bar {
-                Some((trace, bar)) => {
-                    format!("{}  Trace[{}]", store.sentence(bar), trace.id())
+            let bar = store.own_bar_of(id).filter(|_| store.work_of(id).is_some());
+            let text = match (bar, entry.trace()) {
+                (Some(bar), Some(trace)) => format!("{}  Trace[{}]", store.sentence(bar), trace.id()),
+                (Some(bar), None) if store.bars.is_request(store.bars.lead(bar)) => store.sentence(bar),
+                _ if entry.form == Form::Klog => entry.body().to_owned(),
+                _ => {
+                    let (message, fields) = entry.message_and_fields();
+                    let pairs = fields
+                        .iter()
+                        .take(LONGEST_TEXT / 8)
+                        .map(|field| format!(" {}={}", field.key, shortened(&field.value, LONGEST_TEXT)));
+                    message.into_owned() + &pairs.collect::<String>()
                 }
-                None => entry.body().to_owned(),
             };
-            let text = with_first_match(&text, entry.body(), query).replace('\n', " ⏎ ");
+            let text = with_first_match(
+                &text,
+                if entry.form == Form::Klog { entry.body() } else { entry.text() },
+                query,
+            )
+            .replace('\n', " ⏎ ");
             Self {
                 entry: id,
-                time: entry.time().map(|_| store.time(id)),
+                time: store.entries.has_own_time.get(id).then(|| store.time(id)),
                 interval: store.interval(id),
                 severity: entry.severity(),
-                source: entry.source().unwrap_or_default().to_owned(),
-                took: bar.map(|(_, bar)| duration(store.bars.duration(bar))),
+                process: (store.processes.all.len() > 1)
+                    .then(|| store.processes.get(store.entries.process.get(id)).name.clone()),
+                source: entry
+                    .source()
+                    .unwrap_or(if entry.form == Form::Audit { "audit" } else { "" })
+                    .to_owned(),
+                took: bar.map(|bar| duration(store.bars.duration(bar))),
                 pieces: highlight(&text, query),
             }
         })

@@ -35,8 +35,10 @@ pub(super) fn paint(
     let mut breakdown = Breakdown::default();
     parts.clone().for_each(|(from, to, spent)| breakdown.add(spent, to - from));
     let main = breakdown.largest();
+    let has_room_for_hatching = area.width >= THINNEST_IN_COLOURS;
     let mut fill = |area, spent| {
-        let texture = if spent == Spent::Unaccounted { Texture::Hatched } else { texture };
+        let texture =
+            if spent == Spent::Unaccounted && has_room_for_hatching { Texture::Hatched } else { texture };
         frame.push(Shape::Box(area, Ink::Spent(spent), texture));
     };
     fill(area, main);
@@ -69,10 +71,10 @@ pub(super) fn label(frame: &mut Frame, area: Rect, font: Font, text: impl FnOnce
 
 /// Shows at a trace's end that it failed, or that its block was cut.
 pub(super) fn mark_end(frame: &mut Frame, store: &Store, bar: BarId, area: Rect) {
-    if !store.bars.complete.get(bar) {
+    if !store.bars.about.get(bar).is_complete {
         tear(frame, area);
     }
-    if store.bars.failed.get(bar) {
+    if store.bars.about.get(bar).has_failed() {
         let size = area.height.clamp(5.0, 10.0);
         frame.push(Shape::Diamond(
             Rect::new(area.right() - size / 2.0, area.middle() - size / 2.0, size, size),

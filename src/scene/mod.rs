@@ -19,7 +19,7 @@ pub(crate) use overview::overview;
 pub(crate) use shape::{Align, Font, Ink, Rect, Shape, Texture};
 pub(crate) use viewport::{Scale, Window};
 
-use crate::index::{Grouping, Index};
+use crate::index::{GroupKey, Grouping, Index};
 use crate::store::{EntryId, Store};
 
 /// How far from a small shape a pointer still counts as on it.
@@ -54,8 +54,7 @@ pub(crate) struct Viewport {
     pub(crate) scroll: f64,
     pub(crate) keep: Option<Keep>,
     pub(crate) selected: Option<EntryId>,
-    /// For the swimlane's two groups.
-    pub(crate) collapsed: [bool; 2],
+    pub(crate) collapsed: Vec<GroupKey>,
 }
 
 /// Overrides the scroll position.
@@ -97,7 +96,7 @@ pub(crate) enum Target {
     Row(EntryId, f32),
     /// Traces that ended together: their time, and the slowest of them.
     Moment(Window, EntryId),
-    Group(usize),
+    Group(GroupKey),
     /// Only has a remark.
     Label,
 }

@@ -4,15 +4,16 @@ use std::ops::Range;
 
 use super::frame::{Frame, HEADER_HEIGHT, PADDING, scroll_showing};
 use super::{Align, Font, Ink, Keep, Rect, Scene, Shape, Target, Texture, Viewport, bar};
-use crate::index::{Grouping, Index, Lane, Track, event_class};
-use crate::store::{BarId, EntryId, Store};
+use crate::index::{GroupKey, Grouping, Index, Lane, Track, event_class};
+use crate::store::{BarId, EntryId, SLOW, Store};
 use crate::time::SECOND;
 use crate::wording::{counted, duration, grouped};
 
-const REQUESTS_EXPLAINED: &str = "each bar is a slow request; pink bands mark several that ended together";
 const HEADING_HEIGHT: f32 = 22.0;
 const LABEL_HEIGHT: f32 = 22.0;
 const EVENTS_HEIGHT: f32 = 16.0;
+/// Further tracks show only once a bar in them is slow, or wide enough to make out.
+const TRACKS_OF_SLIVERS: usize = 2;
 const MARGIN: f32 = 3.0;
 /// From one track to the next. All lanes use the largest that lets them fit the screen.
 const PITCHES: [f32; 9] = [17.0, 14.0, 11.0, 9.0, 7.0, 6.0, 5.0, 4.0, 3.0];
@@ -46,7 +47,7 @@ impl Placed<'_> {
     }
 
     fn track_of(&self, store: &Store, entry: EntryId) -> Option<(usize, BarId)> {
-        let bar = store.bars.of_entry(entry)?;
+        let bar = store.drawn_bar_of(entry)?;
         Some((self.tracks.iter().position(|track| track.holds(store, bar))?, bar))
     }
 }
@@ -54,7 +55,10 @@ impl Placed<'_> {
 pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     let layout = lay_out(store, index, viewport);
     let lane_of = |entry| {
-        let id = index.lanes.find(store, entry).filter(|_| index.matches.position(entry).is_ok())?;
+        let id = index
+            .lanes
+            .find(store, entry)
+            .filter(|_| store.bar_of(entry).is_some() || index.matches.position(store, entry).is_ok())?;
         layout.lanes.iter().find(|placed| placed.id == id)
     };
     let wanted = match viewport.keep {
@@ -76,7 +80,7 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
         let row = Rect { y: frame.y(f64::from(placed.top)), height: placed.height(), ..frame.body() };
         if row.intersection(frame.body()).is_some() {
             let selected = selected.filter(|(_, lane)| lane.id == placed.id).map(|(entry, _)| entry);
-            draw_label(&mut frame, placed, row, selected.is_some());
+            draw_label(&mut frame, placed, row, index.lanes.groups[placed.id.0].key, selected.is_some());
             draw_lane(&mut frame, store, placed, selected);
         }
     }
@@ -84,7 +88,7 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     frame.selection_line(store, viewport);
     frame.clip(frame.body());
     for &(group, top) in &layout.headings {
-        draw_heading(&mut frame, index, viewport, group, top);
+        draw_heading(&mut frame, store, index, viewport, group, top);
     }
     if layout.headings.is_empty() {
         frame.notice("No entry matches the search.");
@@ -99,12 +103,17 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
 
 fn lay_out<'a>(store: &Store, index: &'a Index, viewport: &Viewport) -> Layout<'a> {
     let window = viewport.window;
-    let open_groups = index.lanes.groups.iter().enumerate().filter(|&(group, _)| !viewport.collapsed[group]);
+    let sliver = viewport.view.scale(window, viewport.width).micros(bar::THINNEST).min(SLOW);
+    let open_groups =
+        index.lanes.groups.iter().enumerate().filter(|(_, group)| !viewport.collapsed.contains(&group.key));
     let lanes = open_groups
-        .flat_map(|(group, lanes)| lanes.iter().enumerate().map(move |(at, lane)| ((group, at), lane)));
+        .flat_map(|(place, group)| group.lanes.iter().enumerate().map(move |(at, lane)| ((place, at), lane)));
     let lanes = lanes.map(|(id, lane)| {
-        let last =
-            lane.tracks.iter().rposition(|track| !track.within(store, window.start, window.end).is_empty());
+        let is_worth_its_row = |(at, track): (usize, &Track)| {
+            let longest = track.longest(store, track.within(store, window.start, window.end));
+            longest.is_some_and(|bar| at < TRACKS_OF_SLIVERS || store.bars.duration(bar) >= sliver)
+        };
+        let last = lane.tracks.iter().enumerate().rposition(is_worth_its_row);
         let has_events = lane
             .events
             .iter()
@@ -122,18 +131,23 @@ fn lay_out<'a>(store: &Store, index: &'a Index, viewport: &Viewport) -> Layout<'
 
     // Once bars are wide enough for labels, they get the height for them too.
     let scale = viewport.view.scale(window, viewport.width);
-    let (waited, requests) = index.lanes.groups[0]
+    let (waited, requests) = index
+        .lanes
+        .groups
         .iter()
+        .filter(|group| group.key == GroupKey::Requests)
+        .flat_map(|group| &group.lanes)
         .fold((0.0, 0.0), |(waited, count), lane| (waited + lane.waited as f32, count + lane.entries as f32));
     let typical_duration = (waited / f32::max(requests, 1.0)).max(SECOND as f32);
     let pitch_for_zoom = (typical_duration / window.len() as f32 * scale.width / 6.0).floor().min(PITCHES[0]);
     for pitch in PITCHES.map(|pitch| pitch.max(pitch_for_zoom)) {
         layout.headings.clear();
         layout.height = 0.0;
-        for group in (0..2).filter(|&group| !index.lanes.groups[group].is_empty()) {
+        let mut lanes = layout.lanes.iter_mut().peekable();
+        for group in 0..index.lanes.groups.len() {
             layout.headings.push((group, layout.height));
             layout.height += HEADING_HEIGHT;
-            for placed in layout.lanes.iter_mut().filter(|placed| placed.id.0 == group) {
+            while let Some(placed) = lanes.next_if(|placed| placed.id.0 == group) {
                 // A lane is never lower than its label, so a few tracks can be thicker for free.
                 let free = ((LABEL_HEIGHT - 2.0 * MARGIN) / placed.tracks.len().max(2) as f32).floor();
                 (placed.top, placed.pitch) =
@@ -153,18 +167,37 @@ fn events_within<'a>(store: &Store, events: &'a [EntryId], start: i64, end: i64)
     &events[before(start)..before(end + 1)]
 }
 
-fn draw_heading(frame: &mut Frame, index: &Index, viewport: &Viewport, group: usize, top: f32) {
-    let (title, contents) = match (group, index.lanes.grouping) {
-        (_, Grouping::SourceFile) => ("Source files", "every entry, by the file that wrote it"),
-        (0, Grouping::Client) => ("Clients", REQUESTS_EXPLAINED),
-        (0, Grouping::Resource) => ("Resources", REQUESTS_EXPLAINED),
-        (0, Grouping::Verb) => ("Verbs", REQUESTS_EXPLAINED),
-        _ => ("Server", "its log lines and its own slow work"),
+fn draw_heading(
+    frame: &mut Frame,
+    store: &Store,
+    index: &Index,
+    viewport: &Viewport,
+    group: usize,
+    top: f32,
+) {
+    let key = index.lanes.groups[group].key;
+    let requests = if store.sources.goes_beyond_traces() {
+        "each bar is a request; each tick, a watch or a stream"
+    } else {
+        "each bar is a slow request"
+    };
+    let name = |process, alone| {
+        if store.processes.all.len() == 1 { alone } else { store.processes.get(process).name.as_str() }
+    };
+    let (title, contents) = match (key, index.lanes.grouping) {
+        (GroupKey::Process(process), Grouping::SourceFile) => {
+            (name(process, "Source files"), "every entry, by the file that wrote it")
+        }
+        (GroupKey::Process(process), _) => (name(process, "Server"), "its log lines and its own slow work"),
+        (GroupKey::Others, _) => ("Other processes", "their log lines and slow work"),
+        (_, Grouping::Resource) => ("Resources", requests),
+        (_, Grouping::Verb) => ("Verbs", requests),
+        _ => ("Clients", requests),
     };
     let row = Rect { y: frame.y(f64::from(top)), height: HEADING_HEIGHT, ..frame.body() };
     frame.fill(row, Ink::Panel);
     frame.rule_beneath(row);
-    let arrow = if viewport.collapsed[group] { '▸' } else { '▾' };
+    let arrow = if viewport.collapsed.contains(&key) { '▸' } else { '▾' };
     let label = Rect { x: PADDING, width: frame.scale.left - PADDING, ..row };
     frame.text(label, format!("{arrow} {title}"), Ink::Text, Font::Bold, Align::Left);
     frame.text(
@@ -174,10 +207,10 @@ fn draw_heading(frame: &mut Frame, index: &Index, viewport: &Viewport, group: us
         Font::Small,
         Align::Left,
     );
-    frame.hit(row, Target::Group(group), None);
+    frame.hit(row, Target::Group(key), None);
 }
 
-fn draw_label(frame: &mut Frame, placed: &Placed<'_>, row: Rect, is_selected: bool) {
+fn draw_label(frame: &mut Frame, placed: &Placed<'_>, row: Rect, group: GroupKey, is_selected: bool) {
     frame.clip(frame.body());
     let cell = Rect { width: frame.scale.left - 1.0, ..row };
     if is_selected {
@@ -199,10 +232,10 @@ fn draw_label(frame: &mut Frame, placed: &Placed<'_>, row: Rect, is_selected: bo
         Align::Left,
     );
     frame.text(line, count, Ink::Muted, Font::Small, Align::Right);
-    let remark = match placed.id.0 {
-        0 => format!(
+    let remark = match group {
+        GroupKey::Requests => format!(
             "{name}: {}, {} in all",
-            counted(u64::from(*entries), "slow request", "slow requests"),
+            counted(u64::from(*entries), "request", "requests"),
             duration(*waited)
         ),
         _ => format!("{name}: {}", counted(u64::from(*entries), "entry", "entries")),
@@ -239,7 +272,7 @@ fn draw_lane(frame: &mut Frame, store: &Store, placed: &Placed<'_>, selected: Op
     let Some(entry) = selected else { return };
     let area = match placed.track_of(store, entry) {
         Some((track, bar)) => draw_bar(frame, store, bar, track_line(track), 0),
-        None if store.bars.of_entry(entry).is_some() => return,
+        None if store.drawn_bar_of(entry).is_some() => return,
         None => {
             draw_event(frame, store, entry, event_class(store.entries.severity.get(entry)), events_line, 0)
                 .grown(1.0)

@@ -15,7 +15,7 @@ fn viewport(store: &Store, view: View) -> Viewport {
         scroll: 0.0,
         keep: None,
         selected: None,
-        collapsed: [false; 2],
+        collapsed: Vec::new(),
     }
 }
 

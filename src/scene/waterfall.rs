@@ -3,7 +3,7 @@
 use super::frame::{Frame, HEADER_HEIGHT, PADDING, scroll_showing};
 use super::{Align, Font, Ink, Keep, Rect, Scale, Scene, Target, Texture, Viewport, Window, bar};
 use crate::ChildKind;
-use crate::index::{Index, Visible, partition_point};
+use crate::index::{Index, Matches, Visible, partition_point};
 use crate::store::{BarId, Node, Store};
 use crate::wording::{clock, counted, duration};
 
@@ -20,7 +20,7 @@ fn top_of(rows: &Visible<'_>, position: usize) -> f64 {
 
 pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     let rows = index.rows.within(store, viewport.window.start, viewport.window.end);
-    let position_of = |entry| store.bars.of_entry(entry).map(|bar| rows.position_of(store, bar));
+    let position_of = |entry| store.drawn_bar_of(entry).map(|bar| rows.position_of(store, bar));
     let wanted = viewport.keep.and_then(|keep| match keep {
         Keep::InSight(entry) => position_of(entry)
             .map(|at| scroll_showing(viewport, top_of(&rows, at), top_of(&rows, rows.len().min(at + 1)))),
@@ -36,20 +36,22 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
             break;
         }
         let (bar, row) = (rows.bar(at), Rect { y: top, height: bottom - top, ..frame.body() });
-        let is_selected = viewport.selected == Some(store.bars.entry.get(bar));
+        let is_selected = viewport.selected.and_then(|entry| store.bar_of(entry)) == Some(bar);
         draw_label(&mut frame, store, bar, row, is_selected);
         draw_flame(&mut frame, store, bar, row, is_selected);
     }
     frame.clip(frame.plot());
     frame.selection_line(store, viewport);
     match (rows.len(), index.rows.is_empty()) {
-        (0, true) if store.summary.traces == 0 => frame.notice("This log has no Trace blocks."),
-        (0, true) => frame.notice("No trace matches the search."),
-        (0, false) => frame.notice("No slow request in this part of the log."),
+        (0, true) if matches!(index.matches, Matches::All) => {
+            frame.notice("This log has no Trace blocks, httplog lines or audit events.")
+        }
+        (0, true) => frame.notice("No request matches the search."),
+        (0, false) => frame.notice("No request in this part of the log."),
         _ => {}
     }
     Scene {
-        description: format!("Waterfall of {}", counted(rows.len() as u64, "trace", "traces")),
+        description: format!("Waterfall of {}", counted(rows.len() as u64, "row", "rows")),
         ..frame.scene
     }
 }
@@ -102,7 +104,7 @@ fn draw_flame(frame: &mut Frame, store: &Store, bar: BarId, row: Rect, is_select
 
     // For each level: how far it is drawn, and its longest node if that had no room for a label.
     let mut levels: Vec<(f32, Option<(Node, bool)>)> =
-        vec![(f32::MIN, None); usize::from(store.bars.levels.get(bar))];
+        vec![(f32::MIN, None); usize::from(store.bars.about.get(bar).levels)];
     for node in store.bars.nodes(bar) {
         let (drawn_to, longest) = &mut levels[usize::from(node.level)];
         let (time, line) = ((start + node.start, start + node.end), line(usize::from(node.level) + 1));

@@ -1,44 +1,91 @@
-//! Everything that lasts: requests, the server's own traces and cache syncs.
+//! Everything that lasts: requests, the server's own traces, etcd's slow work and cache syncs.
 
 use std::ops::Range;
 
 use super::EntryId;
+use super::audit_id::AuditId;
 use super::column::Column;
-use super::flame::{self, Node};
-use super::names::{Name, Names};
-use crate::Trace;
+use super::flame::Node;
+use super::names::Name;
 use crate::analysis::attribution::{Segment, Spent};
-use crate::analysis::label::Label;
-use crate::analysis::request::Call;
+use crate::analysis::breakdown::Breakdown;
+use crate::analysis::call::Sources;
+use crate::time::MILLISECOND;
 
 pub(crate) type BarId = u32;
+
+/// From this length on, the server traces a request.
+pub(crate) const SLOW: i64 = 500 * MILLISECOND;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BarKind {
     Request,
+    /// A request that is long by nature.
+    LongRunning,
     /// A trace with no request around it.
     OwnWork,
+    Etcd,
     CacheSync,
+    /// It turned out to tell of the same thing as this other bar, which stands for both.
+    JoinedTo(BarId),
+}
+
+/// What a bar is, apart from its time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct About {
+    /// A request's verb, or the name of any other trace.
+    pub(crate) action: Name,
+    pub(crate) subject: Option<Name>,
+    pub(crate) object: Option<Name>,
+    pub(crate) namespace: Option<Name>,
+    pub(crate) client: Option<Name>,
+    pub(crate) agent: Option<Name>,
+    pub(crate) audit_id: AuditId,
+    /// The same for all sightings of a request. 0 for one that must not be joined by time.
+    pub(super) fingerprint: u32,
+    pub(crate) status: Option<u16>,
+    pub(crate) sources: Sources,
+    pub(crate) is_complete: bool,
+    /// A step reported an error.
+    pub(crate) has_error: bool,
+    /// How many levels its nodes fill beneath it.
+    pub(crate) levels: u8,
+}
+
+impl About {
+    pub(super) fn new(action: Name) -> Self {
+        Self {
+            action,
+            subject: None,
+            object: None,
+            namespace: None,
+            client: None,
+            agent: None,
+            audit_id: AuditId::NONE,
+            fingerprint: 0,
+            status: None,
+            sources: Sources::default(),
+            is_complete: true,
+            has_error: false,
+            levels: 0,
+        }
+    }
+
+    /// A 4xx other than 429 is an ordinary answer.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.status.map_or(self.has_error, |status| status >= 500 || status == 429)
+    }
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Bars {
-    /// Ascending, since each bar is added with the entry that ends it.
     pub(crate) entry: Column<EntryId>,
     pub(crate) kind: Column<BarKind>,
     pub(crate) start: Column<i64>,
     pub(crate) end: Column<i64>,
-    pub(crate) complete: Column<bool>,
-    pub(crate) failed: Column<bool>,
-    pub(crate) action: Column<Name>,
-    pub(crate) subject: Column<Option<Name>>,
-    pub(super) object: Column<Option<Name>>,
-    pub(crate) client: Column<Option<Name>>,
-    /// How many levels its nodes fill beneath it.
-    pub(crate) levels: Column<u8>,
-    /// One past its last node; its first follows the previous bar's last.
-    nodes_end: Column<u32>,
-    segments_end: Column<u32>,
+    pub(crate) about: Column<About>,
+    node_range: Column<(u32, u32)>,
+    segment_range: Column<(u32, u32)>,
 
     nodes: Column<Node>,
     /// Since the bar's start. A segment begins where the one before it ends.
@@ -47,71 +94,61 @@ pub(crate) struct Bars {
 }
 
 impl Bars {
-    pub(super) fn add_trace(
+    pub(super) fn add(
         &mut self,
         entry: EntryId,
-        start: i64,
-        trace: &Trace<'_>,
-        segments: &[Segment],
-        names: &mut Names,
-    ) {
-        let call = Call::of(trace);
-        let label = Label::of(trace, call.as_ref());
-        self.kind.push(if call.is_some() { BarKind::Request } else { BarKind::OwnWork });
-        self.complete.push(trace.is_complete());
-        self.failed.push(trace.error().is_some());
-        self.client.push(call.and_then(|call| call.client).map(|client| names.intern(client)));
-        self.levels.push(flame::stack(trace.children(), start, names, &mut |node| self.nodes.push(node)));
-        self.add_shared(entry, start..start + trace.duration_us(), label, segments, names);
-    }
-
-    pub(super) fn add_cache_sync(
-        &mut self,
-        entry: EntryId,
+        kind: BarKind,
         time: Range<i64>,
-        cache: Name,
-        names: &mut Names,
-    ) {
-        let cache = names.text(cache).to_owned();
-        let label = Label { action: "Cache sync", subject: Some(&cache), object: None };
-        let whole = Segment { start: 0, end: time.end - time.start, spent: Spent::Other };
-        self.kind.push(BarKind::CacheSync);
-        self.complete.push(true);
-        self.failed.push(false);
-        self.client.push(None);
-        self.levels.push(0);
-        self.add_shared(entry, time, label, &[whole], names);
-    }
-
-    fn add_shared(
-        &mut self,
-        entry: EntryId,
-        time: Range<i64>,
-        label: Label<'_>,
+        about: About,
         segments: &[Segment],
-        names: &mut Names,
-    ) {
+        nodes: &[Node],
+    ) -> BarId {
         self.entry.push(entry);
+        self.kind.push(kind);
         self.start.push(time.start);
         self.end.push(time.end);
-        self.action.push(names.intern(label.action));
-        self.subject.push(label.subject.map(|subject| names.intern(subject)));
-        self.object.push(label.object.map(|object| names.intern(object)));
-        for segment in segments {
-            self.segment_end.push(segment.end);
-            self.segment_spent.push(segment.spent);
-        }
-        self.nodes_end.push(self.nodes.len());
-        self.segments_end.push(self.segment_end.len());
+        self.about.push(about);
+        self.node_range.push((0, 0));
+        self.segment_range.push((0, 0));
+        self.set_inside(self.len() - 1, segments, nodes);
+        self.len() - 1
+    }
+
+    /// Replaces what lies inside a bar, in the old place where it fits.
+    pub(super) fn set_inside(&mut self, bar: BarId, segments: &[Segment], nodes: &[Node]) {
+        let range = self.segment_range.get(bar);
+        self.segment_end.rewrite(range, segments.iter().map(|segment| segment.end));
+        self.segment_range
+            .set(bar, self.segment_spent.rewrite(range, segments.iter().map(|segment| segment.spent)));
+        self.node_range.set(bar, self.nodes.rewrite(self.node_range.get(bar), nodes.iter().copied()));
     }
 
     pub(crate) fn len(&self) -> u32 {
         self.entry.len()
     }
 
-    pub(crate) fn of_entry(&self, entry: EntryId) -> Option<BarId> {
-        let bar = self.entry.partition_point(|found| found < entry);
-        (bar < self.len() && self.entry.get(bar) == entry).then_some(bar)
+    pub(crate) fn of_kind(&self, kind: BarKind) -> impl Iterator<Item = BarId> {
+        (0..self.len()).filter(move |&bar| self.kind.get(bar) == kind)
+    }
+
+    /// The bar that stands for this one.
+    pub(crate) fn lead(&self, mut bar: BarId) -> BarId {
+        while let BarKind::JoinedTo(lead) = self.kind.get(bar) {
+            bar = lead;
+        }
+        bar
+    }
+
+    pub(crate) fn is_request(&self, bar: BarId) -> bool {
+        matches!(self.kind.get(bar), BarKind::Request | BarKind::LongRunning)
+    }
+
+    pub(crate) fn is_slow_request(&self, bar: BarId) -> bool {
+        self.kind.get(bar) == BarKind::Request && self.duration(bar) >= SLOW
+    }
+
+    pub(crate) fn time(&self, bar: BarId) -> Range<i64> {
+        self.start.get(bar)..self.end.get(bar)
     }
 
     pub(crate) fn duration(&self, bar: BarId) -> i64 {
@@ -119,17 +156,19 @@ impl Bars {
     }
 
     pub(crate) fn nodes(&self, bar: BarId) -> impl Iterator<Item = Node> {
-        owned_range(&self.nodes_end, bar).map(|index| self.nodes.get(index))
+        let (first, end) = self.node_range.get(bar);
+        (first..end).map(|index| self.nodes.get(index))
     }
 
     pub(crate) fn segments(&self, bar: BarId) -> impl Iterator<Item = Segment> + Clone {
-        owned_range(&self.segments_end, bar).scan(0, |start, index| {
+        let (first, end) = self.segment_range.get(bar);
+        (first..end).scan(0, |start, index| {
             let end = self.segment_end.get(index);
             Some(Segment { start: std::mem::replace(start, end), end, spent: self.segment_spent.get(index) })
         })
     }
-}
 
-fn owned_range(ends: &Column<u32>, bar: BarId) -> Range<u32> {
-    bar.checked_sub(1).map_or(0, |previous| ends.get(previous))..ends.get(bar)
+    pub(crate) fn breakdown(&self, bar: BarId) -> Breakdown {
+        self.segments(bar).collect()
+    }
 }

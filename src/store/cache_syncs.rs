@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::ProcessId;
 use super::names::{Name, Names};
 use crate::Entry;
 
@@ -10,12 +11,18 @@ const SYNCED: &str = "Caches are synced";
 
 #[derive(Debug, Default)]
 pub(super) struct CacheSyncs {
-    waiting_since: HashMap<Name, i64>,
+    waiting_since: HashMap<(ProcessId, Name), i64>,
 }
 
 impl CacheSyncs {
     /// Returns the cache and the start of the wait when `entry` ends one.
-    pub(super) fn observe(&mut self, entry: &Entry<'_>, time: i64, names: &mut Names) -> Option<(Name, i64)> {
+    pub(super) fn observe(
+        &mut self,
+        entry: &Entry<'_>,
+        process: ProcessId,
+        time: i64,
+        names: &mut Names,
+    ) -> Option<(Name, i64)> {
         let body = entry.body().trim_start_matches('"');
         let phrase = [WAITING, SYNCED].into_iter().find(|phrase| body.starts_with(phrase))?;
         let (message, fields) = entry.message_and_fields();
@@ -25,10 +32,10 @@ impl CacheSyncs {
         };
         let cache = names.intern(cache.trim());
         if phrase == WAITING {
-            self.waiting_since.insert(cache, time);
+            self.waiting_since.insert((process, cache), time);
             return None;
         }
-        self.waiting_since.remove(&cache).map(|start| (cache, start))
+        self.waiting_since.remove(&(process, cache)).map(|start| (cache, start))
     }
 }
 

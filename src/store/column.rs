@@ -35,11 +35,23 @@ impl<T: Copy> Column<T> {
         self.len += 1;
     }
 
-    /// The first index whose value fails `is_before`, in a column sorted by it.
-    pub(crate) fn partition_point(&self, is_before: impl Fn(T) -> bool) -> u32 {
-        let page = self.pages.partition_point(|page| is_before(page[0])).saturating_sub(1);
-        let within = self.pages.get(page).map_or(0, |page| page.partition_point(|&value| is_before(value)));
-        (page * PAGE_LEN + within) as u32
+    pub(super) fn set(&mut self, index: u32, value: T) {
+        self.pages[(index >> PAGE_BITS) as usize][index as usize % PAGE_LEN] = value;
+    }
+
+    /// Puts `values` in place of a range if they fit, and at the end if not. Returns their range.
+    pub(super) fn rewrite(
+        &mut self,
+        (first, end): (u32, u32),
+        values: impl ExactSizeIterator<Item = T>,
+    ) -> (u32, u32) {
+        let len = values.len() as u32;
+        if len <= end - first {
+            (first..).zip(values).for_each(|(index, value)| self.set(index, value));
+            return (first, first + len);
+        }
+        values.for_each(|value| self.push(value));
+        (self.len - len, self.len)
     }
 }
 
@@ -48,14 +60,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reads_and_searches_across_pages() {
+    fn reads_and_rewrites_across_pages() {
         let mut column = Column::default();
-        assert_eq!(column.partition_point(|value| value < 5), 0);
         (0..40_000).for_each(|index| column.push(index * 2));
-        for index in [0, 1, 16_383, 16_384, 16_385, 39_999] {
-            assert_eq!(column.get(index), index * 2);
-            assert_eq!(column.partition_point(|value| value < index * 2), index);
-        }
-        assert_eq!(column.partition_point(|_| true), 40_000);
+        assert_eq!(column.rewrite((16_383, 16_386), [1, 3].into_iter()), (16_383, 16_385));
+        assert_eq!(column.rewrite((0, 1), [5, 7].into_iter()), (40_000, 40_002));
+        assert_eq!([0, 16_383, 16_384, 16_385, 40_001].map(|index| column.get(index)), [0, 1, 3, 32_770, 7]);
     }
 }

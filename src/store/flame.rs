@@ -1,6 +1,8 @@
 //! Stacks a trace's steps and nested traces into levels on which none overlaps another.
 
 use super::names::{Name, Names};
+use crate::parse::trace::fields::pairs;
+use crate::parse::trace::vocabulary::is_webhook;
 use crate::time::MILLISECOND;
 use crate::{Child, ChildKind};
 
@@ -14,23 +16,21 @@ const MOST_LEVELS: usize = 96;
 pub(crate) struct Node {
     pub(crate) start: i64,
     pub(crate) end: i64,
+    /// A webhook's trace is followed by the webhook's name.
     pub(crate) name: Name,
     /// 0 is directly beneath the trace.
     pub(crate) level: u8,
+    /// How many nested traces are around it.
+    pub(crate) depth: u8,
     pub(crate) kind: ChildKind,
     pub(crate) end_estimated: bool,
 }
 
-/// Passes on each node, parents first, and returns the number of levels used.
-pub(super) fn stack(
-    children: &[Child<'_>],
-    origin: i64,
-    names: &mut Names,
-    on_node: &mut dyn FnMut(Node),
-) -> u8 {
-    let mut skyline = Skyline { busy_until: Vec::new(), origin, names, on_node };
-    skyline.place(children, 0);
-    skyline.busy_until.len() as u8
+/// The nodes, parents first, and the number of levels that they use.
+pub(super) fn stack(children: &[Child<'_>], origin: i64, names: &mut Names) -> (Vec<Node>, u8) {
+    let mut skyline = Skyline { busy_until: Vec::new(), origin, names, nodes: Vec::new() };
+    skyline.place(children, 0, 0);
+    (skyline.nodes, skyline.busy_until.len() as u8)
 }
 
 struct Skyline<'a> {
@@ -38,11 +38,11 @@ struct Skyline<'a> {
     busy_until: Vec<i64>,
     origin: i64,
     names: &'a mut Names,
-    on_node: &'a mut dyn FnMut(Node),
+    nodes: Vec<Node>,
 }
 
 impl Skyline<'_> {
-    fn place(&mut self, children: &[Child<'_>], top: usize) {
+    fn place(&mut self, children: &[Child<'_>], top: usize, depth: u8) {
         for child in children {
             let start = child.start().0 - self.origin;
             let end = start + child.duration_us();
@@ -56,10 +56,16 @@ impl Skyline<'_> {
             .min(MOST_LEVELS - 1);
             self.busy_until.resize(self.busy_until.len().max(level + 1), i64::MIN);
             self.busy_until[level] = self.busy_until[level].max(end);
-            let (name, kind, end_estimated) =
-                (self.names.intern(child.name()), child.kind(), child.is_end_estimated());
-            (self.on_node)(Node { start, end, name, level: level as u8, kind, end_estimated });
-            self.place(child.children(), level + 1);
+            let webhook = is_webhook(child.name())
+                .then(|| pairs(child.fields_text()).find(|&(key, _)| key == "webhook"))
+                .flatten();
+            let name = match webhook {
+                Some((_, webhook)) => self.names.intern(&format!("{} {webhook}", child.name())),
+                None => self.names.intern(child.name()),
+            };
+            let (kind, end_estimated) = (child.kind(), child.is_end_estimated());
+            self.nodes.push(Node { start, end, name, level: level as u8, depth, kind, end_estimated });
+            self.place(child.children(), level + 1, depth + 1);
         }
     }
 }

@@ -1,82 +1,125 @@
 //! A parsed log in columns. Text stays in the source and is found again by offset.
 
+mod adopt;
+mod align;
+mod audit_id;
 mod bars;
 mod cache_syncs;
 mod column;
+mod describe;
 mod flame;
+mod join;
+mod merge;
 mod names;
+mod processes;
+mod record;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
-pub(crate) use bars::{BarId, BarKind, Bars};
+pub(crate) use align::Alignment;
+pub(crate) use bars::{BarId, BarKind, Bars, SLOW};
 use cache_syncs::CacheSyncs;
 use column::Column;
 pub(crate) use flame::Node;
 pub(crate) use names::{Name, Names};
+pub(crate) use processes::{ProcessId, Processes, Role};
 
-use crate::analysis::attribution::segments;
-use crate::analysis::label::{Label, NAMELESS};
+use crate::analysis::call::Sources;
 use crate::analysis::summary::Summary;
 use crate::{Component, Entry, Severity};
 
-/// An entry's place in the log, from 0.
+/// An entry's number in the order in which they were read, from 0.
 pub(crate) type EntryId = u32;
 
 #[derive(Debug, Default)]
 pub(crate) struct Entries {
-    /// An entry without a time has that of the one before it, or [`UNDATED`] at the start.
+    /// An entry without a time has that of its process's last, or [`UNDATED`] at the start.
     time: Column<i64>,
-    pub(crate) offset: Column<u64>,
+    pub(crate) has_own_time: Column<bool>,
+    offset: Column<u64>,
     len: Column<u32>,
+    /// The bar that it added, or [`NO_BAR`].
+    bar: Column<BarId>,
+    pub(crate) process: Column<ProcessId>,
     pub(crate) severity: Column<Option<Severity>>,
     pub(crate) component: Column<Component>,
-    pub(crate) file: Column<Option<Name>>,
+    pub(crate) source_file: Column<Option<Name>>,
 }
 
 const UNDATED: i64 = i64::MIN;
+const NO_BAR: BarId = BarId::MAX;
 
+/// Entries are added, then [`Store::finish`] is called, and from then on it does not change.
 #[derive(Debug, Default)]
 pub(crate) struct Store {
     pub(crate) entries: Entries,
     pub(crate) bars: Bars,
     pub(crate) names: Names,
+    pub(crate) processes: Processes,
     pub(crate) summary: Summary,
+    /// Of all requests together.
+    pub(crate) sources: Sources,
     cache_syncs: CacheSyncs,
-    first_time: Option<i64>,
-    latest_time: Option<i64>,
+    parts: Vec<adopt::Part>,
+    /// Each lead with each bar that it stands for, sorted.
+    joined: Vec<(BarId, BarId)>,
+    /// The entries along the time line, and each one's place in that. Empty with one process.
+    order: Vec<EntryId>,
+    ranks: Vec<u32>,
     extent: Option<(i64, i64)>,
 }
 
 impl Store {
-    pub(crate) fn add(&mut self, entry: &Entry<'_>) {
+    /// `text` is where its reader can find the entry's text again.
+    pub(crate) fn add(&mut self, entry: &Entry<'_>, text: Range<u64>) {
         let id = self.len();
-        let trace_end = || entry.trace().and_then(|trace| Some(trace.start()?.0 + trace.duration_us()));
-        let time = entry.time().map(|time| time.0).or_else(trace_end).or(self.latest_time);
-        self.latest_time = time;
-        self.first_time = self.first_time.or(time);
-        time.into_iter().for_each(|time| self.extend_to(time));
-
-        let (range, component) = (entry.input_range(), entry.component());
+        let (process, time) = self.processes.observe(entry);
         self.entries.time.push(time.unwrap_or(UNDATED));
-        self.entries.offset.push(range.start);
-        self.entries.len.push((range.end - range.start) as u32);
+        self.entries.has_own_time.push(entry.time().is_some());
+        self.entries.offset.push(text.start);
+        self.entries.len.push((text.end - text.start) as u32);
+        self.entries.process.push(process);
         self.entries.severity.push(entry.severity());
-        self.entries.component.push(component);
-        self.entries.file.push(entry.file().map(|file| self.names.intern(file)));
+        self.entries.component.push(entry.component());
+        self.entries.source_file.push(entry.source_file().map(|file| self.names.intern(file)));
+        self.summary.add(entry);
 
-        let segments = entry.trace().map(segments).unwrap_or_default();
-        self.summary.add(entry, &segments);
-        let Some(time) = time else { return };
-        if let Some(trace) = entry.trace() {
-            let start = trace.start().map_or(time - trace.duration_us(), |start| start.0);
-            self.extend_to(start);
-            self.extend_to(start + trace.duration_us());
-            self.bars.add_trace(id, start, trace, &segments, &mut self.names);
-        } else if component == Component::Controllers
-            && let Some((cache, start)) = self.cache_syncs.observe(entry, time, &mut self.names)
-        {
-            self.bars.add_cache_sync(id, start..time.max(start), cache, &mut self.names);
+        let bar = time.and_then(|time| self.record_bar(id, entry, time));
+        self.entries.bar.push(bar.unwrap_or(NO_BAR));
+        time.into_iter().for_each(|time| self.extend_to(time));
+    }
+
+    /// Joins requests, and merges the processes on one time line.
+    pub(crate) fn finish(&mut self) {
+        self.processes.finish();
+        self.join();
+        for bar in 0..self.bars.len() {
+            if !matches!(self.bars.kind.get(bar), BarKind::LongRunning | BarKind::JoinedTo(_)) {
+                self.extend_to(self.bars.start.get(bar));
+                self.extend_to(self.bars.end.get(bar));
+            }
         }
+        self.count_requests();
+        if self.processes.all.len() > 1 {
+            self.put_in_order();
+        }
+    }
+
+    /// A process's own entries keep their order even where its clock steps back.
+    fn put_in_order(&mut self) {
+        let mut reached = vec![i64::MIN; self.processes.all.len()];
+        let keys = Vec::from_iter((0..self.len()).map(|entry| {
+            let reached = &mut reached[usize::from(self.entries.process.get(entry))];
+            *reached = self.time(entry).max(*reached);
+            *reached
+        }));
+        self.order = (0..self.len()).collect();
+        self.order.sort_by_key(|&entry| keys[entry as usize]);
+        drop(keys);
+        self.ranks = vec![0; self.order.len()];
+        self.order.iter().zip(0..).for_each(|(&entry, rank)| self.ranks[entry as usize] = rank);
     }
 
     fn extend_to(&mut self, time: i64) {
@@ -88,6 +131,15 @@ impl Store {
         self.entries.time.len()
     }
 
+    /// The entry at a place on the time line.
+    pub(crate) fn nth(&self, rank: u32) -> EntryId {
+        self.order.get(rank as usize).copied().unwrap_or(rank)
+    }
+
+    pub(crate) fn rank(&self, entry: EntryId) -> u32 {
+        self.ranks.get(entry as usize).copied().unwrap_or(entry)
+    }
+
     /// From the earliest time in the log to the latest.
     pub(crate) fn extent(&self) -> (i64, i64) {
         self.extent.unwrap_or_default()
@@ -96,14 +148,44 @@ impl Store {
     #[inline]
     pub(crate) fn time(&self, entry: EntryId) -> i64 {
         match self.entries.time.get(entry) {
-            UNDATED => self.first_time.unwrap_or_default(),
+            UNDATED => {
+                self.processes.get(self.entries.process.get(entry)).first_time.unwrap_or(self.extent().0)
+            }
             time => time,
         }
     }
 
+    /// The bar that stands for an entry, which it may share with others.
+    #[inline]
+    pub(crate) fn bar_of(&self, entry: EntryId) -> Option<BarId> {
+        self.own_bar_of(entry).map(|bar| self.bars.lead(bar))
+    }
+
+    /// The bar as this entry alone told it, unless it is the one that stands for the others.
+    #[inline]
+    pub(crate) fn own_bar_of(&self, entry: EntryId) -> Option<BarId> {
+        Some(self.entries.bar.get(entry)).filter(|&bar| bar != NO_BAR)
+    }
+
+    /// [`Store::bar_of`], unless it is of a kind that is drawn as a mark at its end.
+    pub(crate) fn drawn_bar_of(&self, entry: EntryId) -> Option<BarId> {
+        self.bar_of(entry).filter(|&bar| self.bars.kind.get(bar) != BarKind::LongRunning)
+    }
+
+    /// All that a bar stands for, its own first.
+    pub(crate) fn entries_of(&self, bar: BarId) -> impl Iterator<Item = EntryId> {
+        let joined = self.joined[self.joined.partition_point(|&(lead, _)| lead < bar)..].iter();
+        let members = joined.take_while(move |&&(lead, _)| lead == bar).map(|&(_, member)| member);
+        [bar].into_iter().chain(members).map(|bar| self.bars.entry.get(bar))
+    }
+
+    pub(crate) fn process_of(&self, bar: BarId) -> ProcessId {
+        self.entries.process.get(self.bars.entry.get(bar))
+    }
+
     /// The time that an entry covers: its bar's, or a single instant.
     pub(crate) fn interval(&self, entry: EntryId) -> (i64, i64) {
-        match self.bars.of_entry(entry) {
+        match self.drawn_bar_of(entry) {
             Some(bar) => (self.bars.start.get(bar), self.bars.end.get(bar)),
             None => (self.time(entry), self.time(entry)),
         }
@@ -114,41 +196,7 @@ impl Store {
         offset..offset + u64::from(self.entries.len.get(entry))
     }
 
-    pub(crate) fn label(&self, bar: BarId) -> Label<'_> {
-        let text = |name: Option<Name>| name.map(|name| self.names.text(name));
-        Label {
-            action: self.names.text(self.bars.action.get(bar)),
-            subject: text(self.bars.subject.get(bar)),
-            object: text(self.bars.object.get(bar)),
-        }
-    }
-
-    /// Who waited for a bar: the client of a request, else the server.
-    pub(crate) fn caller(&self, bar: BarId) -> &str {
-        match (self.bars.client.get(bar), self.bars.kind.get(bar)) {
-            (Some(client), _) => self.names.text(client),
-            (None, BarKind::Request) => "unknown client",
-            (None, _) if self.label(bar).action == NAMELESS => "unknown client",
-            (None, _) => "the server itself",
-        }
-    }
-
-    /// A trace as the log list words it, which the search covers too: `PUT leases/a by kubelet`.
-    pub(crate) fn sentence(&self, bar: BarId) -> String {
-        format!(
-            "{} by {}{}",
-            self.label(bar),
-            self.caller(bar),
-            if self.bars.failed.get(bar) { ", failed" } else { "" }
-        )
-    }
-
-    /// The bar of an entry that is a Trace block.
-    pub(crate) fn trace_of(&self, entry: EntryId) -> Option<BarId> {
-        self.bars.of_entry(entry).filter(|&bar| self.bars.kind.get(bar) != BarKind::CacheSync)
-    }
-
-    /// Roughly the memory that names can need to grow, plus two indexes of the whole store.
+    /// Roughly the memory that names can need to grow, plus joining and two indexes of the whole store.
     pub(crate) fn working_bytes(&self) -> usize {
         (self.len() as usize).saturating_mul(20)
             + (self.bars.len() as usize).saturating_mul(80)
@@ -164,9 +212,18 @@ pub(crate) mod fixtures {
     pub(crate) const SAMPLE: &str = include_str!("../../assets/sample.log");
 
     pub(crate) fn store(text: &str) -> Store {
-        let (mut store, mut parser) = (Store::default(), Parser::new(Options::default()));
-        parser.feed(text.as_bytes(), |entry| store.add(entry)).unwrap();
-        parser.finish(|entry| store.add(entry)).unwrap();
+        store_of(&[text])
+    }
+
+    /// Each text is a file, named by its place.
+    pub(crate) fn store_of(texts: &[&str]) -> Store {
+        let mut store = Store::default();
+        for (at, text) in texts.iter().enumerate() {
+            let mut parser = Parser::new(Options::default().year(2024).name(at.to_string()));
+            parser.feed(text.as_bytes(), |entry| store.add(entry, entry.input_range())).unwrap();
+            parser.finish(|entry| store.add(entry, entry.input_range())).unwrap();
+        }
+        store.finish();
         store
     }
 

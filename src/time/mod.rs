@@ -3,6 +3,7 @@
 //! A *local* time counts microseconds from 1970 on the clock of the machine that wrote the log.
 //! A [`Zone`] turns it into a [`Timestamp`].
 
+pub(crate) mod lead;
 mod zone;
 
 use std::cell::Cell;

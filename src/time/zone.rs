@@ -33,7 +33,7 @@ impl Zone {
     }
 
     /// Reads `Z` or an offset.
-    pub(crate) fn from_offset(text: &str) -> Option<Self> {
+    fn from_offset(text: &str) -> Option<Self> {
         if matches!(text, "Z" | "z") { Some(Self::UTC) } else { offset(text).map(Self::fixed) }
     }
 

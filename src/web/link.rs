@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use gloo::events::EventListener;
+use js_sys::Array;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, BlobPropertyBag, ErrorEvent, MessageEvent, Url, Worker};
 
-use super::protocol::{Question, TOPICS, ToPage, ToWorker, decode, encode};
+use super::protocol::{Opening, Question, TOPICS, ToPage, ToWorker, decode, encode};
 
 /// The worker's address carries the files to load, so that this text needs no escaping.
 const LOADER: &str = r#"
@@ -31,20 +32,26 @@ type Listener = Rc<dyn Fn(ToPage)>;
 pub(super) struct Link {
     worker: Worker,
     loader_url: String,
-    /// The log, until the worker is ready for it.
-    unsent: RefCell<Option<Blob>>,
+    /// The files, until the worker is ready for them.
+    unsent: RefCell<Option<Array>>,
+    /// The worker's copies, which stay readable when the files change.
+    pub(super) copies: Rc<RefCell<Vec<Blob>>>,
     slots: RefCell<[Slot; TOPICS]>,
     listener: RefCell<Option<Listener>>,
-    _events: [EventListener; 2],
+    _events: [EventListener; 3],
 }
 
 impl Link {
-    /// Starts a worker that reads `log`.
-    pub(super) fn open(log: Blob) -> Result<Rc<Self>, JsValue> {
+    /// Starts a worker that reads `files`.
+    pub(super) fn open<'a>(
+        opening: &Opening,
+        files: impl Iterator<Item = &'a Blob>,
+    ) -> Result<Rc<Self>, JsValue> {
+        let log: Array = [encode(opening)].into_iter().chain(files.map(JsValue::from)).collect();
         // Only a worker from a `blob:` address is bound by the page's Content-Security-Policy.
         let kind = BlobPropertyBag::new();
         kind.set_type("text/javascript");
-        let loader = Blob::new_with_str_sequence_and_options(&js_sys::Array::of1(&LOADER.into()), &kind)?;
+        let loader = Blob::new_with_str_sequence_and_options(&Array::of1(&LOADER.into()), &kind)?;
         let loader_url = Url::create_object_url_with_blob(&loader)?;
         let base = gloo::utils::document().base_uri()?.unwrap_or_default();
         let locate = |file| Url::new_with_base(file, &base).map(|url| url.href());
@@ -61,7 +68,14 @@ impl Link {
                     }
                 })
             };
+            let copies = Rc::<RefCell<Vec<Blob>>>::default();
+            let received = copies.clone();
             let events = [
+                EventListener::new(&worker, "message", move |event| {
+                    if let Ok(files) = event.unchecked_ref::<MessageEvent>().data().dyn_into::<Array>() {
+                        received.replace(files.iter().map(JsCast::unchecked_into).collect());
+                    }
+                }),
                 on("message", |event| decode(&event.dyn_ref::<MessageEvent>()?.data())),
                 on("error", |event| {
                     let reason = event
@@ -74,6 +88,7 @@ impl Link {
                 worker,
                 loader_url,
                 unsent: RefCell::new(Some(log)),
+                copies,
                 slots: RefCell::default(),
                 listener: RefCell::default(),
                 _events: events,

@@ -1,16 +1,21 @@
-//! What the page and the worker say to each other. The log itself is posted as a `Blob`.
+//! What the page and the worker say to each other. The files are posted as an array of `Blob`s
+//! after an [`Opening`], and the worker's own copies come back as one.
 
 use js_sys::Uint8Array;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::Note;
-use crate::analysis::breakdown::Breakdown;
-use crate::analysis::summary::Summary;
-use crate::present::{Brief, Details, MomentCard, Row};
-use crate::scene::{Scene, Viewport, Window};
+use crate::present::{Brief, Details, MomentCard, Overall, Row};
+use crate::scene::{Scene, Viewport};
 use crate::store::EntryId;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Opening {
+    pub(super) names: Vec<String>,
+    pub(super) zone: Option<String>,
+    pub(super) year: Option<i16>,
+}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum ToWorker {
@@ -102,14 +107,12 @@ pub(super) enum ToPage {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Opened {
-    pub(super) summary: Summary,
-    /// Of all requests together.
-    pub(super) breakdown: Breakdown,
-    pub(super) notes: Vec<Note>,
-    pub(super) whole: Window,
+    pub(super) overall: Overall,
     pub(super) moments: Vec<MomentCard>,
-    /// Why only a part of the file was read.
-    pub(super) cut_short: Option<String>,
+    /// For each file, whether it gave any entry.
+    pub(super) used: Vec<bool>,
+    /// Why some file, or some part of one, was not read.
+    pub(super) problem: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

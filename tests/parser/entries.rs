@@ -45,8 +45,8 @@ fn lines_of_other_loggers_are_entries_of_their_own() {
     ];
     let log = read(line("first") + &others.join("\n") + "\n" + &line("last"));
     assert_eq!(log.column("message"), ["first", others[0], others[1], others[2], "last"]);
-    assert_eq!(log.column("severity"), ["info", "null", "null", "null", "info"]);
-    assert_eq!(log.count_of("unrecognised"), 3);
+    assert_eq!(log.column("severity"), ["info", "null", "null", "fatal", "info"]);
+    assert_eq!(log.count_of("unrecognised"), 2);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Logs that are not ours to ship, checked when they are at hand.
 
+use std::path::PathBuf;
+
 use crate::harness::{Log, flatten, options, read_chunks};
 use crate::properties::assert_consistent;
 use crate::support::outside_log;
@@ -42,16 +44,55 @@ fn cluster_logs_give_their_known_values() {
     }
 }
 
+/// The id and the total of each Trace header, found by a plain search of the decoded text.
+fn headers(bytes: &[u8]) -> Vec<(String, f64)> {
+    let text = match bytes.strip_prefix(b"\xff\xfe") {
+        Some(rest) => String::from_utf16_lossy(&Vec::from_iter(
+            rest.as_chunks().0.iter().copied().map(u16::from_le_bytes),
+        )),
+        None => String::from_utf8_lossy(bytes).into_owned(),
+    };
+    let header = |line: &str| {
+        let (start, total) = line.split_once("(total time: ")?;
+        let total: jiff::SignedDuration = total.split_once(')')?.0.parse().ok()?;
+        Some((start.split_once("Trace[")?.1.split_once(']')?.0.to_owned(), total.as_secs_f64() * 1e6))
+    };
+    text.lines().filter_map(header).collect()
+}
+
 #[test]
-fn every_trace_in_the_text_recordings_is_complete() {
-    let Some(folder) = outside_log("recorded") else { return };
-    for run in std::fs::read_dir(folder).unwrap().map(|run| run.unwrap().path()) {
-        if !run.to_string_lossy().ends_with("json") {
-            let text = std::fs::read_to_string(run.join("apiserver.log")).unwrap();
-            let log = read(text.as_bytes());
-            let complete = log.traces().into_iter().filter(|trace| trace["complete"] == true).count();
-            assert_eq!(complete, text.matches("(total time: ").count(), "{run:?}");
-            assert_consistent(&log);
+fn every_trace_header_becomes_exactly_one_trace_with_its_total() {
+    let (Some(public), Some(recorded)) = (outside_log("public"), outside_log("recorded")) else { return };
+    let list = |folder: PathBuf| std::fs::read_dir(folder).unwrap().map(|item| item.unwrap().path());
+    let mut checked = 0;
+    for path in list(public)
+        .chain(list(recorded).flat_map(list))
+        .filter(|path| path.extension().is_some_and(|extension| extension == "log"))
+    {
+        let bytes = std::fs::read(&path).unwrap();
+        let (log, mut expected) = (read(&bytes), headers(&bytes));
+        let whole = log.traces().into_iter().filter(|trace| trace["name"] != "");
+        let mut found =
+            Vec::from_iter(whole.map(|trace| {
+                (trace["id"].as_str().unwrap().to_owned(), trace["duration_us"].as_f64().unwrap())
+            }));
+        [&mut found, &mut expected]
+            .into_iter()
+            .for_each(|traces| traces.sort_by(|a, b| a.partial_cmp(b).unwrap()));
+        assert_eq!(found.len(), expected.len(), "{path:?}");
+        for (found, expected) in found.iter().zip(&expected) {
+            // The header truncates to milliseconds what the END line gives exactly.
+            assert!(
+                found.0 == expected.0 && (-1.0..1000.0).contains(&(found.1 - expected.1)),
+                "{path:?}: {found:?} for {expected:?}"
+            );
         }
+        assert!(
+            log.traces().iter().all(|trace| trace["name"] == "" || trace["complete"] == true),
+            "{path:?}"
+        );
+        assert_consistent(&log);
+        checked += found.len();
     }
+    assert!(checked > 1000);
 }

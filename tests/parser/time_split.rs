@@ -67,12 +67,12 @@ fn time_that_nothing_covers_is_not_guessed() {
 }
 
 #[test]
-fn a_write_from_before_nesting_is_not_blamed_on_storage() {
+fn a_lone_write_from_before_nesting_is_not_blamed_on_storage() {
     let text =
         block("\"Create\" url:/api/v1/pods", 700, &["---\"Object stored in database\" 700ms (09:15:01.700)"]);
     assert_eq!(read(&text).split(), [700, 0, 0, 0]);
     let old = read(text.replace("trace.go:236", "trace.go:205"));
-    assert_eq!((old.split(), old.count_of("traces_not_joined")), ([0, 0, 0, 700], 1));
+    assert_eq!(old.split(), [0, 0, 0, 700]);
 }
 
 #[test]

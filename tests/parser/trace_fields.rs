@@ -68,7 +68,7 @@ fn a_request_says_who_asked_for_what() {
     let request = |audit_id, verb, resource, client| {
         json!({
             "audit_id": audit_id, "start": "2024-03-04T09:15:01.000000Z", "duration_us": 600_000, "verb": verb,
-            "resource": resource, "client": client, "status": null,
+            "resource": resource, "client": client, "status": null, "long_running": false, "complete": true, "sources": ["trace"],
             "time_us": {"storage": 0, "webhook": 0, "queue": 0, "response": 0, "other": 600_000},
         })
     };

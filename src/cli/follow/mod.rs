@@ -121,7 +121,7 @@ impl Follower<'_> {
         let mut reading = Reading {
             printer: Printer::new(part.offset),
             tail: Tail::new(part),
-            parser: Parser::new(options),
+            parser: Parser::for_growing_file(options),
         };
         let (mut last_growth, mut successor) = (Instant::now(), None::<(Part, Instant)>);
         let next = loop {
@@ -207,7 +207,8 @@ impl Follower<'_> {
         }
         self.last_entry = printer.last_entry.or(self.last_entry);
         self.utc_offset = printer.utc_offset.or(self.utc_offset);
-        let Some((path, place)) = self.state_path.zip(tail.place_at(printer.written_to, self.done_until))
+        let Some((path, place)) =
+            self.state_path.zip(tail.place_at(printer.resume_point(parser.held_from()), self.done_until))
         else {
             return Ok(());
         };

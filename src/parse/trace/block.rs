@@ -4,19 +4,20 @@ use std::borrow::Cow;
 
 use nom::Parser;
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take, take_till};
-use nom::combinator::{opt, value};
-use nom::sequence::delimited;
+use nom::bytes::complete::{tag, take_till};
+use nom::combinator::opt;
+use nom::sequence::{delimited, preceded};
 
 use super::ChildKind;
 use super::fields::split_from_name;
 use crate::parse::Parsed;
 use crate::parse::quoted::quoted;
 use crate::parse::scalar::{
-    LONGEST_DURATION, byte, clock, digits, go_duration, iso_date, number, plausible_date,
+    LONGEST_DURATION, byte, clock, digits, go_duration, iso_date, month_name, number, plausible_date,
 };
+use crate::parse::written::utc_offset;
 use crate::scan;
-use crate::time::{HOUR, MILLISECOND, MINUTE, MONTH_NAMES};
+use crate::time::MILLISECOND;
 
 /// Items nested deeper are listed at this depth.
 pub(super) const DEEPEST: usize = 64;
@@ -64,7 +65,6 @@ pub(super) enum At {
 
 impl Block<'_> {
     /// The latest time that its last item shows, which is about when the block was printed.
-    #[cfg(any(feature = "cli", all(feature = "filter", target_family = "wasm")))]
     pub(crate) fn last_time_of_day(&self) -> Option<i64> {
         let item = self.items.last()?;
         let At::TimeOfDay(time_of_day) = item.at else { return None };
@@ -82,6 +82,16 @@ pub(crate) fn marker_len(text: &[u8]) -> Option<usize> {
     let id = text.strip_prefix(b"Trace[")?;
     let digits = id.iter().take(20).take_while(|b| b.is_ascii_digit()).count();
     (digits > 0 && id[digits..].starts_with(b"]:")).then_some(b"Trace[]:".len() + digits)
+}
+
+/// Where a block starts in a line on which another logger has replaced the klog header.
+pub(crate) fn heading_after_prefix(line: &[u8]) -> Option<usize> {
+    const LONGEST_PREFIX: usize = 400;
+    line.first().filter(|first| !first.is_ascii_whitespace())?;
+    let at = memchr::memmem::find(&line[..line.len().min(LONGEST_PREFIX)], b"Trace[").filter(|&at| at > 0)?;
+    let rest = &line[at + marker_len(&line[at..])?..];
+    (line[at - 1].is_ascii_whitespace() && rest.starts_with(b" \"") && last_timing(rest).is_some())
+        .then_some(at)
 }
 
 /// Returns `None` when the text is no Trace block, nor a part of one.
@@ -172,7 +182,7 @@ impl<'a> Block<'a> {
         let (rest, (since_start, printed)) = (duration(), duration()).parse(line.as_bytes()).ok()?;
         let text = &line[line.len() - rest.len()..];
         if let Some(leftover) =
-            text.strip_prefix("END").filter(|rest| rest.bytes().next().is_none_or(|b| b <= b' '))
+            text.strip_prefix("END").filter(|rest| rest.bytes().next().is_none_or(|b| b <= b' ' || b == b'`'))
         {
             self.total = Some(since_start.max(0));
             return Some(leftover);
@@ -225,19 +235,16 @@ fn timing(input: &[u8]) -> Parsed<'_, Timing> {
 }
 
 fn named_month_start(input: &[u8]) -> Parsed<'_, (i64, Option<i64>)> {
-    let month =
-        take(3_usize).map_opt(|name: &[u8]| MONTH_NAMES.iter().position(|month| month.as_bytes() == name));
-    (digits::<2>, byte(b'-'), month, byte(b'-'), digits::<4>, byte(b' '), clock)
+    (digits::<2>, byte(b'-'), month_name, byte(b'-'), digits::<4>, byte(b' '), clock)
         .map_opt(|(day, (), month, (), year, (), time)| {
-            Some((plausible_date(year, month as u32 + 1, day)? + time, None))
+            Some((plausible_date(year, month, day)? + time, None))
         })
         .parse(input)
 }
 
 /// `started: 2020-03-04 09:15:01.2 +0000 UTC m=+88.1`
 fn go_time_start(input: &[u8]) -> Parsed<'_, (i64, Option<i64>)> {
-    let offset = (alt((value(1, tag(" +")), value(-1, tag(" -")))), digits::<2>, digits::<2>)
-        .map(|(sign, hours, minutes)| sign * (i64::from(hours) * HOUR + i64::from(minutes) * MINUTE));
+    let offset = preceded(byte(b' '), utc_offset);
     (tag("started: "), iso_date, byte(b' '), clock, offset, take_till(|b| b == b')' || b == b'('))
         .map(|(_, date, (), time, offset, _)| (date + time, Some(offset)))
         .parse(input)

@@ -1,6 +1,7 @@
 //! Trace blocks: `block` reads what was printed, and `place` works out what happened.
 
 pub(crate) mod block;
+mod etcd;
 pub(crate) mod fields;
 pub(crate) mod place;
 mod span_end;
@@ -70,7 +71,6 @@ impl<'a> Trace<'a> {
     }
 
     /// The error that its last failing step reports.
-    #[cfg(feature = "web")]
     pub(crate) fn error(&self) -> Option<&'a str> {
         let mut error = None;
         self.walk(&mut |child, _| {
@@ -91,7 +91,6 @@ impl<'a> Trace<'a> {
     }
 
     /// Calls `visit` with each step and nested trace, parents first, and its depth from 1.
-    #[cfg(any(feature = "cli", feature = "web"))]
     pub(crate) fn walk<'t>(&'t self, visit: &mut impl FnMut(&'t Child<'a>, usize)) {
         fn walk<'t, 'a>(
             children: &'t [Child<'a>],

@@ -51,7 +51,6 @@ pub(crate) fn place<'a>(
     let predates_nesting = source_line.is_some_and(|line| line <= LAST_LINE_WITHOUT_NESTING)
         && !block.fields.starts_with("accept:");
     for (happened, kind) in [
-        (predates_nesting, NoteKind::TracesNotJoined),
         (!complete, NoteKind::IncompleteTrace),
         (complete && !block.unread.is_empty(), NoteKind::UnreadTraceText),
         (block.too_deep, NoteKind::NestingTooDeep),

@@ -3,9 +3,10 @@
 use leptos::html::Input;
 use leptos::prelude::*;
 
+use super::files::Files;
 use super::help::Help;
 use super::intake::Intake;
-use super::opener::Opener;
+use super::opener::{Intent, Opener};
 use super::theme::{Theme, ThemeButton};
 use super::viewer::Viewer;
 use super::welcome::Welcome;
@@ -18,7 +19,6 @@ pub(crate) fn App() -> impl IntoView {
     provide_context(Theme::follow_preference());
 
     let has_log = move || opener.log.with(Option::is_some);
-    let file_name = move || opener.log.with(|log| log.as_ref().map(|log| log.name.clone()));
     let content = move || {
         query.set(String::new());
         match opener.log.get() {
@@ -30,11 +30,7 @@ pub(crate) fn App() -> impl IntoView {
         <header class="top-bar">
             <h1 class="brand"><img src="icon.svg" alt="" width="20" height="20" />"klogscope"</h1>
             <Show when=has_log>
-                <span class="file">
-                    <span class="file-name" title=file_name>{file_name}</span>
-                    <button class="icon" aria-label="Close the log" title="Close" on:click=move |_| opener.close()>"×"</button>
-                </span>
-                <button on:click=move |_| opener.choose()>"Open…"</button>
+                <Files opener />
             </Show>
             <input
                 type="search"
@@ -62,7 +58,7 @@ fn Status(opener: Opener) -> impl IntoView {
     let is_loading = Memo::new(move |_| opener.loading.with(Option::is_some));
     let text = move || match opener.log.get() {
         _ if is_loading.get() => "Reading…".to_owned(),
-        Some(log) => headline(log.opened.summary.entries, log.opened.summary.traces),
+        Some(log) => headline(log.opened.overall.summary.entries, log.opened.overall.summary.traces),
         None => "No log open".to_owned(),
     };
     view! { <span class="status" role="status" aria-busy=move || is_loading.get().to_string()>{text}</span> }
@@ -99,7 +95,7 @@ fn ProblemBanner(opener: Opener) -> impl IntoView {
             view! {
                 <div class="problem" role="alert">
                     <span>{problem.message}</span>
-                    {problem.offers_reload.then(|| view! { <button on:click=move |_| opener.choose()>"Reload the file…"</button> })}
+                    {problem.offers_reload.then(|| view! { <button on:click=move |_| opener.choose(Intent::Replace)>"Reload the file…"</button> })}
                     <button class="icon" aria-label="Dismiss" on:click=move |_| opener.problem.set(None)>"×"</button>
                 </div>
             }

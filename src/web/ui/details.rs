@@ -4,7 +4,8 @@ use leptos::prelude::*;
 
 use super::breakdown::{BreakdownBar, BreakdownTable};
 use super::log_list::SeverityMark;
-use crate::present::{Brief, Details, StepLine};
+use super::state::{Follow, State};
+use crate::present::{Brief, Details, Related, StepLine};
 use crate::wording::{clock, date, duration, exact_duration};
 
 /// `1.29 s from 06:02:08.382 · kubelet`
@@ -17,24 +18,48 @@ pub(super) fn when_and_who(brief: &Brief) -> String {
 }
 
 #[component]
-pub(super) fn EntryDetails(details: Details) -> impl IntoView {
-    let Details { brief, trace_id, is_incomplete, source, fields, steps, text, is_abridged } = details;
+pub(super) fn EntryDetails(state: State, details: Details) -> impl IntoView {
+    let Details {
+        brief,
+        trace_id,
+        is_incomplete,
+        is_long_running,
+        is_traced,
+        facts: origin,
+        related,
+        fields,
+        steps,
+        text,
+        is_abridged,
+    } = details;
     let (start, end) = brief.interval;
     let facts = [
         ("trace", trace_id.clone()),
         ("took", (start != end).then(|| exact_duration(end - start))),
         ("date", brief.has_time.then(|| date(start))),
-        ("source", source),
     ];
-    let facts = Vec::from_iter(facts.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
+    let facts = Vec::from_iter(
+        facts.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).chain(origin),
+    );
+    let selected = brief.entry;
+    let sibling = move |Related { entry, name }| view! { <button aria-pressed=(entry == selected).to_string() on:click=move |_| state.select(entry, Follow::Stay)>{name}</button> };
     let has_steps = !steps.is_empty();
     let steps = steps.into_iter().map(move |step| view! { <Step step total=end - start /> }).collect_view();
-    let no_steps = "The log prints no step for this trace: either each was short, or the call failed before reaching one.";
+    let no_steps = match is_traced {
+        true => {
+            "The log prints no step for this: either each was short, or the call failed before reaching one."
+        }
+        false => {
+            "No Trace block tells of this request. Any parts above are measured totals, drawn in their usual order."
+        }
+    };
     view! {
-        <h3>{trace_id.is_none().then(|| view! { <SeverityMark severity=brief.severity /> })}{brief.title.clone()}</h3>
+        <h3>{(brief.breakdown.is_none() && !is_long_running).then(|| view! { <SeverityMark severity=brief.severity /> })}{brief.title.clone()}</h3>
         <p class="muted">{when_and_who(&brief)}</p>
         {brief.error.map(|error| view! { <p class="caution failure"><b>"Failed: "</b>{error}</p> })}
-        {is_incomplete.then(|| view! { <p class="caution">"Incomplete: part of this Trace block is missing from the log."</p> })}
+        {is_incomplete.then(|| view! { <p class="caution">"Incomplete: the log shows only a part of this."</p> })}
+        {is_long_running.then(|| view! { <p class="caution">"A watch or a stream. It is long by nature, and does not count as slow."</p> })}
+        {(!related.is_empty()).then(|| view! { <p class="related" role="group" aria-label="Entries about it">{related.into_iter().map(sibling).collect_view()}</p> })}
         {brief.breakdown.map(|breakdown| view! {
             <h4>"Where the time went"</h4>
             <BreakdownTable breakdown />

@@ -2,10 +2,12 @@
 
 use leptos::ev;
 use leptos::prelude::*;
-use web_sys::{DataTransfer, HtmlInputElement};
+use leptos::task::spawn_local;
+use web_sys::{DataTransfer, Element, HtmlInputElement};
 
+use super::folder::{dropped_entries, files_within};
 use super::keys::is_typing;
-use super::opener::Opener;
+use super::opener::{Intent, Opener};
 
 #[component]
 pub(super) fn Intake(opener: Opener) -> impl IntoView {
@@ -13,10 +15,19 @@ pub(super) fn Intake(opener: Opener) -> impl IntoView {
     let drag_depth = RwSignal::new(0_u32);
     // Dragging a selection within the page is not an attempt to open it.
     let is_own_drag = StoredValue::new(false);
-    let open = move |data: Option<DataTransfer>| {
+    let open = move |data: Option<DataTransfer>, intent| {
         let Some(data) = data else { return };
+        let entries = dropped_entries(&data);
+        if !entries.is_empty() {
+            return spawn_local(async move {
+                match files_within(entries).await {
+                    Ok(files) => opener.open(files, intent),
+                    Err(problem) => opener.report(problem),
+                }
+            });
+        }
         match (data.files().filter(|files| files.length() > 0), data.get_data("text/plain")) {
-            (Some(files), _) => opener.open_first(&files),
+            (Some(files), _) => opener.open_list(&files, intent),
             (None, Ok(text)) if !text.is_empty() => opener.open_text(&text),
             _ => {}
         }
@@ -38,25 +49,34 @@ pub(super) fn Intake(opener: Opener) -> impl IntoView {
         drag_depth.set(0);
         if !is_own_drag.get_value() {
             event.prevent_default();
-            open(event.data_transfer());
+            let is_over_add =
+                event_target::<Element>(&event).closest(".drop-add").is_ok_and(|found| found.is_some());
+            open(event.data_transfer(), if is_over_add { Intent::Add } else { Intent::Replace });
         }
     });
     window_event_listener(ev::paste, move |event| {
         if !is_typing(&event) {
-            open(event.clipboard_data());
+            open(event.clipboard_data(), Intent::Replace);
         }
     });
 
     let chosen = move |event: ev::Event| {
         let input = event_target::<HtmlInputElement>(&event);
-        input.files().inspect(|files| opener.open_first(files));
+        input
+            .files()
+            .filter(|files| files.length() > 0)
+            .inspect(|files| opener.open_list(files, opener.intent.get_value()));
+        opener.intent.set_value(Intent::Replace);
         // Otherwise choosing the same file again would go unnoticed.
         input.set_value("");
     };
     view! {
-        <input type="file" hidden aria-label="Log file" node_ref=opener.chooser on:change=chosen />
+        <input type="file" multiple hidden aria-label="Log files" node_ref=opener.chooser on:change=chosen />
         <Show when=move || { drag_depth.get() > 0 }>
-            <div class="drop-cover">"Drop to open"</div>
+            <div class="drop-cover">
+                <div>"Drop to open"</div>
+                <Show when=move || opener.log.with(Option::is_some)><div class="drop-add">"Drop to add to the time line"</div></Show>
+            </div>
         </Show>
     }
 }

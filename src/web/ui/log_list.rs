@@ -64,7 +64,7 @@ pub(super) fn LogList(state: State, entries: u32) -> impl IntoView {
         (None, Some(matches)) => {
             format!("{} of {} match", grouped(u64::from(matches)), grouped(u64::from(entries)))
         }
-        (None, None) => "in file order".to_owned(),
+        (None, None) => String::new(),
     };
     let shift = move || {
         format!(
@@ -91,7 +91,7 @@ pub(super) fn LogList(state: State, entries: u32) -> impl IntoView {
 
 #[component]
 fn LogRow(state: State, row: Row) -> impl IntoView {
-    let Row { entry, time, interval, severity, source, took, pieces } = row;
+    let Row { entry, time, interval, severity, process, source, took, pieces } = row;
     let piece = |(text, is_match): (String, bool)| {
         if is_match { view! { <mark>{text}</mark> }.into_any() } else { text.into_any() }
     };
@@ -107,6 +107,7 @@ fn LogRow(state: State, row: Row) -> impl IntoView {
         >
             <SeverityMark severity />
             <span class="time" title=time.map(date)>{time.map(|time| clock(time, 6))}</span>
+            {process.map(|name| { let title = name.clone(); view! { <span class="process" title=title>{name}</span> } })}
             <span class="source">{source}</span>
             <span class="text">{took.map(|took| view! { <b class="took">{took}</b> })}{pieces.into_iter().map(piece).collect_view()}</span>
         </div>

@@ -3,6 +3,8 @@
 mod app;
 mod breakdown;
 mod details;
+mod files;
+mod folder;
 mod gestures;
 mod help;
 mod intake;

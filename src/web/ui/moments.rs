@@ -7,7 +7,7 @@ use web_sys::{ScrollIntoViewOptions, ScrollLogicalPosition};
 use super::breakdown::{BreakdownBar, largest_part};
 use super::state::State;
 use crate::present::MomentCard;
-use crate::wording::{NO_TRACES, clock, date};
+use crate::wording::{NO_REQUESTS, clock, date};
 
 #[component]
 pub(super) fn Moments(state: State, has_traces: bool) -> impl IntoView {
@@ -17,7 +17,7 @@ pub(super) fn Moments(state: State, has_traces: bool) -> impl IntoView {
         body.get().inspect(|body| body.set_scroll_top(0));
     });
     let list = move || match state.moments.get() {
-        _ if !has_traces => view! { <p class="empty">{NO_TRACES}</p> }.into_any(),
+        _ if !has_traces => view! { <p class="empty">{NO_REQUESTS}</p> }.into_any(),
         cards if cards.is_empty() => view! { <p class="empty">"No trace matches the search."</p> }.into_any(),
         cards => {
             view! { <ol>{cards.into_iter().map(|card| view! { <Card state card /> }).collect_view()}</ol> }

@@ -1,5 +1,6 @@
 //! Opening a log. The one on screen stays there until its successor has loaded.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use leptos::prelude::*;
@@ -9,13 +10,29 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, FileList};
 
 use crate::web::link::Link;
-use crate::web::protocol::{Opened, ToPage};
+use crate::web::protocol::{Opened, Opening, ToPage};
+use crate::wording::counted;
 
 const SAMPLE: &str = "sample.log";
 
 #[derive(Clone)]
-pub(super) struct OpenLog {
+pub(super) struct LogFile {
     pub(super) name: String,
+    pub(super) blob: Blob,
+}
+
+/// What becomes of the open files when more arrive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Intent {
+    Replace,
+    Add,
+}
+
+#[derive(Clone)]
+pub(super) struct OpenLog {
+    pub(super) files: Vec<LogFile>,
+    pub(super) zone: Option<String>,
+    pub(super) year: Option<i16>,
     pub(super) link: Rc<Link>,
     pub(super) opened: Rc<Opened>,
 }
@@ -40,6 +57,8 @@ pub(super) struct Opener {
     pub(super) loading: RwSignal<Option<Loading>>,
     pub(super) problem: RwSignal<Option<Problem>>,
     pub(super) chooser: NodeRef<leptos::html::Input>,
+    /// For the files that the chooser gives next.
+    pub(super) intent: StoredValue<Intent>,
     /// The worker of the log that is loading.
     newcomer: StoredValue<Option<Rc<Link>>, LocalStorage>,
 }
@@ -51,25 +70,24 @@ impl Opener {
             loading: RwSignal::new(None),
             problem: RwSignal::new(None),
             chooser: NodeRef::new(),
+            intent: StoredValue::new(Intent::Replace),
             newcomer: StoredValue::new_local(None),
         }
     }
 
-    pub(super) fn choose(self) {
+    pub(super) fn choose(self, intent: Intent) {
+        self.intent.set_value(intent);
         self.chooser.get_untracked().inspect(|input| input.click());
     }
 
-    pub(super) fn open_first(self, files: &FileList) {
-        let Some(file) = files.get(0) else { return };
-        self.open(file.name(), file.clone().into());
-        if files.length() > 1 {
-            self.report(format!("One log is shown at a time, so only {} was opened.", file.name()));
-        }
+    pub(super) fn open_list(self, files: &FileList, intent: Intent) {
+        let files = (0..files.length()).filter_map(|at| files.get(at));
+        self.open(files.map(|file| LogFile { name: file.name(), blob: file.into() }).collect(), intent);
     }
 
     pub(super) fn open_text(self, text: &str) {
         match Blob::new_with_str_sequence(&js_sys::Array::of1(&text.into())) {
-            Ok(blob) => self.open("Pasted text".to_owned(), blob),
+            Ok(blob) => self.open(vec![LogFile { name: "Pasted text".to_owned(), blob }], Intent::Replace),
             Err(_) => {
                 self.report("The pasted text is too large. Save it as a file and open that.".to_owned())
             }
@@ -84,7 +102,7 @@ impl Opener {
                 self.loading.with_untracked(Option::is_some) && self.newcomer.with_value(Option::is_none);
             match blob {
                 _ if !is_still_wanted => {}
-                Some(blob) => self.open(SAMPLE.to_owned(), blob),
+                Some(blob) => self.open(vec![LogFile { name: SAMPLE.to_owned(), blob }], Intent::Replace),
                 None => self.fail(format!("{SAMPLE} could not be fetched from this site.")),
             }
         });
@@ -96,29 +114,73 @@ impl Opener {
         self.loading.set(Some(Loading { name, bytes_read: 0, bytes }));
     }
 
-    fn open(self, name: String, blob: Blob) {
-        self.begin(name.clone(), blob.size() as u64);
-        let Ok(link) = Link::open(blob) else {
+    pub(super) fn open(self, arrivals: Vec<LogFile>, intent: Intent) {
+        let open = self.log.get_untracked().filter(|_| intent == Intent::Add);
+        let (mut files, zone, year) = open.map(|log| (log.files, log.zone, log.year)).unwrap_or_default();
+        if arrivals.is_empty() {
+            return self.fail("There is no file in that.".to_owned());
+        }
+        let mut names: HashSet<String> = files.iter().map(|file| file.name.clone()).collect();
+        for LogFile { name, blob } in arrivals {
+            let numbered = (2..).map(|number| format!("{name} ({number})"));
+            files.extend(
+                [name.clone()]
+                    .into_iter()
+                    .chain(numbered)
+                    .find(|name| names.insert(name.clone()))
+                    .map(|name| LogFile { name, blob }),
+            );
+        }
+        self.load(files, zone, year);
+    }
+
+    pub(super) fn remove(self, at: usize) {
+        let Some(OpenLog { mut files, zone, year, .. }) = self.log.get_untracked() else { return };
+        files.remove(at);
+        if files.is_empty() { self.close() } else { self.load(files, zone, year) }
+    }
+
+    pub(super) fn set_clock(self, zone: Option<String>, year: Option<i16>) {
+        self.log.get_untracked().into_iter().for_each(|log| self.load(log.files, zone.clone(), year));
+    }
+
+    /// Any change reads all the files again, in a worker of its own.
+    fn load(self, files: Vec<LogFile>, zone: Option<String>, year: Option<i16>) {
+        let title = if let [only] = &files[..] {
+            only.name.clone()
+        } else {
+            counted(files.len() as u64, "file", "files")
+        };
+        self.begin(title, files.iter().map(|file| file.blob.size() as u64).sum());
+        let opening = Opening { names: files.iter().map(|file| file.name.clone()).collect(), zone, year };
+        let Ok(link) = Link::open(&opening, files.iter().map(|file| &file.blob)) else {
             return self.fail("This browser did not let the log reader start.".to_owned());
         };
         link.listen(move |message| match message {
             ToPage::Progress { bytes_read } => self
                 .loading
                 .update(|loading| loading.iter_mut().for_each(|loading| loading.bytes_read = bytes_read)),
-            ToPage::Opened(opened) => self.show(name.clone(), *opened),
-            ToPage::Failed(reason) => self.fail(format!("{name}: {reason}")),
+            ToPage::Opened(opened) => self.show(&opening, *opened),
+            ToPage::Failed(reason) => self.fail(reason),
             _ => {}
         });
         self.newcomer.set_value(Some(link));
     }
 
-    fn show(self, name: String, opened: Opened) {
+    fn show(self, opening: &Opening, opened: Opened) {
         let Some(link) = self.newcomer.get_value() else { return };
         self.cancel();
-        if let Some(reason) = &opened.cut_short {
-            self.report(format!("{name}: {reason}"));
-        }
-        self.log.set(Some(OpenLog { name, link, opened: Rc::new(opened) }));
+        opened.problem.iter().for_each(|problem| self.report(problem.clone()));
+        let files =
+            opening.names.iter().cloned().zip(link.copies.take()).map(|(name, blob)| LogFile { name, blob });
+        let files = files.zip(&opened.used).filter_map(|(file, is_used)| is_used.then_some(file)).collect();
+        self.log.set(Some(OpenLog {
+            files,
+            zone: opening.zone.clone(),
+            year: opening.year,
+            link,
+            opened: Rc::new(opened),
+        }));
     }
 
     pub(super) fn cancel(self) {

@@ -56,7 +56,7 @@ impl State {
     pub(super) fn new(log: &OpenLog, opener: Opener) -> Self {
         let state = Self {
             link: StoredValue::new_local(log.link.clone()),
-            motion: Motion::new(log.opened.whole),
+            motion: Motion::new(log.opened.overall.whole),
             view: RwSignal::default(),
             grouping: RwSignal::default(),
             selected: RwSignal::default(),

@@ -10,7 +10,7 @@ use super::painter::Picture;
 use super::scroller::{Scroll, Scroller};
 use super::state::{Follow, State};
 use super::tooltip::Tooltip;
-use crate::index::Grouping;
+use crate::index::{GroupKey, Grouping};
 use crate::scene::{Keep, Target, View, Viewport};
 use crate::web::protocol::Question;
 
@@ -28,7 +28,7 @@ fn tab_id(view: View) -> String {
 
 #[component]
 pub(super) fn Timeline(state: State) -> impl IntoView {
-    let (scroll, collapsed) = (Scroll::new(), RwSignal::new([false; 2]));
+    let (scroll, collapsed) = (Scroll::new(), RwSignal::new(Vec::new()));
     let content_height = Memo::new(move |_| state.scene.with(|scene| scene.content_height));
     let viewport = Memo::new(move |_| {
         let (width, height) = scroll.size.get();
@@ -135,7 +135,7 @@ fn Toolbar(state: State, rearranged: Callback<()>) -> impl IntoView {
 }
 
 #[component]
-fn Surface(state: State, scroll: Scroll, collapsed: RwSignal<[bool; 2]>) -> impl IntoView {
+fn Surface(state: State, scroll: Scroll, collapsed: RwSignal<Vec<GroupKey>>) -> impl IntoView {
     let gestures = Gestures::new(state, scroll);
     let target_at = move |(x, y)| state.scene.with_untracked(|scene| scene.hit(x, y).map(|hit| hit.target));
     let click = move |point| match target_at(point) {
@@ -145,7 +145,12 @@ fn Surface(state: State, scroll: Scroll, collapsed: RwSignal<[bool; 2]>) -> impl
             state.keep.set(None);
         }
         Some(Target::Moment(window, slowest)) => state.show_moment(window, slowest),
-        Some(Target::Group(group)) => collapsed.update(|collapsed| collapsed[group] ^= true),
+        Some(Target::Group(group)) => {
+            collapsed.update(|collapsed| match collapsed.iter().position(|&key| key == group) {
+                Some(at) => _ = collapsed.remove(at),
+                None => collapsed.push(group),
+            })
+        }
         Some(Target::Label) => {}
         None => state.deselect(),
     };

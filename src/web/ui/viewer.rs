@@ -13,7 +13,7 @@ use super::overview::Overview;
 use super::state::State;
 use super::summary::LogSummary;
 use super::timeline::Timeline;
-use crate::web::protocol::Opened;
+use crate::present::Overall;
 
 /// A search starts when typing has paused this long.
 const TYPING_PAUSE_MS: u32 = 120;
@@ -38,16 +38,16 @@ pub(super) fn Viewer(
     view! {
         <main class="viewer">
             <Overview state />
-            <Moments state has_traces={log.opened.summary.traces > 0} />
+            <Moments state has_traces={log.opened.overall.summary.requests > 0} />
             <Timeline state />
-            <DetailsPane state opened=(*log.opened).clone() />
-            <LogList state entries=log.opened.summary.entries as u32 />
+            <DetailsPane state opener overall=log.opened.overall.clone() />
+            <LogList state entries=log.opened.overall.summary.entries as u32 />
         </main>
     }
 }
 
 #[component]
-fn DetailsPane(state: State, opened: Opened) -> impl IntoView {
+fn DetailsPane(state: State, opener: Opener, overall: Overall) -> impl IntoView {
     let details = Memo::new(move |_| {
         state.details.with(|details| details.as_ref().map(|(details, _)| details.clone()))
     });
@@ -56,8 +56,8 @@ fn DetailsPane(state: State, opened: Opened) -> impl IntoView {
     let content = move || {
         body.get_untracked().inspect(|body| body.set_scroll_top(0));
         match details.get() {
-            Some(details) => view! { <EntryDetails details /> }.into_any(),
-            None => view! { <LogSummary state summary=opened.summary.clone() breakdown=opened.breakdown notes=opened.notes.clone() /> }.into_any(),
+            Some(details) => view! { <EntryDetails state details /> }.into_any(),
+            None => view! { <LogSummary state opener overall=overall.clone() /> }.into_any(),
         }
     };
     view! {

@@ -26,14 +26,14 @@ pub(super) async fn answer(log: &Log, question: Question) -> Result<Answer, Unre
             let bytes = log.source.read(store.byte_range(entry)).await?.to_vec();
             Answer::Details(
                 Box::new(Details::new(store, entry, &bytes)),
-                log.index.borrow().matches.position(entry).ok(),
+                log.index.borrow().matches.position(store, entry).ok(),
             )
         }
         Question::Brief(entry) => {
             Answer::Brief(Brief::new(store, entry, &log.source.read(start_of(log, entry)).await?.to_vec()))
         }
         Question::Neighbour { from, rows } => {
-            Answer::Neighbour(log.index.borrow().matches.neighbour(from, rows))
+            Answer::Neighbour(log.index.borrow().matches.neighbour(store, from, rows))
         }
     })
 }
@@ -46,10 +46,14 @@ fn start_of(log: &Log, entry: EntryId) -> Range<u64> {
 async fn rows(log: &Log, positions: Range<u32>) -> Result<Vec<Row>, Unreadable> {
     let entries: Vec<EntryId> = {
         let matches = &log.index.borrow().matches;
-        (positions.start..positions.end.min(matches.len())).map(|position| matches.get(position)).collect()
+        (positions.start..positions.end.min(matches.len(&log.store)))
+            .map(|position| matches.get(&log.store, position))
+            .collect()
     };
     // Neighbours are read together, and all the reads run at once.
-    let runs = entries.chunk_by(|&a, &b| start_of(log, a).end == start_of(log, b).start);
+    let runs = entries.chunk_by(|&a, &b| {
+        start_of(log, b).start.checked_sub(start_of(log, a).end).is_some_and(|gap| gap <= ROW_BYTES)
+    });
     let reads = Vec::from_iter(runs.map(|run| {
         (run, log.source.read(start_of(log, run[0]).start..start_of(log, run[run.len() - 1]).end))
     }));

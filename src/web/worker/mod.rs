@@ -9,9 +9,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use gloo::events::EventListener;
+use js_sys::Array;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{Blob, DedicatedWorkerGlobalScope, MessageEvent};
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use super::protocol::{Answer, ToPage, ToWorker, decode, encode};
 use crate::index::Index;
@@ -36,7 +37,12 @@ pub(super) fn listen() {
         let (data, log) = (event.unchecked_ref::<MessageEvent>().data(), log.clone());
         spawn_local(async move {
             match (log.get(), decode(&data)) {
-                (None, _) => load::open(data.unchecked_into::<Blob>(), &log).await,
+                (None, _) => {
+                    let files = Array::from(&data);
+                    if let Some(opening) = decode(&files.shift()) {
+                        load::open(opening, files.iter().map(JsCast::unchecked_into).collect(), &log).await;
+                    }
+                }
                 (Some(log), Some(ToWorker::Search(text))) => search::run(log, &text).await,
                 (Some(log), Some(ToWorker::Ask(question))) => {
                     let topic = question.topic();
@@ -57,6 +63,10 @@ pub(super) fn listen() {
 
 fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
+}
+
+fn post_copies(files: &Array) {
+    scope().post_message(files).expect("blobs can always be posted");
 }
 
 fn post(message: &ToPage) {

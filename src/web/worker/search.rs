@@ -18,7 +18,7 @@ pub(super) async fn run(log: &Log, text: &str) {
         Ok(None) => return,
         Err(Unreadable) => return post(&ToPage::FileChanged),
     };
-    let count = (!query.is_empty()).then(|| matches.len());
+    let count = (!query.is_empty()).then(|| matches.len(&log.store));
     let grouping = log.index.borrow().lanes.grouping;
     log.index.replace(Index::build(&log.store, matches, grouping));
     log.query.replace(query);
@@ -32,7 +32,7 @@ pub(super) async fn run(log: &Log, text: &str) {
 async fn scan(log: &Log, query: &Query) -> Result<Option<Matches>, Unreadable> {
     let (store, search) = (&log.store, log.searches.get());
     if query.is_empty() {
-        return Ok(Some(Matches::All(store.len())));
+        return Ok(Some(Matches::All));
     }
     let start_reading = |first: EntryId| {
         (first < store.len()).then(|| {
@@ -53,7 +53,7 @@ async fn scan(log: &Log, query: &Query) -> Result<Option<Matches>, Unreadable> {
         post(&ToPage::Searching(entries.end as f32 / store.len() as f32));
         found.extend(entries.filter(|&entry| {
             let range = store.byte_range(entry);
-            let wording = || store.trace_of(entry).map(|bar| store.sentence(bar)).unwrap_or_default();
+            let wording = || store.work_of(entry).map(|bar| store.sentence(bar)).unwrap_or_default();
             query.matches(
                 &text[(range.start - base) as usize..(range.end - base) as usize],
                 store.entries.severity.get(entry),
@@ -61,11 +61,13 @@ async fn scan(log: &Log, query: &Query) -> Result<Option<Matches>, Unreadable> {
             )
         }));
     }
-    Ok(Some(Matches::Only(found)))
+    Ok(Some(Matches::of(store, found)))
 }
 
-/// The entries that start within a chunk's length of `first`.
+/// The entries from `first` on whose text follows its own, within a chunk's length.
 fn batch_from(store: &Store, first: EntryId) -> Range<EntryId> {
     let limit = store.byte_range(first).start + CHUNK_LEN;
-    first..store.entries.offset.partition_point(|offset| offset < limit)
+    let follows =
+        |&entry: &EntryId| (store.byte_range(entry - 1).end..limit).contains(&store.byte_range(entry).start);
+    first..first + 1 + (first + 1..store.len()).take_while(follows).count() as u32
 }

@@ -1,0 +1,81 @@
+//! What etcd's own log says was slow.
+
+use std::borrow::Cow;
+
+use crate::parse::entry::Entry;
+use crate::parse::foreign::Form;
+use crate::parse::json::Json;
+use crate::parse::scalar::duration_of;
+
+pub(crate) const DISK_SYNC: &str = "disk sync";
+
+/// It ended when its entry was written.
+#[derive(Debug)]
+pub(crate) struct SlowOperation<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) duration: i64,
+}
+
+impl<'a> Entry<'a> {
+    /// Whether the etcd server wrote it.
+    pub(crate) fn is_from_etcd(&self) -> bool {
+        const PACKAGES: [&str; 18] = [
+            "api",
+            "auth",
+            "backend",
+            "embed",
+            "etcdhttp",
+            "etcdmain",
+            "etcdserver",
+            "lease",
+            "membership",
+            "mvcc",
+            "osutil",
+            "raft",
+            "rafthttp",
+            "snap",
+            "traceutil",
+            "txn",
+            "v3rpc",
+            "wal",
+        ];
+        let package = || self.source().and_then(|source| source.split(['/', '@']).next());
+        match self.form {
+            Form::Json => {
+                self.text().starts_with("{\"level\"")
+                    && package().is_some_and(|package| PACKAGES.contains(&package))
+            }
+            form => form == Form::EtcdText,
+        }
+    }
+
+    pub(crate) fn slow_etcd_operation(&self) -> Option<SlowOperation<'a>> {
+        let message = self.body();
+        let between = |start, end| {
+            message
+                .rsplit_once(start)
+                .and_then(|(_, rest)| rest.split_once(end))
+                .map(|(length, _)| Cow::Borrowed(length))
+        };
+        let took = || Json::unchecked(self.text()).get("took").map(Json::text);
+        let request = || if self.text().contains("read-only range") { "range" } else { "write" };
+        let (name, length) = match (self.form, message) {
+            (Form::Json, "slow fdatasync") => (DISK_SYNC, took()?),
+            (Form::Json, "apply request took too long") => (request(), took()?),
+            (Form::EtcdText, _) if message.starts_with("wal: ") => {
+                (DISK_SYNC, between("sync duration of ", ",")?)
+            }
+            (Form::EtcdText, _) => (request(), between("took too long (", ")")?),
+            _ => return None,
+        };
+        Some(SlowOperation { name, duration: duration_of(&length)?.max(0) })
+    }
+
+    /// The key that an etcd entry is about.
+    pub(crate) fn etcd_key(&self) -> Option<&'a str> {
+        let text = self.text();
+        let key = &text
+            [text.find("range_begin:").map(|at| at + 12).or_else(|| text.find("\"/").map(|at| at + 1))?..];
+        key.split([';', '\\', '"']).next().filter(|key| !key.is_empty())
+    }
+}

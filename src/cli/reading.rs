@@ -1,0 +1,172 @@
+//! Runs the inputs through the parser, into a store or any other sink.
+
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind, Read};
+
+use indicatif::ProgressBar;
+
+use super::args::Inputs;
+use super::inputs::{Failure, Input, with_remedy};
+use super::{Outcome, terminal};
+use crate::store::{Alignment, Store};
+use crate::{Entry, Note, Options, Parser};
+
+const CHUNK_LEN: usize = 256 << 10;
+
+/// Receives what is read.
+pub(super) trait Sink {
+    fn entry(&mut self, entry: &Entry<'_>);
+
+    /// Whether a progress bar would get in the way of its output.
+    fn writes_to_terminal(&self) -> bool {
+        false
+    }
+
+    /// Called after each chunk of input.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Sink for Store {
+    fn entry(&mut self, entry: &Entry<'_>) {
+        self.add(entry, entry.input_range());
+    }
+}
+
+pub(super) struct Reading {
+    inputs: Vec<Input>,
+    options: Options,
+    alignment: Alignment,
+    /// Of the latest pass.
+    notes: Vec<Note>,
+    failures: Vec<String>,
+    outcome: Outcome,
+}
+
+impl Reading {
+    pub(super) fn new(arguments: &Inputs, options: &Options) -> Self {
+        let (inputs, options) = (Input::gather(arguments), options.clone());
+        Self {
+            inputs,
+            options,
+            alignment: Alignment::default(),
+            notes: Vec::new(),
+            failures: Vec::new(),
+            outcome: Outcome::Done,
+        }
+    }
+
+    /// Whether it holds more than one file. A packed input is read up to its first entry to tell.
+    pub(super) fn has_several_files(&mut self) -> bool {
+        let [input] = &mut self.inputs[..] else { return true };
+        let Some((mut reader, _)) = input.is_packed.then(|| input.open().ok()).flatten() else {
+            return false;
+        };
+        let (mut parser, mut chunk, mut is_member) =
+            (Parser::new(Options::default()), vec![0; CHUNK_LEN], None);
+        let mut look = |entry: &Entry<'_>| _ = is_member.get_or_insert(!entry.file().is_empty());
+        let mut has_entry = false;
+        while !has_entry && let Ok(len @ 1..) = reader.read(&mut chunk) {
+            let fed = parser.feed(&chunk[..len], |entry| {
+                has_entry = true;
+                look(entry);
+            });
+            has_entry |= fed.is_err();
+        }
+        let _ = parser.finish(look);
+        is_member == Some(true)
+    }
+
+    /// Reads everything once, for what the files show about each other's clocks.
+    pub(super) fn survey(&mut self) -> io::Result<Store> {
+        let mut store = Store::default();
+        self.read(&mut store)?;
+        self.alignment = store.alignment();
+        self.alignment.changes_times &= self.inputs.iter().all(Input::can_be_read_again);
+        if self.inputs.iter().all(Input::can_be_read_again) {
+            self.options.corrections = self.alignment.corrections.clone();
+        }
+        Ok(store)
+    }
+
+    pub(super) fn load(&mut self) -> io::Result<Store> {
+        let mut store = self.survey()?;
+        if self.alignment.changes_times {
+            store = Store::default();
+            self.read(&mut store)?;
+        }
+        store.finish();
+        Ok(store)
+    }
+
+    /// Reads every input, even after a bad one. An error means that the output failed.
+    pub(super) fn read(&mut self, sink: &mut impl Sink) -> io::Result<()> {
+        (self.notes, self.failures, self.outcome) = (Vec::new(), Vec::new(), Outcome::Done);
+        let names_files = self.inputs.len() > 1 || self.inputs.iter().any(|input| input.folder.is_some());
+        let mut folders = BTreeMap::new();
+        for input in &mut self.inputs {
+            let options = self.options.clone().name(if names_files { &input.name } else { "" });
+            let result = input.open().map_err(Failure::Unreadable).and_then(|(reader, len)| {
+                let bar = if sink.writes_to_terminal() {
+                    ProgressBar::hidden()
+                } else {
+                    terminal::progress_bar(&input.name, len)
+                };
+                let result = parse(bar.wrap_read(reader), options, sink);
+                bar.finish_and_clear();
+                result
+            });
+            if let Some(folder) = &input.folder {
+                *folders.entry(folder.clone()).or_default() |= result.is_ok();
+            }
+            match result {
+                Ok(notes) => self.notes.extend(notes),
+                Err(Failure::Output(error)) => return Err(error),
+                Err(failure) => {
+                    // A folder may hold other things beside logs.
+                    if input.folder.is_none() || !matches!(failure, Failure::NotALog(_)) {
+                        self.outcome = Outcome::BadInput;
+                    }
+                    self.failures.push(format!("{}: {failure}", input.name));
+                }
+            }
+        }
+        for (folder, _) in folders.into_iter().filter(|(_, has_log): &(_, bool)| !has_log) {
+            self.failures.push(format!("{}: this folder holds no log", folder.display()));
+            self.outcome = Outcome::BadInput;
+        }
+        Ok(())
+    }
+
+    /// Prints the notes and failures. Returns the notes, each with the name of its file.
+    pub(super) fn report(mut self) -> (Outcome, Vec<(String, Note)>) {
+        self.alignment.settle(&mut self.notes);
+        let named = |note: Note| (note.file.clone().unwrap_or_else(|| self.inputs[0].name.clone()), note);
+        let notes = Vec::from_iter(self.notes.into_iter().map(named));
+        for (name, note) in &notes {
+            terminal::warn(&format!("{name}: {}", with_remedy(note).unwrap_or_else(|| note.to_string())));
+        }
+        self.failures.iter().for_each(|failure| terminal::warn(failure));
+        (self.outcome, notes)
+    }
+}
+
+fn parse(mut reader: impl Read, options: Options, sink: &mut impl Sink) -> Result<Vec<Note>, Failure> {
+    let mut parser = Parser::new(options);
+    let mut chunk = vec![0; CHUNK_LEN];
+    let result = loop {
+        match reader.read(&mut chunk) {
+            Ok(0) => break parser.finish(|entry| sink.entry(entry)).map_err(Failure::NotALog),
+            Ok(len) => parser.feed(&chunk[..len], |entry| sink.entry(entry))?,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => {
+                // What was read before the failure is still passed on; the failure is the news.
+                let _ = parser.finish(|entry| sink.entry(entry));
+                break Err(Failure::Unreadable(error));
+            }
+        }
+        sink.flush().map_err(Failure::Output)?;
+    };
+    sink.flush().map_err(Failure::Output).and(result)
+}

@@ -1,0 +1,75 @@
+//! What the fuzz targets check. The tests run the same on every input that once broke it.
+
+use serde::de::IgnoredAny;
+
+use crate::filter::{Filter, Pass};
+use crate::index::{Grouping, Index, Matches};
+use crate::store::Store;
+use crate::{Entry, NotALog, Note, Options, Parser, Timestamp};
+
+fn options() -> Options {
+    Options::default().now(Timestamp(1_750_000_000_000_000))
+}
+
+fn read(bytes: &[u8], chunk_len: usize, mut on_entry: impl FnMut(&Entry<'_>)) -> Result<Vec<Note>, NotALog> {
+    let mut parser = Parser::new(options());
+    bytes.chunks(chunk_len).try_for_each(|chunk| parser.feed(chunk, &mut on_entry))?;
+    parser.finish(on_entry)
+}
+
+/// Reading ends, whatever it gives.
+pub fn check_survives(bytes: &[u8]) {
+    let _ = read(bytes, 97, |_| {});
+}
+
+/// Each entry is valid JSON, and cuts change nothing.
+pub fn check_cuts(bytes: &[u8]) {
+    let [whole, cut] = [usize::MAX, 7].map(|chunk_len| {
+        let mut json = Vec::new();
+        let notes = read(bytes, chunk_len, |entry| {
+            let start = json.len();
+            entry.write_json(&mut json);
+            serde_json::from_slice::<IgnoredAny>(&json[start..]).expect("an entry is valid JSON");
+        });
+        (json, notes)
+    });
+    // A decoder finds corruption sooner or later, by how much it is given at once.
+    let is_packed = crate::input::archive::reader_for(bytes).is_some();
+    assert!(is_packed || whole == cut, "the result depends on where the input is cut");
+}
+
+/// Each request's parts add up, and the views can be built.
+pub fn check_analysis(bytes: &[u8]) {
+    let mut store = Store::default();
+    let _ = read(bytes, usize::MAX, |entry| store.add(entry, entry.input_range()));
+    store.alignment();
+    store.finish();
+    for bar in store.request_bars() {
+        assert_eq!(store.bars.breakdown(bar).total(), store.bars.duration(bar));
+    }
+    Index::build(&store, Matches::All, Grouping::Client);
+}
+
+/// The filter gives exactly one JSON object.
+pub fn check_record(text: &str) {
+    let mut out = Vec::new();
+    Filter::new(options()).run(text, None, Pass::All, &mut out);
+    assert!(out.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(&out).is_ok());
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn past_finds_stay_fixed() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/finds");
+        let finds = Vec::from_iter(
+            std::fs::read_dir(folder).unwrap().map(|find| std::fs::read(find.unwrap().path()).unwrap()),
+        );
+        assert!(!finds.is_empty());
+        for bytes in finds {
+            super::check_cuts(&bytes);
+            super::check_analysis(&bytes);
+            super::check_record(&String::from_utf8_lossy(&bytes));
+        }
+    }
+}

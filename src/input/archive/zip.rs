@@ -1,0 +1,149 @@
+//! Reads a zip from its front, by the header before each member. The libraries start from the
+//! directory at its end, which a stream reaches last and a cut archive has lost.
+
+use flate2::{Crc, Decompress, FlushDecompress, Status};
+use memchr::memmem;
+
+use super::{Receiver, Stop, Unpack, Unpacked, consume, little_endian};
+
+const HEADER_LEN: usize = 30;
+const DESCRIPTOR: &[u8] = b"PK\x07\x08";
+/// The signature, a checksum and the low half of a size.
+const DESCRIPTOR_START: usize = 12;
+const DEFLATED: u64 = 8;
+const OUTPUT_LEN: usize = 64 << 10;
+
+#[derive(Debug, Default)]
+pub(super) struct Zip {
+    held: Vec<u8>,
+    members: Members,
+}
+
+#[derive(Debug, Default)]
+struct Members {
+    within: Within,
+    output: Vec<u8>,
+}
+
+#[derive(Debug, Default)]
+enum Within {
+    #[default]
+    Gap,
+    /// With the checksum so far, and the one that the header states.
+    Deflated(Decompress, Crc, Option<u32>),
+    /// With the bytes left.
+    Stored(u64),
+    /// With the bytes read. Its size follows it.
+    StoredOpenEnded(u64),
+    Directory,
+}
+
+impl Members {
+    fn step(&mut self, bytes: &[u8], out: Receiver<'_>) -> Result<Option<usize>, Stop> {
+        let (used, has_ended) = match &mut self.within {
+            Within::Gap => return self.read_gap(bytes, out),
+            Within::Directory => (bytes.len(), false),
+            Within::Deflated(inflater, checksum, stated) => {
+                let before = inflater.total_in();
+                self.output.clear();
+                self.output.reserve(OUTPUT_LEN);
+                let status = inflater.decompress_vec(bytes, &mut self.output, FlushDecompress::None);
+                checksum.update(&self.output);
+                out(Unpacked::Bytes(&self.output))?;
+                let has_ended = status.map_err(|_| Stop::Damaged)? == Status::StreamEnd;
+                if has_ended && stated.is_some_and(|stated| stated != checksum.sum()) {
+                    return Err(Stop::Damaged);
+                }
+                let used = (inflater.total_in() - before) as usize;
+                if !has_ended && !self.output.is_empty() {
+                    return Ok(Some(used));
+                }
+                (used, has_ended)
+            }
+            Within::Stored(left) => {
+                let used = (*left).min(bytes.len() as u64);
+                *left -= used;
+                out(Unpacked::Bytes(&bytes[..used as usize]))?;
+                (used as usize, *left == 0)
+            }
+            Within::StoredOpenEnded(read) => {
+                let states_the_size = |&at: &usize| {
+                    bytes.get(at + 8..at + DESCRIPTOR_START).map(little_endian)
+                        == Some((*read + at as u64) & 0xffff_ffff)
+                };
+                let end = memmem::find_iter(bytes, DESCRIPTOR).find(states_the_size);
+                let used = end.unwrap_or(bytes.len().saturating_sub(DESCRIPTOR_START));
+                *read += used as u64;
+                out(Unpacked::Bytes(&bytes[..used]))?;
+                (used, end.is_some())
+            }
+        };
+        if has_ended {
+            self.within = Within::Gap;
+        }
+        Ok((used > 0 || has_ended).then_some(used))
+    }
+
+    /// Passes over whatever lies between members.
+    fn read_gap(&mut self, bytes: &[u8], out: Receiver<'_>) -> Result<Option<usize>, Stop> {
+        match bytes {
+            [b'P', b'K', 3, 4, ..] => self.read_header(bytes, out),
+            [b'P', b'K', 1, 2, ..] => {
+                self.within = Within::Directory;
+                Ok(Some(4))
+            }
+            [_, _, _, _, ..] => Ok(Some(1 + memchr::memchr(b'P', &bytes[1..]).unwrap_or(bytes.len() - 1))),
+            _ => Ok(None),
+        }
+    }
+
+    fn read_header(&mut self, bytes: &[u8], out: Receiver<'_>) -> Result<Option<usize>, Stop> {
+        let Some(header) = bytes.get(..HEADER_LEN) else { return Ok(None) };
+        let field = |at: usize, len: usize| little_endian(&header[at..at + len]);
+        let name_end = HEADER_LEN + field(26, 2) as usize;
+        let Some(extra) = bytes.get(name_end..name_end + field(28, 2) as usize) else { return Ok(None) };
+        let (is_encrypted, is_open_ended) = (field(6, 2) & 1 != 0, field(6, 2) & 8 != 0);
+        let (size, packed_size) = wide_sizes(extra).unwrap_or((field(22, 4), field(18, 4)));
+
+        let name = String::from_utf8_lossy(&bytes[HEADER_LEN..name_end]);
+        if !name.ends_with('/') {
+            out(Unpacked::Member(&name))?;
+            out(if is_encrypted { Unpacked::Encrypted } else { Unpacked::Size(size) })?;
+        }
+        // A member packed in another way goes on as it is, and is known or refused by its content.
+        self.within = if field(8, 2) == DEFLATED && !is_encrypted {
+            Within::Deflated(
+                Decompress::new(false),
+                Crc::new(),
+                (!is_open_ended).then_some(field(14, 4) as u32),
+            )
+        } else if is_open_ended {
+            Within::StoredOpenEnded(0)
+        } else {
+            Within::Stored(packed_size)
+        };
+        Ok(Some(name_end + extra.len()))
+    }
+}
+
+/// The size and the packed size of a zip64 member.
+fn wide_sizes(mut extra: &[u8]) -> Option<(u64, u64)> {
+    while little_endian(extra.get(..2)?) != 1 {
+        extra = extra.get(4 + little_endian(extra.get(2..4)?) as usize..)?;
+    }
+    Some((little_endian(extra.get(4..12)?), little_endian(extra.get(12..20)?)))
+}
+
+impl Unpack for Zip {
+    fn feed(&mut self, chunk: &[u8], out: Receiver<'_>) -> Result<(), Stop> {
+        consume(&mut self.held, chunk, |bytes| self.members.step(bytes, out))
+    }
+
+    fn finish(&mut self, out: Receiver<'_>) -> Result<(), Stop> {
+        match self.members.within {
+            Within::Directory => Ok(()),
+            Within::StoredOpenEnded(_) => out(Unpacked::Bytes(&self.held)).and(Err(Stop::Damaged)),
+            _ => Err(Stop::Damaged),
+        }
+    }
+}

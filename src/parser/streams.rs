@@ -1,0 +1,211 @@
+//! Keeps the lines of each process apart, and reads its entries on a clock of its own.
+
+use super::OnEntry;
+use super::dating::Dating;
+use crate::input::prefix::Layout;
+use crate::input::{Assembler, ENTRY_LIMIT, Envelope, Line, RawEntry, decode};
+use crate::notes::Notes;
+use crate::options::Options;
+use crate::parse::clock::Clock;
+use crate::parse::entry::{Entry, Origin, Parts};
+use crate::parse::header::{Stamp, header};
+
+/// With more, the one that has been quiet longest is closed. It opens again with its next line.
+const MOST_STREAMS: usize = 256;
+/// A process writes an entry at once. After this many lines of others, its last one has ended.
+const PATIENCE: u64 = 4096;
+/// Text before the first entry is held back up to this size, so that what is no log gives none.
+const MOST_STRAYS: usize = 8 << 20;
+
+#[derive(Debug)]
+pub(super) struct Streams {
+    /// The one in use is last.
+    open: Vec<Stream>,
+    lines: u64,
+    /// Of the lines since the last check on what is held.
+    bytes: usize,
+    reader: Reader,
+}
+
+#[derive(Debug)]
+struct Stream {
+    envelope: Envelope,
+    assembler: Assembler,
+    /// Made at its first entry.
+    clock: Option<Clock>,
+    last_line: u64,
+}
+
+#[derive(Debug)]
+struct Reader {
+    file: String,
+    /// Offsets are those of the input itself.
+    is_plain: bool,
+    dating: Dating,
+    has_recognised: bool,
+    strays: Vec<(Vec<u8>, RawEntry<'static>, String)>,
+    strays_len: usize,
+    /// Holds a message that had to be decoded.
+    scratch: String,
+    /// Of the line that ends a process's first entry, which may be a fragment without a date.
+    next_stamp: Option<Stamp>,
+}
+
+impl Streams {
+    pub(super) fn new(file: String, options: &Options, layout: Layout, is_plain: bool) -> Self {
+        let dating = Dating::new(options, &file, layout);
+        let reader = Reader {
+            file,
+            is_plain,
+            dating,
+            has_recognised: false,
+            strays: Vec::new(),
+            strays_len: 0,
+            scratch: String::new(),
+            next_stamp: None,
+        };
+        Self { open: Vec::new(), lines: 0, bytes: 0, reader }
+    }
+
+    pub(super) fn has_recognised(&self) -> bool {
+        self.reader.has_recognised
+    }
+
+    pub(super) fn assemblers(&self) -> impl Iterator<Item = &Assembler> {
+        self.open.iter().map(|stream| &stream.assembler)
+    }
+
+    pub(super) fn held_from(&self) -> Option<u64> {
+        let strays = self.reader.strays.iter().map(|(_, raw, _)| raw.place.position.offset);
+        self.assemblers().filter_map(Assembler::held_from).chain(strays).min()
+    }
+
+    #[inline]
+    pub(super) fn push(
+        &mut self,
+        line: Line<'_>,
+        envelope: &Envelope,
+        notes: &mut Notes,
+        on_entry: OnEntry<'_>,
+    ) {
+        if !self.open.last().is_some_and(|stream| stream.envelope.is_same_stream(envelope)) {
+            self.turn_to(envelope, notes, on_entry);
+        }
+        let Some(Stream { envelope: own, assembler, clock, last_line }) = self.open.last_mut() else {
+            return;
+        };
+        (self.lines, self.bytes) = (self.lines + 1, self.bytes.saturating_add(line.bytes.len()));
+        *last_line = self.lines;
+        self.reader.next_stamp =
+            clock.is_none().then(|| header(line.bytes)).flatten().map(|header| header.stamp);
+        assembler.push(line, envelope.written, notes, &mut |raw, notes| {
+            self.reader.read(raw, &own.process, clock, notes, on_entry)
+        });
+        if self.open.len() > 1 && (self.lines.is_multiple_of(PATIENCE) || self.bytes > ENTRY_LIMIT) {
+            self.end_quiet_entries(notes, on_entry);
+        }
+    }
+
+    fn turn_to(&mut self, envelope: &Envelope, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        if let Some(at) = self.open.iter().rposition(|stream| stream.envelope.is_same_stream(envelope)) {
+            return self.open[at..].rotate_left(1);
+        }
+        if self.open.len() == MOST_STREAMS {
+            self.open
+                .drain(..MOST_STREAMS / 2)
+                .for_each(|mut stream| stream.flush(&mut self.reader, notes, on_entry));
+        }
+        self.open.push(Stream {
+            envelope: envelope.clone(),
+            assembler: Assembler::default(),
+            clock: None,
+            last_line: 0,
+        });
+    }
+
+    /// Also bounds memory when many streams each gather a huge entry.
+    fn end_quiet_entries(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        let is_crowded = self.assemblers().map(Assembler::len).sum::<usize>() > 2 * ENTRY_LIMIT;
+        self.bytes = 0;
+        for stream in
+            self.open.iter_mut().filter(|stream| is_crowded || stream.last_line + PATIENCE <= self.lines)
+        {
+            stream.flush(&mut self.reader, notes, on_entry);
+        }
+    }
+
+    pub(super) fn flush(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        self.open.iter_mut().for_each(|stream| stream.flush(&mut self.reader, notes, on_entry));
+    }
+
+    pub(super) fn pass_on_strays(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        self.reader.pass_on_strays(notes, on_entry);
+    }
+}
+
+impl Stream {
+    fn flush(&mut self, reader: &mut Reader, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        self.assembler.flush(notes, &mut |raw, notes| {
+            reader.read(raw, &self.envelope.process, &mut self.clock, notes, on_entry)
+        });
+        self.assembler = Assembler::default();
+    }
+}
+
+impl Reader {
+    #[inline]
+    fn read(
+        &mut self,
+        raw: RawEntry<'_>,
+        process: &str,
+        clock: &mut Option<Clock>,
+        notes: &mut Notes,
+        on_entry: OnEntry<'_>,
+    ) {
+        if !self.has_recognised {
+            let text = decode(raw.place.bytes, &mut Notes::default(), raw.place.position);
+            self.has_recognised = Parts::of_any_form(&text, &mut self.scratch).is_recognised();
+            self.strays_len = self
+                .strays_len
+                .saturating_add(raw.place.bytes.len() + process.len() + size_of::<RawEntry<'_>>());
+            if !self.has_recognised && self.strays_len <= MOST_STRAYS {
+                let held = RawEntry { place: raw.place.without_text(), ..raw };
+                return self.strays.push((raw.place.bytes.to_vec(), held, process.to_owned()));
+            }
+            self.pass_on_strays(notes, on_entry);
+        }
+        self.pass_on(raw, process, clock, notes, on_entry);
+    }
+
+    fn pass_on_strays(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        for (bytes, raw, process) in std::mem::take(&mut self.strays) {
+            self.pass_on(
+                RawEntry { place: Line { bytes: &bytes, ..raw.place }, ..raw },
+                &process,
+                &mut None,
+                notes,
+                on_entry,
+            );
+        }
+    }
+
+    #[inline]
+    fn pass_on(
+        &mut self,
+        raw: RawEntry<'_>,
+        process: &str,
+        clock: &mut Option<Clock>,
+        notes: &mut Notes,
+        on_entry: OnEntry<'_>,
+    ) {
+        let Line { bytes, position, end, is_as_found, .. } = raw.place;
+        let text = decode(bytes, notes, position);
+        let clock = clock.get_or_insert_with(|| self.dating.clock(raw.written, self.next_stamp.take()));
+        let origin =
+            Origin { file: &self.file, process, position, end, is_as_found: is_as_found && self.is_plain };
+        let mut entry =
+            Entry::read(Parts::of_any_form(&text, &mut self.scratch), origin, raw.written, clock, notes);
+        self.dating.follow(&mut entry, clock, notes);
+        on_entry(&entry);
+    }
+}

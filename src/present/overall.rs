@@ -1,0 +1,50 @@
+//! What the page says about the whole log.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Note;
+use crate::analysis::breakdown::Breakdown;
+use crate::analysis::call::Sources;
+use crate::analysis::summary::Summary;
+use crate::scene::Window;
+use crate::store::Store;
+
+/// A bundle of thousands of files has notes on each.
+const MOST_NOTES: usize = 60;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Overall {
+    pub(crate) summary: Summary,
+    /// Of all slow requests together.
+    pub(crate) breakdown: Breakdown,
+    pub(crate) sources: Sources,
+    /// Those that say the same are merged, under the first file that has one.
+    pub(crate) notes: Vec<Note>,
+    pub(crate) has_several_files: bool,
+    pub(crate) whole: Window,
+}
+
+impl Overall {
+    pub(crate) fn new(store: &Store, all_notes: Vec<Note>) -> Self {
+        let mut notes: Vec<Note> = Vec::new();
+        for note in all_notes {
+            match notes.iter_mut().find(|kept| kept.message == note.message) {
+                Some(kept) => kept.count += note.count,
+                None => notes.extend((notes.len() < MOST_NOTES).then_some(note)),
+            }
+        }
+        let slow = (0..store.bars.len()).filter(|&bar| store.bars.is_slow_request(bar));
+        Self {
+            summary: store.summary.clone(),
+            breakdown: slow.flat_map(|bar| store.bars.segments(bar)).collect(),
+            sources: store.sources,
+            notes,
+            has_several_files: store
+                .processes
+                .all
+                .iter()
+                .any(|process| process.file != store.processes.all[0].file),
+            whole: Window::around_log(store.extent()),
+        }
+    }
+}

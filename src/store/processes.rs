@@ -1,0 +1,122 @@
+//! The programs that wrote the entries: one for each file, and for each pod or unit within it.
+
+use std::collections::HashMap;
+
+use crate::Entry;
+use crate::analysis::component::marks_apiserver;
+use crate::parse::foreign::Form;
+
+pub(crate) type ProcessId = u16;
+
+/// Any further ones count as the last.
+const MOST_PROCESSES: usize = 2000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    Apiserver,
+    Etcd,
+    /// A file of nothing but audit events.
+    Audit,
+    #[default]
+    Other,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Process {
+    pub(crate) file: String,
+    /// From wrappers. Empty when the file has none.
+    label: String,
+    /// Unique among all.
+    pub(crate) name: String,
+    pub(crate) role: Role,
+    pub(crate) first_time: Option<i64>,
+    pub(crate) latest_time: Option<i64>,
+    /// Its first time in a year that was a guess, and its first in one that was not.
+    pub(super) guessed_time: Option<i64>,
+    pub(super) known_time: Option<i64>,
+    pub(super) assumes_zone: bool,
+    pub(super) shown_offset: Option<i64>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Processes {
+    pub(crate) all: Vec<Process>,
+    ids: HashMap<(String, String), ProcessId>,
+    latest: ProcessId,
+}
+
+impl Processes {
+    pub(crate) fn get(&self, id: ProcessId) -> &Process {
+        &self.all[usize::from(id)]
+    }
+
+    /// Returns the entry's process, and the entry's time or else that of the one before it.
+    pub(super) fn observe(&mut self, entry: &Entry<'_>) -> (ProcessId, Option<i64>) {
+        let (file, label) = (entry.file(), entry.process());
+        if self
+            .all
+            .get(usize::from(self.latest))
+            .is_none_or(|latest| latest.label != label || latest.file != file)
+        {
+            self.latest = self.find_or_add((file.to_owned(), label.to_owned()));
+        }
+        let process = &mut self.all[usize::from(self.latest)];
+        let trace_end = || entry.trace().and_then(|trace| Some(trace.start()?.0 + trace.duration_us()));
+        process.latest_time = entry.time().map(|time| time.0).or_else(trace_end).or(process.latest_time);
+        process.first_time = process.first_time.or(process.latest_time);
+        if let Some(time) = entry.time().filter(|_| entry.is_recognised()) {
+            if entry.assumes_year { &mut process.guessed_time } else { &mut process.known_time }
+                .get_or_insert(time.0);
+        }
+        process.assumes_zone |= entry.assumes_zone;
+        process.shown_offset = process.shown_offset.or(entry.shown_offset);
+        if process.role != Role::Apiserver {
+            process.role = process.role.min(role_shown_by(entry));
+        }
+        (self.latest, process.latest_time)
+    }
+
+    fn find_or_add(&mut self, key: (String, String)) -> ProcessId {
+        if let Some(&id) = self.ids.get(&key) {
+            return id;
+        }
+        if self.all.len() < MOST_PROCESSES {
+            let is_last = self.all.len() + 1 == MOST_PROCESSES;
+            let label = if is_last { "further processes".to_owned() } else { key.1.clone() };
+            self.all.push(Process { file: key.0.clone(), label, ..Process::default() });
+            self.ids.insert(key, self.all.len() as ProcessId - 1);
+        }
+        self.all.len() as ProcessId - 1
+    }
+
+    /// Names each as briefly as keeps it apart, and lets a telling name outrank a guessed role.
+    pub(super) fn finish(&mut self) {
+        let brief = |process: &Process| match process.label.as_str() {
+            "" => process.file.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),
+            label => label.to_owned(),
+        };
+        let mut uses: HashMap<String, u32> = HashMap::new();
+        self.all.iter().for_each(|process| *uses.entry(brief(process)).or_default() += 1);
+        for process in &mut self.all {
+            process.name = brief(process);
+            if uses[&process.name] > 1 {
+                process.name = format!("{} {}", process.file, process.label).trim().to_owned();
+            }
+            if process.role == Role::Other
+                && process.name.contains("apiserver")
+                && !process.name.contains("operator")
+            {
+                process.role = Role::Apiserver;
+            }
+        }
+    }
+}
+
+fn role_shown_by(entry: &Entry<'_>) -> Role {
+    match entry.form {
+        Form::Audit => Role::Audit,
+        _ if entry.is_from_etcd() => Role::Etcd,
+        _ if marks_apiserver(entry) => Role::Apiserver,
+        _ => Role::Other,
+    }
+}

@@ -1,0 +1,122 @@
+//! Turns an entry into a bar, if it tells of something that lasted.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::adopt::Part;
+use super::audit_id::AuditId;
+use super::bars::About;
+use super::{BarId, BarKind, EntryId, Store, flame};
+use crate::analysis::attribution::{Segment, Spent, segments};
+use crate::analysis::blend::Blend;
+use crate::analysis::call::{Call, Seen};
+use crate::analysis::label::Label;
+use crate::{Component, Entry, Trace};
+
+impl Store {
+    /// `time` is when the entry was written.
+    pub(super) fn record_bar(&mut self, id: EntryId, entry: &Entry<'_>, time: i64) -> Option<BarId> {
+        let call = Call::of(entry);
+        if let Some(trace) = entry.trace() {
+            return Some(self.record_trace(id, trace, call.as_ref(), time));
+        }
+        if let Some(call) = call {
+            let ((kind, about), mut blend) = (self.about_call(&call), Blend::unaccounted(call.duration));
+            blend.honour(call.measured);
+            return Some(self.bars.add(id, kind, time - call.duration..time, about, &blend.0, &[]));
+        }
+        match self.entries.component.get(id) {
+            Component::Storage => self.record_etcd(id, entry, time),
+            Component::Controllers => {
+                let (cache, start) =
+                    self.cache_syncs.observe(entry, self.entries.process.get(id), time, &mut self.names)?;
+                let about = About { subject: Some(cache), ..About::new(self.names.intern("Cache sync")) };
+                let end = time.max(start);
+                Some(self.bars.add(
+                    id,
+                    BarKind::CacheSync,
+                    start..end,
+                    about,
+                    &whole(end - start, Spent::Other),
+                    &[],
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    fn record_trace(&mut self, id: EntryId, trace: &Trace<'_>, call: Option<&Call<'_>>, time: i64) -> BarId {
+        let start = trace.start().map_or(time - trace.duration_us(), |start| start.0);
+        let (kind, about) = call.map(|call| self.about_call(call)).unwrap_or_else(|| {
+            let Label { action, subject, .. } = Label::of(trace, None);
+            let audit_id = trace
+                .pairs()
+                .find(|&(key, _)| key == "audit-id")
+                .map(|(_, id)| AuditId::new(id, &mut self.names));
+            let about = About::new(self.names.intern(action));
+            let subject = subject.map(|subject| self.names.intern(subject));
+            (BarKind::OwnWork, About { subject, audit_id: audit_id.unwrap_or(AuditId::NONE), ..about })
+        });
+        let (nodes, levels) = flame::stack(trace.children(), start, &mut self.names);
+        let about =
+            About { is_complete: trace.is_complete(), has_error: trace.error().is_some(), levels, ..about };
+        let bar =
+            self.bars.add(id, kind, start..start + trace.duration_us(), about, &segments(trace), &nodes);
+        if kind == BarKind::OwnWork {
+            self.parts.extend(Part::of(bar, trace, &mut self.names));
+        }
+        bar
+    }
+
+    fn about_call(&mut self, call: &Call<'_>) -> (BarKind, About) {
+        let (Label { action, subject, object }, names) = (Label::of_call(call), &mut self.names);
+        let about = About::new(names.intern(action));
+        let audit_id = call.audit_id.as_deref().map_or(AuditId::NONE, |id| AuditId::new(id, names));
+        let mut intern = |text: Option<&str>| text.map(|text| names.intern(text));
+        let about = About {
+            subject: intern(subject),
+            object: intern(object),
+            namespace: intern(call.target().namespace),
+            client: intern(call.client()),
+            agent: intern(call.client().map(|_| &*call.agent)),
+            audit_id,
+            fingerprint: if call.audit_id.as_deref() == Some("") { 0 } else { fingerprint(call) },
+            status: call.status,
+            sources: about.sources.with(call.seen),
+            is_complete: call.seen <= Seen::AuditComplete,
+            ..about
+        };
+        (if call.is_long_running() { BarKind::LongRunning } else { BarKind::Request }, about)
+    }
+
+    fn record_etcd(&mut self, id: EntryId, entry: &Entry<'_>, time: i64) -> Option<BarId> {
+        let trace = entry.etcd_trace();
+        let (name, duration) = match &trace {
+            Some(trace) => (trace.name(), trace.duration_us()),
+            None => entry.slow_etcd_operation().map(|operation| (operation.name, operation.duration))?,
+        };
+        self.summary.etcd_traces += u64::from(trace.is_some());
+        let (nodes, levels) =
+            flame::stack(trace.as_ref().map_or(&[], Trace::children), time - duration, &mut self.names);
+        let subject = entry.etcd_key().map(|key| self.names.intern(key));
+        let mut about = About { subject, levels, ..About::new(self.names.intern(&format!("etcd {name}"))) };
+        about.sources = trace.map_or(about.sources, |_| about.sources.with(Seen::Trace));
+        Some(self.bars.add(
+            id,
+            BarKind::Etcd,
+            time - duration..time,
+            about,
+            &whole(duration, Spent::Storage),
+            &nodes,
+        ))
+    }
+}
+
+fn whole(duration: i64, spent: Spent) -> [Segment; 1] {
+    [Segment { start: 0, end: duration, spent }]
+}
+
+fn fingerprint(call: &Call<'_>) -> u32 {
+    let mut hasher = DefaultHasher::new();
+    (call.path(), if call.verb == "APPLY" { "PATCH" } else { &call.verb }).hash(&mut hasher);
+    hasher.finish() as u32 | 1
+}

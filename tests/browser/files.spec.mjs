@@ -1,0 +1,78 @@
+// Several files, archives, folders, and the zone and year that they are read with.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { SAMPLE, SAMPLE_STATUS, expect, line, test } from "./viewer.mjs";
+
+const file = (name, content) => ({ name, mimeType: "", buffer: Buffer.from(content) });
+const HTTPLOG = 'I0304 14:45:02.000000       1 httplog.go:1] "HTTP" verb="GET" URI="/api/v1/nodes/a" latency="1s" userAgent="kubelet/v1" audit-ID="a" resp=200\n';
+const AUDIT = `${JSON.stringify({
+  auditID: "a",
+  verb: "get",
+  requestURI: "/api/v1/nodes/a",
+  userAgent: "kubelet/v1",
+  requestReceivedTimestamp: "2021-03-04T09:15:01Z",
+  stageTimestamp: "2021-03-04T09:15:02Z",
+  annotations: { "apiserver.latency.k8s.io/etcd": "990ms" },
+})}\n`;
+
+test("a compressed, wrapped UTF-16 log opens, and its text can be read and searched", async ({ viewer }) => {
+  const wrapped = SAMPLE.replace(/^(?=.)/gm, "[pod/kube-apiserver-a/kube-apiserver] ");
+  await viewer.open(gzipSync(Buffer.from(`\ufeff${wrapped}`, "utf16le")), SAMPLE_STATUS);
+  await viewer.search.fill("588896479");
+  await expect(viewer.rows).toHaveCount(1);
+  await viewer.rows.click();
+  await expect(viewer.details.locator("pre")).toHaveText(/^I1225 08:55:18.519594.*\nTrace\[588896479\]: \["Guaranteed/);
+});
+
+test("an added audit log joins the request and sets the clock, and can be removed again", async ({ viewer, page }) => {
+  await viewer.open(HTTPLOG, "1 entry · 0 traces");
+  await expect(viewer.rows).toContainText("14:45:02");
+  const chooser = page.waitForEvent("filechooser");
+  await page.getByRole("button", { name: "+ Add" }).click();
+  await (await chooser).setFiles(file("audit.jsonl", AUDIT));
+  await viewer.loaded("2 entries · 0 traces");
+  await expect(viewer.details).toContainText("1 request · 1 slow · from httplog, audit");
+  await expect(viewer.details).toContainText("UTC+05:30");
+  await expect(viewer.rows).toHaveText([/09:15:02.*test.log/, /09:15:02.*audit.jsonl/]);
+
+  await viewer.rows.first().click();
+  await viewer.details.getByRole("button", { name: "audit event" }).click();
+  await expect(viewer.details.locator("pre")).toContainText('"auditID":"a"');
+  await page.getByRole("button", { name: "Close test.log" }).click();
+  await viewer.loaded("1 entry · 0 traces");
+  await expect.poll(() => viewer.bars()).toHaveLength(1);
+  await viewer.showTab("Waterfall");
+  await expect(viewer.canvas).toHaveAttribute("aria-label", "Waterfall of 1 row");
+});
+
+test("a dropped folder opens its logs on one time line and names the rest", async ({ viewer }, info) => {
+  const folder = info.outputPath("bundle");
+  mkdirSync(`${folder}/node`, { recursive: true });
+  writeFileSync(`${folder}/node/a.log`, line("second").replace("02.000417", "03.000000"));
+  writeFileSync(`${folder}/node/b.log`, line("first"));
+  writeFileSync(`${folder}/notes.txt`, "hello");
+  await viewer.drop(folder);
+  await viewer.loaded("2 entries · 0 traces");
+  await expect(viewer.rows).toHaveText([/b.log.*first/, /a.log.*second/]);
+  await expect(viewer.canvas).toHaveAttribute("aria-label", /a.log, b.log/);
+  await expect(viewer.alert).toContainText("bundle/notes.txt");
+});
+
+test("zone and year can be set, and a wrong zone leaves the log open", async ({ viewer, page }) => {
+  await viewer.open(line("x"));
+  await expect(viewer.details).toContainText("/debug/flags/v");
+  await page.getByLabel("Zone").fill("Mars/Olympus");
+  await page.getByRole("button", { name: "Apply" }).click();
+  await expect(viewer.alert).toContainText("unknown time zone");
+  await page.getByLabel("Zone").fill("Asia/Kolkata");
+  await page.getByLabel("Year").fill("2019");
+  await page.getByRole("button", { name: "Apply" }).click();
+  await expect(viewer.details).toContainText("4 Mar 2019 03:45:02");
+  await expect(viewer.details).not.toContainText("assumed");
+});
+
+test("a cut archive shows what it holds, with a warning", async ({ viewer }) => {
+  const packed = gzipSync(SAMPLE);
+  await viewer.open(packed.subarray(0, packed.length - 900));
+  await expect(viewer.details).toContainText("archive_damaged");
+});

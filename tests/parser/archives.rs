@@ -1,0 +1,63 @@
+//! Compressed files and bundles, whole, cut and hostile.
+
+use crate::harness::{line, options, read_chunks};
+use crate::support::SAMPLE;
+use crate::wrapping::{PACKINGS, gzip, tar, zip};
+
+fn refusal(bytes: &[u8]) -> String {
+    read_chunks(bytes.chunks(65_536), options()).unwrap_err().to_string()
+}
+
+#[test]
+fn a_bundle_names_its_logs_and_counts_the_rest() {
+    let (packed, plain) = (gzip(line("one").as_bytes()), line("two"));
+    let inner = zip(&[("b.log", plain.as_bytes())], zip::CompressionMethod::Deflated);
+    let bundle =
+        gzip(&tar(&[("./a.log.gz", &packed), ("x.yaml", b"apiVersion: v1"), ("in.zip", &inner), ("y", b"")]));
+    let log = read_chunks([&bundle[..]], options()).unwrap();
+    assert_eq!(
+        (log.column("file"), log.column("message")),
+        (vec!["a.log.gz", "in.zip/b.log"], vec!["one", "two"])
+    );
+    assert_eq!((log.count_of("not_a_log"), log.count_of("archive_damaged")), (2, 0));
+}
+
+#[test]
+fn a_cut_archive_gives_what_could_be_read_and_one_warning() {
+    let text = SAMPLE.repeat(12);
+    let whole = read_chunks([text.as_bytes()], options()).unwrap();
+    let nested = gzip(&tar(&[("a.log", text.as_bytes())]));
+    for bytes in PACKINGS.map(|packing| packing(text.as_bytes())).into_iter().chain([nested]) {
+        let log = read_chunks(bytes[..bytes.len() * 2 / 3].chunks(999), options()).unwrap();
+        let sound = log.entries.len() - 1;
+        assert!(
+            sound > whole.entries.len() / 3
+                && log.column("message")[..sound] == whole.column("message")[..sound]
+        );
+        assert_eq!(log.notes.iter().filter(|note| note.name == "archive_damaged").count(), 1);
+    }
+}
+
+#[test]
+fn what_holds_no_log_is_named() {
+    assert!(refusal(&gzip(b"\x89PNG")).contains("PNG"));
+    assert!(refusal(&tar(&[("a", b"hello")])).contains("other files"));
+    assert!(refusal(&gzip(SAMPLE.as_bytes())[..12]).contains("cut short"));
+    let mut encrypted = zip(&[("a.log", SAMPLE.as_bytes())], zip::CompressionMethod::Stored);
+    encrypted[6] |= 1;
+    assert!(refusal(&encrypted).contains("password"));
+}
+
+#[test]
+fn the_limits_refuse_by_name() {
+    let text = line("x");
+    let many = |count| tar(&vec![("a.log", text.as_bytes()); count]);
+    assert_eq!(read_chunks([&many(10_000)[..]], options()).unwrap().entries.len(), 10_000);
+    assert!(refusal(&many(10_001)).contains("10,000 files"));
+
+    let mut header = ::tar::Header::new_gnu();
+    header.set_size(17 << 30);
+    header.set_cksum();
+    assert!(refusal(header.as_bytes()).contains("16 GiB"));
+    assert!(refusal(&(0..9).fold(text.into_bytes(), |bytes, _| gzip(&bytes))).contains("nested"));
+}
