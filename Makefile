@@ -1,6 +1,6 @@
 SHELL := bash
 .NOTPARALLEL:
-.PHONY: serve build test bench bench-load bench-filter site cli filter package lint test-rust test-browser clean
+.PHONY: serve build test bench bench-load bench-filter site cli filter package lint test-rust test-browser fuzz clean
 
 PORT ?= 8080
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
@@ -75,6 +75,8 @@ lint:
 	$(FOR_BROWSERS) $(CLIPPY) $(WASM) --no-default-features --features web -- -D warnings
 	$(FOR_BROWSERS) $(CLIPPY) $(WASM) --no-default-features --features js -- -D warnings
 	$(FOR_FLUENT_BIT) $(CLIPPY) $(WASM) --no-default-features --features filter --lib --examples -- -D warnings
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
+	cargo clippy --quiet --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
 	npx tsc
 
 test-rust: filter
@@ -84,6 +86,13 @@ test-rust: filter
 test-browser: site package cli
 	@scripts/setup.sh npm browser
 	npx playwright test
+
+# Needs a nightly toolchain and cargo-fuzz. Ten minutes for each target.
+fuzz:
+	for target in $$(cargo fuzz list); do \
+		mkdir -p fuzz/corpus/$$target && \
+		cargo +nightly fuzz run --sanitizer none $$target fuzz/corpus/$$target fuzz/seeds -- -max_total_time=600 -max_len=4096 || exit; \
+	done
 
 clean:
 	rm -rf dist release target test-results pkg/dist pkg/wasm

@@ -3,7 +3,6 @@
 use serde::de::IgnoredAny;
 
 use crate::filter::{Filter, Pass};
-use crate::index::{Grouping, Index, Matches};
 use crate::store::Store;
 use crate::{Entry, NotALog, Note, Options, Parser, Timestamp};
 
@@ -38,7 +37,7 @@ pub fn check_cuts(bytes: &[u8]) {
     assert!(is_packed || whole == cut, "the result depends on where the input is cut");
 }
 
-/// Each request's parts add up, and the views can be built.
+/// Each request's parts add up, and findings and starts can be told.
 pub fn check_analysis(bytes: &[u8]) {
     let mut store = Store::default();
     let _ = read(bytes, usize::MAX, |entry| store.add(entry, entry.input_range()));
@@ -47,7 +46,8 @@ pub fn check_analysis(bytes: &[u8]) {
     for bar in store.request_bars() {
         assert_eq!(store.bars.breakdown(bar).total(), store.bars.duration(bar));
     }
-    Index::build(&store, Matches::All, Grouping::Client);
+    crate::findings::findings(&store);
+    crate::story::startup::startups(&store).for_each(|startup| startup.write(&mut Default::default()));
 }
 
 /// The filter gives exactly one JSON object.

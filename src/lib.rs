@@ -43,6 +43,8 @@ mod time;
 mod wording;
 
 #[cfg(feature = "store")]
+mod findings;
+#[cfg(feature = "store")]
 mod index;
 #[cfg(feature = "store")]
 mod present;
@@ -52,6 +54,8 @@ mod query;
 mod scene;
 #[cfg(feature = "store")]
 mod store;
+#[cfg(feature = "store")]
+mod story;
 
 // The shells are public only so that this package's own binaries and fuzz targets can start them.
 #[cfg(feature = "cli")]

@@ -6,7 +6,7 @@ use crate::parse::trace::vocabulary::{is_storage, is_webhook};
 use crate::parse::trace::{Child, ChildKind, Trace};
 
 /// Where a stretch of a request's time went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Spent {
     Storage,
     Webhook,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::attribution::Spent;
 use super::call::{Call, Seen};
+use super::httplog::TOO_MANY_REQUESTS;
 use crate::parse::json::Json;
 use crate::parse::scalar::{LONGEST_DURATION, duration_of};
 use crate::parse::written::Written;
@@ -20,7 +21,15 @@ pub(super) fn call(event: &str) -> Option<Call<'_>> {
             "requestURI" => call.uri = value.text(),
             "verb" => call.verb = verb(&value.text()),
             "userAgent" => call.agent = value.text(),
-            "responseStatus" => call.status = value.get("code").and_then(|code| code.raw().parse().ok()),
+            "responseStatus" => {
+                call.status = value.get("code").and_then(|code| code.raw().parse().ok());
+                let is_plain = || {
+                    value.get("message").is_none_or(|message| message.text().starts_with("Too many requests"))
+                };
+                call.is_rejected = call.status == Some(TOO_MANY_REQUESTS)
+                    && is_plain()
+                    && !call.path().ends_with("/eviction");
+            }
             "requestReceivedTimestamp" => received = time(value),
             "stageTimestamp" => staged = time(value),
             "annotations" => read_latencies(value, &mut call),

@@ -79,6 +79,8 @@ pub(crate) struct Call<'a> {
     pub(crate) agent: Cow<'a, str>,
     pub(crate) status: Option<u16>,
     pub(crate) is_hijacked: bool,
+    /// Flow control turned it away. A 429 can also come from an eviction or a cache that is not ready.
+    pub(crate) is_rejected: bool,
     pub(crate) duration: i64,
     /// Totals that the server measured, without their place in the request.
     pub(crate) measured: Breakdown,

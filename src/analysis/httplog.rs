@@ -8,7 +8,7 @@ use crate::time::MILLISECOND;
 
 /// A filter's time is printed from this length on.
 const NOTABLE_WAIT: i64 = 100 * MILLISECOND;
-const TOO_MANY_REQUESTS: u16 = 429;
+pub(super) const TOO_MANY_REQUESTS: u16 = 429;
 
 pub(super) fn call<'a>(entry: &Entry<'a>) -> Option<Call<'a>> {
     let body = entry.body();
@@ -40,7 +40,10 @@ fn structured<'a>(entry: &Entry<'a>) -> Option<Call<'a>> {
         }
     }
     call.duration = latency.filter(|_| !call.uri.is_empty())?;
-    let executing = execution.or((call.status == Some(TOO_MANY_REQUESTS)).then_some(0));
+    call.is_rejected = call.status == Some(TOO_MANY_REQUESTS)
+        && execution.is_none()
+        && call.target().subresource != Some("eviction");
+    let executing = execution.or(call.is_rejected.then_some(0));
     let before_execution = executing.map(|executing| call.duration - executing - other_filters);
     let queued = queued.or(before_execution.filter(|&wait| wait >= NOTABLE_WAIT));
     // An exempt request never queues, however long that filter took.

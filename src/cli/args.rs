@@ -38,7 +38,7 @@ pub(super) struct Arguments {
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Command {
-    /// Counts, where the time went, and the slowest traces
+    /// Counts, the worst findings, where the time went, and the slowest traces
     Summary {
         /// Print one JSON object
         #[arg(long)]
@@ -46,6 +46,36 @@ pub(super) enum Command {
 
         #[command(flatten)]
         inputs: Inputs,
+    },
+    /// Why it was slow, worst first, with evidence and what to check next
+    Findings {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// How each start of the server went
+    Startup {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// What was different in one run, against another
+    Compare {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+
+        /// The run to compare with: a file, an archive or a folder
+        baseline: PathBuf,
+
+        /// The run in question
+        other: PathBuf,
     },
     /// JSON Lines, one per entry; a whole Trace block is one entry
     Entries(Inputs),
@@ -88,6 +118,10 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
+    pub(super) fn of(path: &Path) -> Self {
+        Self { paths: vec![path.to_owned()] }
+    }
+
     /// Exits with a message instead of waiting for a log to be typed.
     pub(super) fn paths_or_standard_input(&self) -> Vec<&Path> {
         if !self.paths.is_empty() {

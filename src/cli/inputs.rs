@@ -43,11 +43,11 @@ enum Content {
 impl Input {
     /// With several inputs or a packed one, pipes are kept on disk: lining up their clocks may
     /// take a second reading.
-    pub(super) fn gather(arguments: &Inputs) -> Vec<Self> {
+    pub(super) fn gather(arguments: &Inputs, keeps_pipes: bool) -> Vec<Self> {
         let (paths, mut inputs) = (arguments.paths_or_standard_input(), Vec::new());
         for &path in &paths {
             if !path.is_dir() {
-                inputs.push(Self::new(path, None, paths.len() > 1));
+                inputs.push(Self::new(path, None, keeps_pipes || paths.len() > 1));
                 continue;
             }
             let (before, folder) = (inputs.len(), || Some(path.to_owned()));

@@ -1,6 +1,7 @@
 //! The command line: arguments in, text or JSON out.
 
 mod args;
+mod explain;
 mod filter;
 mod follow;
 mod inputs;
@@ -9,6 +10,7 @@ mod json_lines;
 mod reading;
 mod summary;
 mod terminal;
+mod text;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -37,6 +39,11 @@ pub fn run() -> ExitCode {
             if etcd { json_lines::etcd_trace } else { json_lines::trace },
         ),
         Some(Command::Requests(inputs)) => json_lines::print_requests(&inputs, &options),
+        Some(Command::Findings { json, inputs }) => explain::print_findings(&inputs, &options, json),
+        Some(Command::Startup { json, inputs }) => explain::print_startups(&inputs, &options, json),
+        Some(Command::Compare { json, baseline, other }) => {
+            explain::print_comparison([&baseline, &other], &options, json)
+        }
         Some(Command::Filter { problems, inputs }) => {
             filter::run(&inputs, options, if problems { Pass::Problems } else { Pass::All })
         }

@@ -46,7 +46,15 @@ pub(super) struct Reading {
 
 impl Reading {
     pub(super) fn new(arguments: &Inputs, options: &Options) -> Self {
-        let (inputs, options) = (Input::gather(arguments), options.clone());
+        Self::of(Input::gather(arguments, false), options.clone())
+    }
+
+    /// For reading more than once, even from a pipe.
+    pub(super) fn repeatable(arguments: &Inputs, options: &Options) -> Self {
+        Self::of(Input::gather(arguments, true), options.clone())
+    }
+
+    fn of(inputs: Vec<Input>, options: Options) -> Self {
         Self {
             inputs,
             options,

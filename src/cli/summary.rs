@@ -6,8 +6,10 @@ use serde::Serialize;
 
 use super::args::Inputs;
 use super::reading::Reading;
+use super::text::{write_finding, write_paragraph};
 use super::{Outcome, terminal};
 use crate::analysis::summary::{Slow, Summary};
+use crate::findings::{findings, nothing_found};
 use crate::store::Store;
 use crate::wording::{
     NO_REQUESTS, RAISE_VERBOSITY, clock, counted, duration, exact_duration, headline, percent,
@@ -61,8 +63,13 @@ fn write_slowness(out: &mut impl Write, store: &Store) -> io::Result<()> {
     }
     match summary.requests_line(store.sources) {
         Some(line) => writeln!(out, "{line}")?,
-        None => writeln!(out, "\n{NO_REQUESTS}\nTo turn traces on without a restart: {RAISE_VERBOSITY}")?,
+        None => {
+            writeln!(out)?;
+            write_paragraph(out, &format!("{NO_REQUESTS} To turn traces on without a restart:"))?;
+            writeln!(out, "  {RAISE_VERBOSITY}")?;
+        }
     }
+    write_findings(out, store)?;
 
     let split = summary.time_us;
     let parts = [
@@ -88,6 +95,19 @@ fn write_slowness(out: &mut impl Write, store: &Store) -> io::Result<()> {
         write_slowest(out, "requests", &summary.slowest_requests, |slow| slow.id.clone())?;
     }
     write_slowest(out, "traces", &summary.slowest, |slow| format!("Trace[{}]", slow.id))
+}
+
+fn write_findings(out: &mut impl Write, store: &Store) -> io::Result<()> {
+    const SHOWN: usize = 6;
+    let findings = findings(store);
+    writeln!(out)?;
+    if findings.is_empty() {
+        return write_paragraph(out, &nothing_found(store));
+    }
+    writeln!(out, "Findings, worst first")?;
+    findings.iter().take(SHOWN).try_for_each(|finding| write_finding(out, finding, false))?;
+    let all = if findings.len() > SHOWN { format!("all {}", findings.len()) } else { "them".to_owned() };
+    writeln!(out, "  `klogscope findings` gives {all} with evidence and next checks.")
 }
 
 fn write_slowest(

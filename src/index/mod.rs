@@ -12,7 +12,7 @@ pub(crate) use lanes::{GroupKey, Grouping, Lane, Lanes, Track, event_class};
 pub(crate) use moments::{Moment, Moments};
 pub(crate) use rows::{Rows, Visible};
 
-use crate::store::{BarId, BarKind, EntryId, SLOW, Store};
+use crate::store::{BarId, BarKind, EntryId, SLOW, Store, partition_point};
 
 /// The entries that the query lets through, along the time line.
 #[derive(Clone, Debug)]
@@ -117,16 +117,6 @@ impl Index {
             self.lanes = Lanes::build(store, &self.matches, &self.matches.bars(store), grouping);
         }
     }
-}
-
-/// The first position below `len` that fails `is_before`.
-pub(crate) fn partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
-    let (mut low, mut high) = (0, len);
-    while low < high {
-        let middle = low.midpoint(high);
-        (low, high) = if is_before(middle) { (middle + 1, high) } else { (low, middle) };
-    }
-    low
 }
 
 #[cfg(test)]

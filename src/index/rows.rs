@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::partition_point;
 use super::peaks::Peaks;
-use crate::store::{BarId, Store};
+use crate::store::{BarId, Store, partition_point};
 
 #[derive(Debug)]
 pub(crate) struct Rows {

@@ -5,9 +5,10 @@ use super::flattened::ETCD_CLIENT_LINE;
 use super::lines::Line;
 use crate::notes::{NoteKind, Notes};
 use crate::parse::foreign::{self, starts_crash, starts_dump};
-use crate::parse::header::header;
+use crate::parse::header::{Header, header};
 use crate::parse::trace::block::{heading_after_prefix, marker_len};
 use crate::parse::written::Written;
+use crate::time::{DAY, SECOND};
 
 /// The bytes of one entry, without wrappers.
 #[derive(Clone, Copy, Debug)]
@@ -66,8 +67,12 @@ impl Assembler {
         notes: &mut Notes,
         on_entry: &mut dyn FnMut(RawEntry<'_>, &mut Notes),
     ) {
-        let header_len = header(line.bytes).map(|header| header.len);
-        let continues = header_len.is_none() && self.takes(line.bytes);
+        let header = header(line.bytes);
+        let header_len = header.as_ref().map(|header| header.len);
+        let continues = match header {
+            Some(header) => written.is_some() && self.quotes(&header, written),
+            None => self.takes(line.bytes),
+        };
         let fits = self.bytes.len() + line.bytes.len() <= ENTRY_LIMIT;
         if line.overflows || (continues && !fits) {
             notes.add(NoteKind::EntryTooLong, if continues { self.place.position } else { line.position });
@@ -112,6 +117,18 @@ impl Assembler {
 
     pub(crate) fn held_from(&self) -> Option<u64> {
         (self.open != Open::Nothing).then_some(self.place.position.offset)
+    }
+
+    /// A message may quote another program's log. A runtime stamps such lines with the very time of
+    /// the message, while their own clock is well behind it.
+    fn quotes(&self, quoted: &Header, written: Option<Written>) -> bool {
+        let is_same_write = self.open == Open::Message
+            && written == self.written
+            && matches!(written, Some(Written::Utc(time)) if time % SECOND != 0);
+        let age = |own: Header| {
+            Written::Yearless(own.stamp).sort_key() - Written::Yearless(quoted.stamp).sort_key()
+        };
+        is_same_write && header(&self.bytes).is_some_and(|own| (SECOND..30 * DAY).contains(&age(own)))
     }
 
     /// Whether a line without a klog header belongs to the open entry.

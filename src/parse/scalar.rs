@@ -109,7 +109,7 @@ pub(super) fn plausible_date(year: u32, month: u32, day: u32) -> Option<i64> {
 }
 
 /// A duration as Go prints it (`1m2.5s`, `80µs`, `-9ns`), truncated to microseconds.
-pub(super) fn go_duration(input: &[u8]) -> Parsed<'_, i64> {
+pub(crate) fn go_duration(input: &[u8]) -> Parsed<'_, i64> {
     let nanos_per_unit = alt((
         value(1_000_000_i64, tag("ms")),
         value(1_000_000_000, tag("s")),

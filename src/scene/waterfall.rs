@@ -3,8 +3,8 @@
 use super::frame::{Frame, HEADER_HEIGHT, PADDING, scroll_showing};
 use super::{Align, Font, Ink, Keep, Rect, Scale, Scene, Target, Texture, Viewport, Window, bar};
 use crate::ChildKind;
-use crate::index::{Index, Matches, Visible, partition_point};
-use crate::store::{BarId, Node, Store};
+use crate::index::{Index, Matches, Visible};
+use crate::store::{BarId, Node, Store, partition_point};
 use crate::wording::{clock, counted, duration};
 
 const LINE_HEIGHT: f32 = 16.0;

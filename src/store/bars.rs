@@ -46,6 +46,7 @@ pub(crate) struct About {
     pub(crate) status: Option<u16>,
     pub(crate) sources: Sources,
     pub(crate) is_complete: bool,
+    pub(crate) is_rejected: bool,
     /// A step reported an error.
     pub(crate) has_error: bool,
     /// How many levels its nodes fill beneath it.
@@ -66,6 +67,7 @@ impl About {
             status: None,
             sources: Sources::default(),
             is_complete: true,
+            is_rejected: false,
             has_error: false,
             levels: 0,
         }

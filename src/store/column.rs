@@ -29,7 +29,8 @@ impl<T: Copy> Column<T> {
     pub(super) fn push(&mut self, value: T) {
         let page = (self.len >> PAGE_BITS) as usize;
         if page == self.pages.len() {
-            self.pages.push(Vec::with_capacity(PAGE_LEN));
+            // The first page grows as it fills, since most logs are small.
+            self.pages.push(Vec::with_capacity(if page == 0 { 0 } else { PAGE_LEN }));
         }
         self.pages[page].push(value);
         self.len += 1;
@@ -53,6 +54,16 @@ impl<T: Copy> Column<T> {
         values.for_each(|value| self.push(value));
         (self.len - len, self.len)
     }
+}
+
+/// The first position below `len` that fails `is_before`.
+pub(crate) fn partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
+    let (mut low, mut high) = (0, len);
+    while low < high {
+        let middle = low.midpoint(high);
+        (low, high) = if is_before(middle) { (middle + 1, high) } else { (low, middle) };
+    }
+    low
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod align;
 mod audit_id;
 mod bars;
 mod cache_syncs;
+mod clues;
 mod column;
 mod describe;
 mod flame;
@@ -21,10 +22,12 @@ use std::ops::Range;
 pub(crate) use align::Alignment;
 pub(crate) use bars::{BarId, BarKind, Bars, SLOW};
 use cache_syncs::CacheSyncs;
+pub(crate) use clues::StoredClue;
 use column::Column;
+pub(crate) use column::partition_point;
 pub(crate) use flame::Node;
 pub(crate) use names::{Name, Names};
-pub(crate) use processes::{ProcessId, Processes, Role};
+pub(crate) use processes::{Process, ProcessId, Processes, Role};
 
 use crate::analysis::call::Sources;
 use crate::analysis::summary::Summary;
@@ -38,6 +41,8 @@ pub(crate) struct Entries {
     /// An entry without a time has that of its process's last, or [`UNDATED`] at the start.
     time: Column<i64>,
     pub(crate) has_own_time: Column<bool>,
+    /// In its file, from 1.
+    pub(crate) line: Column<u32>,
     offset: Column<u64>,
     len: Column<u32>,
     /// The bar that it added, or [`NO_BAR`].
@@ -61,6 +66,7 @@ pub(crate) struct Store {
     pub(crate) summary: Summary,
     /// Of all requests together.
     pub(crate) sources: Sources,
+    clues: Column<StoredClue>,
     cache_syncs: CacheSyncs,
     parts: Vec<adopt::Part>,
     /// Each lead with each bar that it stands for, sorted.
@@ -84,7 +90,9 @@ impl Store {
         self.entries.severity.push(entry.severity());
         self.entries.component.push(entry.component());
         self.entries.source_file.push(entry.source_file().map(|file| self.names.intern(file)));
+        self.entries.line.push(entry.line() as u32);
         self.summary.add(entry);
+        self.record_clue(id, entry);
 
         let bar = time.and_then(|time| self.record_bar(id, entry, time));
         self.entries.bar.push(bar.unwrap_or(NO_BAR));

@@ -5,7 +5,8 @@ use string_interner::symbol::SymbolU32;
 use crate::wording::shortened;
 
 /// Names are for labels; the whole text is always read back from the log.
-const LONGEST_NAME: usize = 160;
+const LONGEST_NAME: usize = 240;
+const LONGEST_LIST: usize = 4096;
 
 pub(crate) type Name = SymbolU32;
 
@@ -18,7 +19,12 @@ pub(crate) struct Names {
 
 impl Names {
     pub(super) fn intern(&mut self, text: &str) -> Name {
-        let (text, known) = (shortened(text, LONGEST_NAME), self.interner.len());
+        self.intern_list(&shortened(text, LONGEST_NAME))
+    }
+
+    /// For text that is taken apart again, such as the admission plugins.
+    pub(super) fn intern_list(&mut self, text: &str) -> Name {
+        let (text, known) = (shortened(text, LONGEST_LIST), self.interner.len());
         let name = self.interner.get_or_intern(&text);
         self.bytes += (self.interner.len() - known) * (text.len() + 16);
         name

@@ -41,6 +41,8 @@ pub(crate) struct Process {
 #[derive(Debug, Default)]
 pub(crate) struct Processes {
     pub(crate) all: Vec<Process>,
+    /// Set when exactly one is an API server.
+    pub(crate) only_server: Option<ProcessId>,
     ids: HashMap<(String, String), ProcessId>,
     latest: ProcessId,
 }
@@ -109,6 +111,9 @@ impl Processes {
                 process.role = Role::Apiserver;
             }
         }
+        let mut servers =
+            (0..).zip(&self.all).filter(|(_, process)| process.role == Role::Apiserver).map(|(id, _)| id);
+        self.only_server = servers.next().filter(|_| servers.next().is_none());
     }
 }
 

@@ -81,6 +81,7 @@ impl Store {
             audit_id,
             fingerprint: if call.audit_id.as_deref() == Some("") { 0 } else { fingerprint(call) },
             status: call.status,
+            is_rejected: call.is_rejected,
             sources: about.sources.with(call.seen),
             is_complete: call.seen <= Seen::AuditComplete,
             ..about

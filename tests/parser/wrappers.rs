@@ -145,6 +145,16 @@ fn a_message_is_not_taken_for_a_wrapper() {
 }
 
 #[test]
+fn a_log_that_a_message_quotes_stays_in_it_where_the_runtime_shows_one_write() {
+    let quoted = "F0304 09:14:00.000000       1 other.go:1] gave up";
+    let log = read(format!(
+        "2024-03-04T09:15:02.000500Z {}2024-03-04T09:15:02.000500Z {quoted}\n",
+        line("It said:")
+    ));
+    assert_eq!(log.column("message"), [format!("It said:\n{quoted}")]);
+}
+
+#[test]
 fn a_wrapper_shows_the_zone_and_the_year() {
     let text = "I1225 14:25:02.000417       1 demo.go:42] x";
     let log = read(lines(&wrap(&records(text, 19_800), WRAPPERS[0].1)));

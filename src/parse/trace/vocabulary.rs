@@ -6,6 +6,11 @@ pub(crate) fn is_webhook(name: &str) -> bool {
     is_validating_webhook(name) || name == "Call mutating webhook"
 }
 
+/// The webhook in `Call mutating webhook a.example.com`.
+pub(crate) fn webhook_in(label: &str) -> Option<&str> {
+    label.strip_prefix("Call mutating webhook ").or_else(|| label.strip_prefix("Call validating webhook "))
+}
+
 /// Validating webhooks are called side by side.
 pub(super) fn is_validating_webhook(name: &str) -> bool {
     name == "Call validating webhook"

@@ -1,0 +1,340 @@
+//! What the rules have to go on, and what they have explained so far.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::finding::{Affected, Confidence, Evidence, Finding, Kind};
+use super::phrases::tally;
+use crate::Timestamp;
+use crate::analysis::attribution::Spent;
+use crate::analysis::call::Seen;
+use crate::analysis::clue::Sign;
+use crate::parse::trace::vocabulary::is_storage;
+use crate::store::{BarId, BarKind, EntryId, ProcessId, Role, SLOW, Store, StoredClue};
+use crate::story::lives::{Life, lives};
+use crate::time::SECOND;
+use crate::wording::duration;
+
+const REQUESTS_CITED: usize = 6;
+const LINES_CITED: usize = 5;
+const CLIENTS_NAMED: usize = 20;
+
+/// A slow request, or a slow storage call of the server's own.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Wait {
+    pub(super) bar: BarId,
+    pub(super) server: ProcessId,
+    pub(super) start: i64,
+    pub(super) end: i64,
+    pub(super) mostly: Spent,
+    /// A trace would have been printed had its handler been slow, and none was.
+    pub(super) is_outside_handler: bool,
+}
+
+/// What a rule has to say.
+#[derive(Debug)]
+pub(super) struct Report {
+    pub(super) kind: Kind,
+    pub(super) time: Range<i64>,
+    pub(super) confidence: Confidence,
+    pub(super) culprit: Option<String>,
+    pub(super) title: String,
+    pub(super) detail: String,
+    pub(super) next_check: String,
+    /// Harm beyond its victims' waiting, in the same seconds.
+    pub(super) harm: f64,
+}
+
+pub(super) struct Case<'a> {
+    pub(super) store: &'a Store,
+    pub(super) lives: Vec<Life>,
+    /// In order of their ends.
+    waits: Vec<Wait>,
+    /// For each server, from its first trace to its last.
+    traced: BTreeMap<ProcessId, Range<i64>>,
+    /// When the server stood silent, although that may have been storage's doing.
+    pub(super) silences: Vec<Range<i64>>,
+    /// All but milestones, in time order.
+    clues: Vec<StoredClue>,
+    /// By entry.
+    is_claimed: Vec<bool>,
+    pub(super) findings: Vec<Finding>,
+}
+
+impl<'a> Case<'a> {
+    pub(super) fn new(store: &'a Store) -> Self {
+        let mut clues = Vec::from_iter(store.clues().filter(|clue| !matches!(clue.sign, Sign::Start(_))));
+        clues.sort_by_key(|clue| store.time(clue.entry));
+        let mut lives = lives(store);
+        lives.sort_by_key(|life| life.time.start);
+        let mut case = Self {
+            store,
+            lives,
+            waits: Vec::new(),
+            traced: BTreeMap::new(),
+            silences: Vec::new(),
+            clues,
+            is_claimed: vec![false; store.len() as usize],
+            findings: Vec::new(),
+        };
+        case.gather_waits();
+        case
+    }
+
+    fn gather_waits(&mut self) {
+        let (store, bars) = (self.store, &self.store.bars);
+        let is_own_storage_call = |bar| {
+            bars.kind.get(bar) == BarKind::OwnWork
+                && is_storage(store.label(bar).action)
+                && bars.duration(bar) >= SLOW
+        };
+        let slow = Vec::from_iter(
+            (0..bars.len()).filter(|&bar| bars.is_slow_request(bar) || is_own_storage_call(bar)),
+        );
+        for &bar in &slow {
+            if self.is_traced(bar) {
+                let (server, end) = (self.server_of(bar), bars.end.get(bar));
+                let time = self.traced.entry(server).or_insert(end..end);
+                *time = time.start.min(end)..time.end.max(end);
+            }
+        }
+        self.waits = slow.into_iter().map(|bar| self.wait_of(bar)).collect();
+        self.waits.sort_by_key(|wait| wait.end);
+    }
+
+    pub(super) fn wait_of(&self, bar: BarId) -> Wait {
+        let (bars, server) = (&self.store.bars, self.server_of(bar));
+        let Range { start, end } = bars.time(bar);
+        let traces_are_on =
+            || bars.about.get(bar).sources.has(Seen::Httplog) || self.prints_traces(server, end);
+        let is_outside_handler =
+            !self.is_traced(bar) && bars.about.get(bar).subject.is_some() && traces_are_on();
+        Wait { bar, server, start, end, mostly: bars.breakdown(bar).largest(), is_outside_handler }
+    }
+
+    pub(super) fn is_traced(&self, bar: BarId) -> bool {
+        self.store.bars.about.get(bar).sources.has(Seen::Trace)
+            || self.store.bars.kind.get(bar) == BarKind::OwnWork
+    }
+
+    fn prints_traces(&self, server: ProcessId, time: i64) -> bool {
+        self.traced.get(&server).is_some_and(|traced| traced.contains(&time))
+            || self
+                .life_at(server, time)
+                .and_then(|life| life.release(self.store))
+                .is_some_and(|release| release < (1, 31))
+    }
+
+    /// Whether a slow request at that time would show in some log.
+    pub(super) fn shows_requests_at(&self, time: i64) -> bool {
+        self.store.sources.goes_beyond_traces()
+            || self
+                .traced
+                .keys()
+                .chain(&self.store.processes.only_server)
+                .any(|&server| self.prints_traces(server, time))
+    }
+
+    /// The server behind an entry. An audit log is taken for that of the only server there is.
+    pub(super) fn server_behind(&self, entry: EntryId) -> ProcessId {
+        let process = self.store.entries.process.get(entry);
+        match self.store.processes.only_server {
+            Some(server) if self.store.processes.get(process).role == Role::Audit => server,
+            _ => process,
+        }
+    }
+
+    fn server_of(&self, bar: BarId) -> ProcessId {
+        self.server_behind(self.store.bars.entry.get(bar))
+    }
+
+    pub(super) fn life_at(&self, server: ProcessId, time: i64) -> Option<&Life> {
+        const SERVERS_AT_ONCE: usize = 64;
+        let begun = &self.lives[..self.lives.partition_point(|life| life.time.start <= time)];
+        begun
+            .iter()
+            .rev()
+            .take(SERVERS_AT_ONCE)
+            .find(|life| life.process == server)
+            .filter(|life| time <= life.time.end + 60 * SECOND)
+    }
+
+    /// Whether an entry was written before its server began to serve, or once it had begun to stop.
+    pub(super) fn is_starting_or_stopping(&self, entry: EntryId) -> bool {
+        let time = self.store.time(entry);
+        self.life_at(self.server_behind(entry), time).is_some_and(|life| {
+            let since = |clue: Option<StoredClue>| clue.map(|clue| time - self.store.time(clue.entry));
+            since(life.serving).is_some_and(|since| since < 0)
+                || since(life.shutdown).is_some_and(|since| since >= 0)
+        })
+    }
+
+    pub(super) fn is_claimed(&self, entry: EntryId) -> bool {
+        self.is_claimed[entry as usize]
+    }
+
+    pub(super) fn claim(&mut self, entries: impl IntoIterator<Item = EntryId>) {
+        entries.into_iter().for_each(|entry| self.is_claimed[entry as usize] = true);
+    }
+
+    pub(super) fn claim_waits(&mut self, waits: &[Wait]) {
+        self.claim(waits.iter().map(|wait| self.store.bars.entry.get(wait.bar)));
+    }
+
+    /// Explained or not, in order of their ends.
+    pub(super) fn all_waits(&self) -> &[Wait] {
+        &self.waits
+    }
+
+    /// Those that no rule has explained, in order of their ends.
+    pub(super) fn open_waits(&self) -> impl Iterator<Item = Wait> {
+        self.waits.iter().copied().filter(|wait| !self.is_claimed(self.store.bars.entry.get(wait.bar)))
+    }
+
+    /// The open waits that end in a span of time.
+    pub(super) fn open_waits_ending(&self, time: Range<i64>) -> impl Iterator<Item = Wait> {
+        let later = self.waits[self.waits.partition_point(|wait| wait.end < time.start)..].iter().copied();
+        later
+            .take_while(move |wait| wait.end <= time.end)
+            .filter(|wait| !self.is_claimed(self.store.bars.entry.get(wait.bar)))
+    }
+
+    pub(super) fn open_clues(&self, is_wanted: impl Fn(Sign) -> bool) -> Vec<StoredClue> {
+        self.open_clues_within(i64::MIN..i64::MAX, is_wanted)
+    }
+
+    pub(super) fn open_clues_within(
+        &self,
+        time: Range<i64>,
+        is_wanted: impl Fn(Sign) -> bool,
+    ) -> Vec<StoredClue> {
+        let later =
+            self.clues[self.clues.partition_point(|clue| self.store.time(clue.entry) < time.start)..].iter();
+        let within = later.take_while(|clue| self.store.time(clue.entry) <= time.end);
+        within.filter(|clue| is_wanted(clue.sign) && !self.is_claimed(clue.entry)).copied().collect()
+    }
+
+    /// The runs of `clues` that share a key and follow each other within `gap`.
+    pub(super) fn episodes<K: Ord>(
+        &self,
+        clues: Vec<StoredClue>,
+        gap: i64,
+        key: impl Fn(&StoredClue) -> K,
+    ) -> Vec<Vec<StoredClue>> {
+        episodes(clues, gap, key, |clue| self.store.time(clue.entry)..self.store.time(clue.entry))
+    }
+
+    pub(super) fn time_of(&self, clues: &[StoredClue]) -> Range<i64> {
+        span(clues.iter().map(|clue| self.store.time(clue.entry)..self.store.time(clue.entry)))
+    }
+
+    /// Records a finding, and claims its lines. `waits` are claimed apart, since a request can wait for two things.
+    pub(super) fn report(&mut self, report: Report, waits: &[Wait], lines: &[EntryId]) {
+        let store = self.store;
+        let requests = || waits.iter().filter(|wait| store.bars.is_request(wait.bar));
+        let clients = tally(requests().map(|wait| store.caller(wait.bar)));
+        let waited_us = requests().fold(0_i64, |sum, wait| {
+            sum.saturating_add(
+                wait.end.min(report.time.end).saturating_sub(wait.start.max(report.time.start)).max(0),
+            )
+        });
+        let failures = requests().filter(|wait| store.bars.about.get(wait.bar).has_failed()).count();
+        let mut slowest = waits.to_vec();
+        slowest.sort_by_key(|wait| (!store.bars.is_request(wait.bar), wait.start - wait.end));
+        let cited = slowest.iter().take(REQUESTS_CITED).map(|wait| store.bars.entry.get(wait.bar));
+        // The last line shows how it ended.
+        let some_lines =
+            lines.iter().take(LINES_CITED - 1).chain(lines[lines.len().min(LINES_CITED - 1)..].last());
+        let Report { kind, time, confidence, culprit, title, detail, next_check, harm } = report;
+        self.findings.push(Finding {
+            kind,
+            start: Timestamp(time.start),
+            end: Timestamp(time.end),
+            title,
+            confidence,
+            culprit,
+            detail,
+            next_check,
+            clients: clients
+                .iter()
+                .take(CLIENTS_NAMED)
+                .map(|&(client, requests)| Affected { client: client.to_owned(), requests })
+                .collect(),
+            requests: requests().count() as u64,
+            waited_us,
+            harm: kind.base_harm()
+                + harm
+                + waited_us as f64 / SECOND as f64 * if kind == Kind::Unexplained { 0.5 } else { 1.0 }
+                + 5.0 * failures as f64,
+            evidence: cited.chain(some_lines.copied()).map(|entry| self.evidence(entry)).collect(),
+        });
+        self.claim(lines.iter().copied());
+    }
+
+    fn evidence(&self, entry: EntryId) -> Evidence {
+        let (store, bar) = (self.store, self.store.work_of(entry));
+        let said = store.clue_at(entry).filter(|_| bar.is_none()).map(|clue| match clue.sign {
+            Sign::Start(milestone) => {
+                format!("{} {}", milestone.wording(), store.names.text(clue.subject)).trim_end().to_owned()
+            }
+            _ => store.names.text(clue.detail).to_owned(),
+        });
+        let worked =
+            bar.map(|bar| format!("{} · {}", duration(store.bars.duration(bar)), store.sentence(bar)));
+        Evidence {
+            entry,
+            time: Timestamp(store.time(entry)),
+            file: Some(store.processes.get(store.entries.process.get(entry)).file.clone())
+                .filter(|file| !file.is_empty()),
+            line: store.entries.line.get(entry),
+            audit_id: bar.and_then(|bar| store.bars.about.get(bar).audit_id.text(&store.names)),
+            text: worked.or(said).unwrap_or_else(|| "The last line before it".to_owned()),
+        }
+    }
+}
+
+/// The runs of items that share a key and follow each other within `gap`, each in order of starts.
+pub(super) fn episodes<T: Copy, K: Ord>(
+    mut items: Vec<T>,
+    gap: i64,
+    key: impl Fn(&T) -> K,
+    time: impl Fn(&T) -> Range<i64>,
+) -> Vec<Vec<T>> {
+    items.sort_by_key(|item| (key(item), time(item).start));
+    let (mut episodes, mut reached): (Vec<Vec<T>>, i64) = (Vec::new(), 0);
+    for item in items {
+        match episodes
+            .last_mut()
+            .filter(|episode| key(&episode[0]) == key(&item) && time(&item).start <= reached + gap)
+        {
+            Some(episode) => {
+                episode.push(item);
+                reached = reached.max(time(&item).end);
+            }
+            None => {
+                episodes.push(vec![item]);
+                reached = time(&item).end;
+            }
+        }
+    }
+    episodes
+}
+
+/// From the earliest start to the latest end.
+pub(super) fn span(times: impl IntoIterator<Item = Range<i64>>) -> Range<i64> {
+    times.into_iter().reduce(|all, time| all.start.min(time.start)..all.end.max(time.end)).unwrap_or_default()
+}
+
+pub(super) fn entries_of(clues: &[StoredClue]) -> Vec<EntryId> {
+    clues.iter().map(|clue| clue.entry).collect()
+}
+
+impl Wait {
+    pub(super) fn time(&self) -> Range<i64> {
+        self.start..self.end
+    }
+
+    pub(super) fn duration(&self) -> i64 {
+        self.end - self.start
+    }
+}

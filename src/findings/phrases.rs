@@ -1,0 +1,68 @@
+//! Parts of sentences that several rules need.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::case::Wait;
+use crate::store::{ProcessId, Store};
+use crate::time::SECOND;
+use crate::wording::{counted, duration};
+
+/// The commonest first.
+pub(super) fn tally<T: Ord + Copy>(items: impl IntoIterator<Item = T>) -> Vec<(T, u64)> {
+    let mut counts: BTreeMap<T, u64> = BTreeMap::new();
+    items.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts
+}
+
+/// `a, b and c`
+pub(super) fn listed(items: &[impl AsRef<str>]) -> String {
+    match &Vec::from_iter(items.iter().map(AsRef::as_ref))[..] {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        one => one.concat(),
+    }
+}
+
+/// `13 requests from kubelet, kube-scheduler and 3 other clients`
+pub(super) fn whom(store: &Store, waits: &[Wait]) -> String {
+    let clients =
+        tally(waits.iter().filter(|wait| store.bars.is_request(wait.bar)).map(|wait| store.caller(wait.bar)));
+    let requests: u64 = clients.iter().map(|(_, count)| count).sum();
+    let named = if clients.len() > 3 { 2 } else { 3 };
+    let mut names = Vec::from_iter(clients.iter().take(named).map(|&(client, _)| client.to_owned()));
+    names.extend((clients.len() > named).then(|| format!("{} other clients", clients.len() - named)));
+    match requests {
+        0 => counted(waits.len() as u64, "call by the server itself", "calls by the server itself"),
+        _ => format!("{} from {}", counted(requests, "request", "requests"), listed(&names)),
+    }
+}
+
+pub(super) fn length(time: &Range<i64>) -> String {
+    duration(time.end - time.start)
+}
+
+pub(super) fn longest(waits: &[Wait]) -> String {
+    duration(waits.iter().map(Wait::duration).max().unwrap_or(0))
+}
+
+/// `once`, `3 times`, or `3 times in 12.00 s`
+pub(super) fn how_often(count: usize, time: &Range<i64>) -> String {
+    match (count, time.end - time.start >= SECOND) {
+        (1, _) => "once".to_owned(),
+        (_, false) => counted(count as u64, "", "times"),
+        (_, true) => format!("{} in {}", counted(count as u64, "", "times"), length(time)),
+    }
+}
+
+/// A process by name, where there are several.
+pub(super) fn who(store: &Store, process: ProcessId) -> &str {
+    let is_the_server = store.processes.only_server == Some(process);
+    match store.processes.get(process).name.as_str() {
+        _ if is_the_server => "The server",
+        "" => "The process",
+        name => name,
+    }
+}

@@ -1,0 +1,56 @@
+//! From Kubernetes 1.31, traces print only at `-v=2` or above.
+
+use std::collections::BTreeSet;
+
+use crate::analysis::call::Seen;
+use crate::analysis::clue::Sign;
+use crate::analysis::milestone::Milestone;
+use crate::findings::case::{Case, Report};
+use crate::findings::phrases::who;
+use crate::findings::{Confidence, Kind};
+use crate::wording::RAISE_VERBOSITY;
+
+pub(super) fn find(case: &mut Case<'_>) {
+    let (store, bars) = (case.store, &case.store.bars);
+    let is_verbose = |bar| bars.about.get(bar).sources.has(Seen::Httplog) || case.is_traced(bar);
+    let mut told = BTreeSet::from_iter(
+        (0..bars.len())
+            .filter(|&bar| bars.lead(bar) == bar && is_verbose(bar))
+            .map(|bar| store.process_of(bar)),
+    );
+    // The structured form of this message came with the same release.
+    let is_modern = |clue: &crate::store::StoredClue| {
+        clue.sign == Sign::RequestTimedOut
+            && store.names.text(clue.detail).starts_with("Post-timeout activity")
+    };
+    let modern = Vec::from_iter(store.clues().filter(is_modern));
+    for life in case.lives.clone() {
+        let mut settings = life.milestones(store).filter(|&(milestone, clue)| {
+            milestone == Milestone::Setting && store.names.text(clue.subject) == "v"
+        });
+        let verbosity: u32 =
+            settings.next().and_then(|(_, clue)| store.names.text(clue.detail).parse().ok()).unwrap_or(0);
+        let (proof, confidence) = match life.release(store) {
+            Some(release) => (life.version.filter(|_| release >= (1, 31)), Confidence::High),
+            None => {
+                (modern.iter().find(|clue| store.writer(clue) == life.process).copied(), Confidence::Medium)
+            }
+        };
+        let Some(proof) = proof.filter(|_| verbosity < 2 && told.insert(life.process)) else { continue };
+        let version = life.version.map_or("1.31 or later", |clue| store.names.text(clue.subject));
+        let report = Report {
+            kind: Kind::TracesHidden,
+            title: format!(
+                "{} is {version} and runs below -v=2, so its slow requests print no traces",
+                who(store, life.process)
+            ),
+            time: life.time.clone(),
+            confidence,
+            culprit: None,
+            detail: "The lack of traces in this log does not show that the server was fast.".to_owned(),
+            next_check: format!("Turn traces on until the next restart with: {RAISE_VERBOSITY}"),
+            harm: 0.0,
+        };
+        case.report(report, &[], &[proof.entry]);
+    }
+}

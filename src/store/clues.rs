@@ -1,0 +1,52 @@
+//! The entries that findings and the start-up story rest on, with what they said.
+
+use super::column::partition_point;
+use super::names::Name;
+use super::{EntryId, ProcessId, Store};
+use crate::Entry;
+use crate::analysis::clue::{Clue, Sign};
+use crate::analysis::pattern::wording;
+
+/// Beyond this much in names, a clue's own words are no longer kept.
+const MOST_NAME_BYTES: usize = 48 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StoredClue {
+    pub(crate) entry: EntryId,
+    pub(crate) sign: Sign,
+    pub(crate) subject: Name,
+    /// For trouble, the entry's wording.
+    pub(crate) detail: Name,
+}
+
+impl Store {
+    pub(super) fn record_clue(&mut self, id: EntryId, entry: &Entry<'_>) {
+        let Some(Clue { sign, subject, detail }) = Clue::of(entry) else { return };
+        let is_quoted = !matches!(sign, Sign::Start(_)) && self.names.bytes() < MOST_NAME_BYTES;
+        let detail = self.names.intern(&if is_quoted { wording(entry).into() } else { detail });
+        self.clues.push(StoredClue { entry: id, sign, subject: self.names.intern_list(&subject), detail });
+    }
+
+    /// In the order in which they were read.
+    pub(crate) fn clues(&self) -> impl Iterator<Item = StoredClue> {
+        (0..self.clues.len()).map(|at| self.clues.get(at))
+    }
+
+    pub(crate) fn clue_count(&self) -> u32 {
+        self.clues.len()
+    }
+
+    pub(crate) fn clue(&self, at: u32) -> StoredClue {
+        self.clues.get(at)
+    }
+
+    pub(crate) fn clue_at(&self, entry: EntryId) -> Option<StoredClue> {
+        let at =
+            partition_point(self.clues.len() as usize, |at| self.clues.get(at as u32).entry < entry) as u32;
+        (at < self.clues.len()).then(|| self.clues.get(at)).filter(|clue| clue.entry == entry)
+    }
+
+    pub(crate) fn writer(&self, clue: &StoredClue) -> ProcessId {
+        self.entries.process.get(clue.entry)
+    }
+}
