@@ -1,8 +1,9 @@
-//! What the fuzz targets check. The tests run the same on every input that once broke it.
+//! What the fuzz targets check. The tests run the same on their seeds, where a find belongs too.
 
 use serde::de::IgnoredAny;
 
 use crate::filter::{Filter, Pass};
+use crate::query::Query;
 use crate::store::Store;
 use crate::{Entry, NotALog, Note, Options, Parser, Timestamp};
 
@@ -57,18 +58,27 @@ pub fn check_record(text: &str) {
     assert!(out.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(&out).is_ok());
 }
 
+/// A query is read, or its mistake lies within it.
+pub fn check_query(text: &str) {
+    match text.parse::<Query>() {
+        Ok(query) => assert!(query.occurrences(text).into_iter().all(|range| text.get(range).is_some())),
+        Err(mistake) => assert!(text.get(mistake.at).is_some()),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
-    fn past_finds_stay_fixed() {
-        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/finds");
-        let finds = Vec::from_iter(
-            std::fs::read_dir(folder).unwrap().map(|find| std::fs::read(find.unwrap().path()).unwrap()),
+    fn every_seed_passes() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/seeds");
+        let seeds = Vec::from_iter(
+            std::fs::read_dir(folder).unwrap().map(|seed| std::fs::read(seed.unwrap().path()).unwrap()),
         );
-        assert!(!finds.is_empty());
-        for bytes in finds {
+        assert!(!seeds.is_empty());
+        for bytes in seeds {
             super::check_cuts(&bytes);
             super::check_analysis(&bytes);
+            super::check_query(&String::from_utf8_lossy(&bytes));
             super::check_record(&String::from_utf8_lossy(&bytes));
         }
     }

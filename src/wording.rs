@@ -72,6 +72,20 @@ pub(crate) fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{}…", &text[..text.floor_char_boundary(limit)]))
 }
 
+/// Log text and file names can hold escape codes; this spells them out.
+pub(crate) fn printable(text: &str) -> String {
+    let reorders_text = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() || reorders_text(character) {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
 /// `97%`. Only nothing is `0%`, and only everything is `100%`.
 pub(crate) fn percent(part: i64, whole: i64) -> String {
     match (part as f64 * 100.0 / whole.max(1) as f64).round() as i64 {

@@ -173,6 +173,11 @@ impl<'a> Call<'a> {
     }
 }
 
+/// A 4xx other than 429 is an ordinary answer.
+pub(crate) fn is_failure(status: u16) -> bool {
+    status >= 500 || status == 429
+}
+
 /// The verb that a handler's trace name stands for, and the path that it holds up to 1.15.
 pub(crate) fn handler(name: &str) -> Option<(&'static str, &str)> {
     let (handler, path) =
@@ -190,7 +195,7 @@ pub(crate) fn handler(name: &str) -> Option<(&'static str, &str)> {
 }
 
 impl<'a> Target<'a> {
-    fn of(path: &'a str) -> Self {
+    pub(crate) fn of(path: &'a str) -> Self {
         let mut parts = path.split('/').skip(1).peekable();
         let version = match parts.next() {
             Some("api") => parts.next(),

@@ -205,8 +205,10 @@ fn of_file(stem: &str) -> Option<Component> {
 }
 
 /// Words that place a message, most telling first.
-const TELLING_WORDS: [(&str, Component); 32] = [
+const TELLING_WORDS: [(&str, Component); 34] = [
     ("quota ", Admission),
+    ("Waiting for caches", Controllers),
+    ("Caches are synced", Controllers),
     ("Adding GroupVersion", ApiRegistration),
     ("Skipping API", ApiRegistration),
     ("API group", ApiRegistration),

@@ -42,8 +42,8 @@ impl<'a> Entry<'a> {
         let package = || self.source().and_then(|source| source.split(['/', '@']).next());
         match self.form {
             Form::Json => {
-                self.text().starts_with("{\"level\"")
-                    && package().is_some_and(|package| PACKAGES.contains(&package))
+                package().is_some_and(|package| PACKAGES.contains(&package))
+                    && self.text().contains("\"level\":")
             }
             form => form == Form::EtcdText,
         }

@@ -25,6 +25,12 @@ impl<'a> Label<'a> {
         Self { action: &call.verb, subject: target.resource, object: target.object.or(path) }
     }
 
+    /// As the log list words it, which a query's words find too: `PUT leases/a by kubelet, 200`.
+    pub(crate) fn sentence(self, caller: &str, status: Option<u16>, has_failed: bool) -> String {
+        let status = status.map(|status| format!(", {status}")).unwrap_or_default();
+        format!("{self} by {caller}{status}{}", if has_failed { ", failed" } else { "" })
+    }
+
     /// `call` is the request that the trace handled, if any.
     pub(crate) fn of(trace: &'a Trace<'_>, call: Option<&'a Call<'_>>) -> Self {
         if let Some(call) = call {

@@ -4,13 +4,19 @@ use std::path::{Path, PathBuf};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
 
+use crate::export::selection::Format;
+use crate::query::{Mistake, Query};
+use crate::scene::View;
+use crate::wording::printable;
 use crate::{Options, Zone};
 
 const EXAMPLES: &str = "\
 Examples:
   klogscope apiserver.log
   kubectl -n kube-system logs kube-apiserver-node-a | klogscope
-  klogscope traces apiserver.log | jq 'select(.duration_us > 1000000)'
+  klogscope findings apiserver.log audit.jsonl etcd.log
+  klogscope requests apiserver.log --query 'client:kubelet is:write took:>1s'
+  klogscope report apiserver.log --redact -o report.html
   klogscope follow /var/log/kube-apiserver.log --state apiserver.state
 
 Exit status: 0 done, 1 input unreadable or not a log, 2 wrong usage.";
@@ -34,6 +40,21 @@ pub(super) struct Arguments {
     /// The year in which the log begins, when no trace in it says
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(i16).range(1970..=9000))]
     year: Option<i16>,
+
+    /// Only what matches, such as 'client:kubelet took:>1s'
+    #[arg(long, global = true, value_name = "Q", allow_hyphen_values = true)]
+    query: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Output {
+    /// Where to write it [default: standard output]
+    #[arg(short = 'o', long = "output", value_name = "FILE")]
+    pub(super) path: Option<PathBuf>,
+
+    /// Replace addresses, user names, namespaces and object names with pseudonyms
+    #[arg(long)]
+    pub(super) redact: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -90,6 +111,29 @@ pub(super) enum Command {
     },
     /// JSON Lines, one per request, joined from traces, httplog lines and audit events
     Requests(Inputs),
+    /// Requests in another tool's format, a picture of a view, or the findings as Markdown
+    Export {
+        #[arg(long)]
+        format: Format,
+
+        /// What an SVG shows
+        #[arg(long, default_value = "swimlane")]
+        view: View,
+
+        #[command(flatten)]
+        output: Output,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// One HTML file with the findings, the pictures and the tables
+    Report {
+        #[command(flatten)]
+        output: Output,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
     /// JSON Lines in and out: adds a `klog` key to each record, as the Fluent Bit filter does
     Filter {
         /// Drop entries that are neither traces, warnings nor errors
@@ -122,6 +166,12 @@ impl Inputs {
         Self { paths: vec![path.to_owned()] }
     }
 
+    pub(super) fn includes(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|path| {
+            self.paths.iter().any(|input| input.canonicalize().is_ok_and(|input| input == path))
+        })
+    }
+
     /// Exits with a message instead of waiting for a log to be typed.
     pub(super) fn paths_or_standard_input(&self) -> Vec<&Path> {
         if !self.paths.is_empty() {
@@ -146,6 +196,26 @@ impl Arguments {
         arguments
     }
 
+    /// Exits with a message that points at a mistake.
+    pub(super) fn query(&self) -> Query {
+        let Some(text) = &self.query else { return Query::default() };
+        if matches!(
+            self.command,
+            Some(Command::Startup { .. } | Command::Compare { .. } | Command::Filter { .. })
+        ) {
+            usage_error("--query does not apply to this command");
+        }
+        text.parse().unwrap_or_else(|Mistake { message, at }| {
+            let [before, wrong] = [&text[..at.start], &text[at]].map(|part| printable(part).chars().count());
+            usage_error(&format!(
+                "{message}\n\n  {}\n  {}{}",
+                printable(text),
+                " ".repeat(before),
+                "^".repeat(wrong.max(1))
+            ))
+        })
+    }
+
     pub(super) fn options(&self) -> Options {
         let mut options = Options::default();
         if let Some(zone) = &self.tz {
@@ -159,6 +229,6 @@ impl Arguments {
 }
 
 /// Exits with status 2.
-fn usage_error(message: &str) -> ! {
+pub(super) fn usage_error(message: &str) -> ! {
     Arguments::command().error(ErrorKind::InvalidValue, message).exit()
 }

@@ -5,30 +5,37 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::Outcome;
 use super::args::Inputs;
 use super::inputs::name_of;
 use super::reading::{Reading, Sink};
+use super::select::Selected;
 use super::text::{write_document, write_finding, write_paragraph};
-use super::{Outcome, terminal};
 use crate::analysis::pattern::Patterns;
-use crate::findings::{findings, nothing_found};
+use crate::export::json::write_serialized;
+use crate::findings::findings;
+use crate::query::Query;
 use crate::story::compare::{Comparison, Profile};
 use crate::story::document::Document;
 use crate::story::startup::{NO_START, startups};
 use crate::{Entry, Options};
 
-pub(super) fn print_findings(inputs: &Inputs, options: &Options, as_json: bool) -> io::Result<Outcome> {
+pub(super) fn print_findings(
+    inputs: &Inputs,
+    options: &Options,
+    query: &Query,
+    as_json: bool,
+) -> io::Result<Outcome> {
     #[derive(Serialize)]
     struct Found<T> {
         findings: T,
     }
 
-    let mut reading = Reading::new(inputs, options);
-    let store = reading.load()?;
-    let (outcome, findings) = (reading.report().0, findings(&store));
+    let mut selected = Selected::load(inputs, options, query)?;
+    let (outcome, findings, store) = (selected.report().0, selected.findings(), &selected.store);
     print(store.len() > 0, as_json.then_some(&Found { findings: &findings }), |out| {
         match findings.is_empty() {
-            true => write_paragraph(out, &nothing_found(&store)),
+            true => write_paragraph(out, &selected.nothing_found()),
             false => findings.iter().try_for_each(|finding| write_finding(out, finding, true)),
         }
     })?;
@@ -87,7 +94,7 @@ fn print(
     match json {
         _ if !has_log => {}
         Some(json) => {
-            terminal::write_json(&mut out, json);
+            write_serialized(&mut out, json);
             out.push(b'\n');
         }
         None => write_text(&mut out)?,

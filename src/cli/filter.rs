@@ -7,6 +7,7 @@ use super::args::Inputs;
 use super::inputs::{Failure, name_of, open};
 use super::{Outcome, terminal};
 use crate::Options;
+use crate::export::json::escape_controls;
 use crate::filter::{Filter, Pass};
 use crate::input::ENTRY_LIMIT;
 
@@ -63,7 +64,7 @@ fn filter_lines(path: &Path, filter: &mut Filter, pass: Pass) -> Result<(), Fail
                     name_of(path)
                 ));
             }
-            terminal::escape_controls(&mut out, before);
+            escape_controls(&mut out, before);
             out.extend((out.len() > before).then_some(b'\n'));
         }
         within_long_line = goes_on;

@@ -2,10 +2,13 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
+use super::Outcome;
 use super::args::Inputs;
 use super::interleave::Interleaver;
 use super::reading::{Reading, Sink};
-use super::{Outcome, terminal};
+use super::select::Selected;
+use crate::export::json::write_serialized;
+use crate::query::Query;
 use crate::{Entry, Options};
 
 /// Appends the JSON for an entry, or nothing.
@@ -24,12 +27,19 @@ pub(super) fn etcd_trace(entry: &Entry<'_>, out: &mut Vec<u8>) {
 }
 
 /// One file is printed as it is read.
-pub(super) fn print(inputs: &Inputs, options: &Options, format: Format) -> io::Result<Outcome> {
+pub(super) fn print(
+    inputs: &Inputs,
+    options: &Options,
+    query: &Query,
+    format: Format,
+) -> io::Result<Outcome> {
     let mut reading = Reading::new(inputs, options);
     let interleaver =
         reading.has_several_files().then(|| reading.survey().and_then(|_| Interleaver::new())).transpose()?;
     let mut printer = Printer {
         format,
+        query,
+        input: reading.first_name().to_owned(),
         out: BufWriter::with_capacity(256 << 10, io::stdout().lock()),
         line: Vec::new(),
         interleaver,
@@ -41,20 +51,23 @@ pub(super) fn print(inputs: &Inputs, options: &Options, format: Format) -> io::R
     Ok(reading.report().0)
 }
 
-pub(super) fn print_requests(inputs: &Inputs, options: &Options) -> io::Result<Outcome> {
-    let mut reading = Reading::new(inputs, options);
-    let (store, mut out, mut line) = (reading.load()?, BufWriter::new(io::stdout().lock()), Vec::new());
-    for bar in store.request_bars() {
+pub(super) fn print_requests(inputs: &Inputs, options: &Options, query: &Query) -> io::Result<Outcome> {
+    let mut selected = Selected::load(inputs, options, query)?;
+    let (Selected { store, matches, .. }, mut out, mut line) =
+        (&selected, BufWriter::new(io::stdout().lock()), Vec::new());
+    for bar in store.request_bars().filter(|&bar| matches.includes_any(store, &[store.bars.entry.get(bar)])) {
         line.clear();
-        terminal::write_json(&mut line, &store.request(bar));
+        write_serialized(&mut line, &store.request(bar));
         line.push(b'\n');
         out.write_all(&line)?;
     }
     out.flush()?;
-    Ok(reading.report().0)
+    Ok(selected.report().0)
 }
 
-struct Printer {
+struct Printer<'a> {
+    query: &'a Query,
+    input: String,
     format: Format,
     out: BufWriter<io::StdoutLock<'static>>,
     line: Vec<u8>,
@@ -62,14 +75,16 @@ struct Printer {
     error: Option<io::Error>,
 }
 
-impl Sink for Printer {
+impl Sink for Printer<'_> {
     fn writes_to_terminal(&self) -> bool {
         self.interleaver.is_none() && self.out.get_ref().is_terminal()
     }
 
     fn entry(&mut self, entry: &Entry<'_>) {
         self.line.clear();
-        (self.format)(entry, &mut self.line);
+        if self.query.matches_entry(entry, &self.input) {
+            (self.format)(entry, &mut self.line);
+        }
         if !self.line.is_empty() && self.error.is_none() {
             self.line.push(b'\n');
             let written = match &mut self.interleaver {

@@ -2,12 +2,14 @@
 
 mod args;
 mod explain;
+mod export;
 mod filter;
 mod follow;
 mod inputs;
 mod interleave;
 mod json_lines;
 mod reading;
+mod select;
 mod summary;
 mod terminal;
 mod text;
@@ -15,7 +17,9 @@ mod text;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
+use crate::export::selection::Format;
 use crate::filter::Pass;
+use crate::scene::View;
 use args::{Arguments, Command};
 
 /// Whether every input was a log that could be read.
@@ -28,26 +32,33 @@ enum Outcome {
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
     let arguments = Arguments::read();
-    let options = arguments.options();
+    let (options, query) = (arguments.options(), &arguments.query());
     let result = match arguments.command {
-        None => summary::print(&arguments.inputs, &options, false),
-        Some(Command::Summary { json, inputs }) => summary::print(&inputs, &options, json),
-        Some(Command::Entries(inputs)) => json_lines::print(&inputs, &options, json_lines::entry),
+        None => summary::print(&arguments.inputs, &options, query, false),
+        Some(Command::Summary { json, inputs }) => summary::print(&inputs, &options, query, json),
+        Some(Command::Entries(inputs)) => json_lines::print(&inputs, &options, query, json_lines::entry),
         Some(Command::Traces { etcd, inputs }) => json_lines::print(
             &inputs,
             &options,
+            query,
             if etcd { json_lines::etcd_trace } else { json_lines::trace },
         ),
-        Some(Command::Requests(inputs)) => json_lines::print_requests(&inputs, &options),
-        Some(Command::Findings { json, inputs }) => explain::print_findings(&inputs, &options, json),
+        Some(Command::Requests(inputs)) => json_lines::print_requests(&inputs, &options, query),
+        Some(Command::Findings { json, inputs }) => explain::print_findings(&inputs, &options, query, json),
         Some(Command::Startup { json, inputs }) => explain::print_startups(&inputs, &options, json),
         Some(Command::Compare { json, baseline, other }) => {
             explain::print_comparison([&baseline, &other], &options, json)
         }
+        Some(Command::Export { format, view, output, inputs }) => {
+            export::run(&inputs, &options, query, format, view, &output)
+        }
+        Some(Command::Report { output, inputs }) => {
+            export::run(&inputs, &options, query, Format::Report, View::default(), &output)
+        }
         Some(Command::Filter { problems, inputs }) => {
             filter::run(&inputs, options, if problems { Pass::Problems } else { Pass::All })
         }
-        Some(Command::Follow { file, state }) => follow::run(&file, state.as_deref(), options),
+        Some(Command::Follow { file, state }) => follow::run(&file, state.as_deref(), options, query),
     };
     exit_code(result)
 }

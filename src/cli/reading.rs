@@ -65,6 +65,10 @@ impl Reading {
         }
     }
 
+    pub(super) fn first_name(&self) -> &str {
+        &self.inputs[0].name
+    }
+
     /// Whether it holds more than one file. A packed input is read up to its first entry to tell.
     pub(super) fn has_several_files(&mut self) -> bool {
         let [input] = &mut self.inputs[..] else { return true };
@@ -104,6 +108,13 @@ impl Reading {
             store = Store::default();
             self.read(&mut store)?;
         }
+        // A lone input is given no name, so that its entries print none.
+        store
+            .processes
+            .all
+            .iter_mut()
+            .filter(|process| process.file.is_empty())
+            .for_each(|process| self.first_name().clone_into(&mut process.file));
         store.finish();
         Ok(store)
     }
@@ -148,10 +159,10 @@ impl Reading {
     }
 
     /// Prints the notes and failures. Returns the notes, each with the name of its file.
-    pub(super) fn report(mut self) -> (Outcome, Vec<(String, Note)>) {
+    pub(super) fn report(&mut self) -> (Outcome, Vec<(String, Note)>) {
         self.alignment.settle(&mut self.notes);
         let named = |note: Note| (note.file.clone().unwrap_or_else(|| self.inputs[0].name.clone()), note);
-        let notes = Vec::from_iter(self.notes.into_iter().map(named));
+        let notes = Vec::from_iter(self.notes.iter().cloned().map(named));
         for (name, note) in &notes {
             terminal::warn(&format!("{name}: {}", with_remedy(note).unwrap_or_else(|| note.to_string())));
         }

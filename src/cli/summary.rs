@@ -4,13 +4,15 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::Outcome;
 use super::args::Inputs;
-use super::reading::Reading;
+use super::select::Selected;
 use super::text::{write_finding, write_paragraph};
-use super::{Outcome, terminal};
 use crate::analysis::summary::{Slow, Summary};
-use crate::findings::{findings, nothing_found};
+use crate::export::json::write_serialized;
+use crate::query::Query;
 use crate::store::Store;
+use crate::wording::printable;
 use crate::wording::{
     NO_REQUESTS, RAISE_VERBOSITY, clock, counted, duration, exact_duration, headline, percent,
 };
@@ -30,19 +32,19 @@ struct InputNote {
     note: Note,
 }
 
-pub(super) fn print(inputs: &Inputs, options: &Options, as_json: bool) -> io::Result<Outcome> {
-    let mut reading = Reading::new(inputs, options);
-    let store = reading.load()?;
-    let ((outcome, notes), mut text) = (reading.report(), Vec::new());
-    if store.len() == 0 {
+pub(super) fn print(inputs: &Inputs, options: &Options, query: &Query, as_json: bool) -> io::Result<Outcome> {
+    let mut selected = Selected::load(inputs, options, query)?;
+    let (narrowed, (outcome, notes), mut text) = (selected.narrowed()?, selected.report(), Vec::new());
+    let store = narrowed.as_ref().unwrap_or(&selected.store);
+    if selected.store.len() == 0 {
         return Ok(outcome);
     } else if as_json {
         let notes = notes.into_iter().map(|(input, note)| InputNote { input, note }).collect();
-        terminal::write_json(&mut text, &Report { summary: &store.summary, notes });
+        write_serialized(&mut text, &Report { summary: &store.summary, notes });
         text.push(b'\n');
     } else {
         write_counts(&mut text, &store.summary)?;
-        write_slowness(&mut text, &store)?;
+        write_slowness(&mut text, store, &selected)?;
     }
     io::stdout().write_all(&text)?;
     Ok(outcome)
@@ -56,20 +58,22 @@ fn write_counts(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     writeln!(out, "{}", summary.severity_line())
 }
 
-fn write_slowness(out: &mut impl Write, store: &Store) -> io::Result<()> {
+/// `store` holds what is counted, and `selected` the whole log.
+fn write_slowness(out: &mut impl Write, store: &Store, selected: &Selected) -> io::Result<()> {
     let summary = &store.summary;
     if summary.traces > 0 {
         writeln!(out, "{}", summary.steps_line())?;
     }
     match summary.requests_line(store.sources) {
         Some(line) => writeln!(out, "{line}")?,
+        None if selected.store.summary.requests > 0 => {}
         None => {
             writeln!(out)?;
             write_paragraph(out, &format!("{NO_REQUESTS} To turn traces on without a restart:"))?;
             writeln!(out, "  {RAISE_VERBOSITY}")?;
         }
     }
-    write_findings(out, store)?;
+    write_findings(out, selected)?;
 
     let split = summary.time_us;
     let parts = [
@@ -97,12 +101,12 @@ fn write_slowness(out: &mut impl Write, store: &Store) -> io::Result<()> {
     write_slowest(out, "traces", &summary.slowest, |slow| format!("Trace[{}]", slow.id))
 }
 
-fn write_findings(out: &mut impl Write, store: &Store) -> io::Result<()> {
+fn write_findings(out: &mut impl Write, selected: &Selected) -> io::Result<()> {
     const SHOWN: usize = 6;
-    let findings = findings(store);
+    let findings = selected.findings();
     writeln!(out)?;
     if findings.is_empty() {
-        return write_paragraph(out, &nothing_found(store));
+        return write_paragraph(out, &selected.nothing_found());
     }
     writeln!(out, "Findings, worst first")?;
     findings.iter().take(SHOWN).try_for_each(|finding| write_finding(out, finding, false))?;
@@ -122,8 +126,8 @@ fn write_slowest(
     for slow in slowest {
         let start = slow.start.map_or(String::new(), |start| clock(start.0, 3));
         let client = slow.client.as_ref().map_or(String::new(), |client| format!(" by {client}"));
-        let what = terminal::printable(&format!("{}{client}", slow.label));
-        let id = terminal::printable(&id(slow));
+        let what = printable(&format!("{}{client}", slow.label));
+        let id = printable(&id(slow));
         writeln!(out, "  {:>12}  {start:<12}  {id:<17}  {what}", exact_duration(slow.duration_us))?;
     }
     Ok(())

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::terminal::printable;
 use crate::findings::Finding;
 use crate::story::document::{Block, Document, Table};
 use crate::wording::clock;
+use crate::wording::printable;
 
 const WIDTH: usize = 100;
 

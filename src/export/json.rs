@@ -261,6 +261,29 @@ fn escape(out: &mut Vec<u8>, byte: u8) {
     }
 }
 
+/// Appends `value` as JSON that is safe on a terminal, as entries and traces are.
+#[cfg(feature = "store")]
+pub(crate) fn write_serialized(out: &mut Vec<u8>, value: &impl serde::Serialize) {
+    let start = out.len();
+    serde_json::to_writer(&mut *out, value).expect("plain data always serializes into memory");
+    escape_controls(out, start);
+}
+
+/// Escapes the control characters that JSON lets stand in a string, in `json[start..]`.
+pub(crate) fn escape_controls(json: &mut Vec<u8>, start: usize) {
+    if memchr::memchr2(0x7f, 0xc2, &json[start..]).is_none() {
+        return;
+    }
+    for character in String::from_utf8_lossy(&json.split_off(start)).chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' => {
+                json.extend_from_slice(format!("\\u{:04x}", u32::from(character)).as_bytes())
+            }
+            _ => json.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -105,8 +105,15 @@ impl<'a> Case<'a> {
     pub(super) fn wait_of(&self, bar: BarId) -> Wait {
         let (bars, server) = (&self.store.bars, self.server_of(bar));
         let Range { start, end } = bars.time(bar);
-        let traces_are_on =
-            || bars.about.get(bar).sources.has(Seen::Httplog) || self.prints_traces(server, end);
+        // httplog needs more verbosity than traces do, but its lines may have been picked out with grep.
+        let is_whole_log = || {
+            self.traced.contains_key(&server)
+                || self.life_at(server, end).is_some_and(|life| life.serving.is_some())
+        };
+        let traces_are_on = || {
+            (bars.about.get(bar).sources.has(Seen::Httplog) && is_whole_log())
+                || self.prints_traces(server, end)
+        };
         let is_outside_handler =
             !self.is_traced(bar) && bars.about.get(bar).subject.is_some() && traces_are_on();
         Wait { bar, server, start, end, mostly: bars.breakdown(bar).largest(), is_outside_handler }
@@ -266,6 +273,11 @@ impl<'a> Case<'a> {
                 + harm
                 + waited_us as f64 / SECOND as f64 * if kind == Kind::Unexplained { 0.5 } else { 1.0 }
                 + 5.0 * failures as f64,
+            members: waits
+                .iter()
+                .map(|wait| store.bars.entry.get(wait.bar))
+                .chain(lines.iter().copied())
+                .collect(),
             evidence: cited.chain(some_lines.copied()).map(|entry| self.evidence(entry)).collect(),
         });
         self.claim(lines.iter().copied());
@@ -284,7 +296,7 @@ impl<'a> Case<'a> {
         Evidence {
             entry,
             time: Timestamp(store.time(entry)),
-            file: Some(store.processes.get(store.entries.process.get(entry)).file.clone())
+            file: Some(store.process_file(store.entries.process.get(entry)).to_owned())
                 .filter(|file| !file.is_empty()),
             line: store.entries.line.get(entry),
             audit_id: bar.and_then(|bar| store.bars.about.get(bar).audit_id.text(&store.names)),
@@ -294,7 +306,7 @@ impl<'a> Case<'a> {
 }
 
 /// The runs of items that share a key and follow each other within `gap`, each in order of starts.
-pub(super) fn episodes<T: Copy, K: Ord>(
+pub(crate) fn episodes<T: Copy, K: Ord>(
     mut items: Vec<T>,
     gap: i64,
     key: impl Fn(&T) -> K,

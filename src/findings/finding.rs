@@ -102,6 +102,9 @@ pub(crate) struct Finding {
     /// The rank: seconds of waiting, and a weight for the kind and for failures.
     pub(crate) harm: f64,
     pub(crate) evidence: Vec<Evidence>,
+    /// All its requests and lines, of which the evidence is a few.
+    #[serde(skip)]
+    pub(crate) members: Vec<EntryId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,9 +5,8 @@ mod case;
 mod finding;
 mod phrases;
 mod rules;
-#[cfg(test)]
-mod tests;
 
+pub(crate) use case::episodes;
 pub(crate) use finding::{Confidence, Evidence, Finding, Kind};
 
 use crate::store::Store;

@@ -60,7 +60,7 @@ pub(super) fn how_often(count: usize, time: &Range<i64>) -> String {
 /// A process by name, where there are several.
 pub(super) fn who(store: &Store, process: ProcessId) -> &str {
     let is_the_server = store.processes.only_server == Some(process);
-    match store.processes.get(process).name.as_str() {
+    match store.process_name(process) {
         _ if is_the_server => "The server",
         "" => "The process",
         name => name,

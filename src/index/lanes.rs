@@ -26,6 +26,15 @@ pub(crate) enum Grouping {
     SourceFile,
 }
 
+impl Grouping {
+    pub(crate) const ALL: [(Self, &str); 4] = [
+        (Self::Client, "client"),
+        (Self::Resource, "resource"),
+        (Self::Verb, "verb"),
+        (Self::SourceFile, "source file"),
+    ];
+}
+
 #[derive(Debug)]
 pub(crate) struct Lanes {
     pub(crate) grouping: Grouping,
@@ -195,7 +204,7 @@ impl Draft {
         let name = match self.key {
             Key::Component(component) => component.name().to_owned(),
             Key::Named(name) => store.names.text(name).to_owned(),
-            Key::Process(process) => store.processes.get(process).name.clone(),
+            Key::Process(process) => store.process_name(process).to_owned(),
             Key::Unknown => "unknown".to_owned(),
             Key::Shared => format!("{} more", grouped(sharing as u64)),
         };

@@ -1,18 +1,22 @@
 //! Orders and aggregates over the entries that match the query, built once so that drawing any
 //! part of them costs only as much as the screen shows.
 
+mod bands;
 mod density;
 mod lanes;
-mod moments;
 mod peaks;
 mod rows;
+mod stacks;
 
+pub(crate) use bands::{Band, Bands};
 pub(crate) use density::{BUCKETS, Density};
 pub(crate) use lanes::{GroupKey, Grouping, Lane, Lanes, Track, event_class};
-pub(crate) use moments::{Moment, Moments};
 pub(crate) use rows::{Rows, Visible};
+pub(crate) use stacks::Stacks;
 
-use crate::store::{BarId, BarKind, EntryId, SLOW, Store, partition_point};
+use crate::findings::Finding;
+use crate::scene::Window;
+use crate::store::{BarId, BarKind, EntryId, Role, SLOW, Store, partition_point};
 
 /// The entries that the query lets through, along the time line.
 #[derive(Clone, Debug)]
@@ -74,6 +78,14 @@ impl Matches {
         (0..self.len(store)).map(|position| self.get(store, position))
     }
 
+    /// Also if it is another entry of the same request that matches.
+    pub(crate) fn includes_any(&self, store: &Store, entries: &[EntryId]) -> bool {
+        let includes = |entry| self.position(store, entry).is_ok();
+        entries.iter().any(|&entry| {
+            includes(entry) || store.bar_of(entry).is_some_and(|bar| store.entries_of(bar).any(includes))
+        })
+    }
+
     /// The bars of which any entry matches, in start order.
     pub(crate) fn bars(&self, store: &Store) -> Vec<BarId> {
         let mut is_listed = vec![false; store.bars.len() as usize];
@@ -90,26 +102,38 @@ pub(crate) struct Index {
     pub(crate) matches: Matches,
     pub(crate) lanes: Lanes,
     pub(crate) rows: Rows,
-    pub(crate) moments: Moments,
+    pub(crate) bands: Bands,
     pub(crate) density: Density,
 }
 
 impl Index {
-    pub(crate) fn build(store: &Store, matches: Matches, grouping: Grouping) -> Self {
+    pub(crate) fn build(store: &Store, matches: Matches, grouping: Grouping, findings: &[Finding]) -> Self {
         let mut work = matches.bars(store);
         let lanes = Lanes::build(store, &matches, &work, grouping);
         work.retain(|&bar| !matches!(store.bars.kind.get(bar), BarKind::CacheSync | BarKind::LongRunning));
-        let slow =
-            Vec::from_iter(work.iter().copied().filter(|&bar| {
-                store.bars.duration(bar) >= SLOW && store.bars.kind.get(bar) != BarKind::Etcd
-            }));
+        let is_the_servers = |bar| {
+            store.bars.is_request(bar) || store.processes.get(store.process_of(bar)).role == Role::Apiserver
+        };
+        let slow = Vec::from_iter(
+            work.iter().copied().filter(|&bar| store.bars.duration(bar) >= SLOW && is_the_servers(bar)),
+        );
         Self {
             lanes,
-            moments: Moments::build(store, &slow),
+            bands: Bands::build(store, &matches, findings),
             density: Density::build(store, &matches, if slow.is_empty() { &work } else { &slow }),
             rows: Rows::build(store, work),
             matches,
         }
+    }
+
+    /// The matching requests and traces that overlap a window, in start order.
+    pub(crate) fn work_within(&self, store: &Store, window: Window) -> impl Iterator<Item = BarId> {
+        let rows = self.rows.within(store, window.start, window.end);
+        (0..rows.len()).map(move |at| rows.bar(at))
+    }
+
+    pub(crate) fn requests_within(&self, store: &Store, window: Window) -> impl Iterator<Item = BarId> {
+        self.work_within(store, window).filter(|&bar| store.bars.is_request(bar))
     }
 
     pub(crate) fn regroup(&mut self, store: &Store, grouping: Grouping) {
@@ -121,7 +145,7 @@ impl Index {
 
 #[cfg(test)]
 pub(crate) fn whole(store: &Store) -> Index {
-    Index::build(store, Matches::All, Grouping::Client)
+    Index::build(store, Matches::All, Grouping::Client, &crate::findings::findings(store))
 }
 
 #[cfg(test)]

@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::reread;
+use super::row::highlight;
 use crate::analysis::attribution::Segment;
 use crate::analysis::breakdown::Breakdown;
 use crate::analysis::call::Seen;
+use crate::query::{Query, is_built_in, term_for};
 use crate::store::{BarId, BarKind, EntryId, Node, Role, Store};
 use crate::wording::shortened;
 use crate::{ChildKind, Entry, Field, Severity, Trace};
@@ -42,14 +44,23 @@ pub(crate) struct Details {
     /// Whether a trace tells of it, which places its parts in time.
     pub(crate) is_traced: bool,
     /// Where it comes from.
-    pub(crate) facts: Vec<(String, String)>,
+    pub(crate) facts: Vec<Pair>,
     /// All entries of the same request, if there are several.
     pub(crate) related: Vec<Related>,
-    pub(crate) fields: Vec<(String, String)>,
+    pub(crate) fields: Vec<Pair>,
     pub(crate) steps: Vec<StepLine>,
-    pub(crate) text: String,
+    /// In pieces, each marked when the query matched it.
+    pub(crate) text: Vec<(String, bool)>,
     /// Whether the entry is too large to be shown whole.
     pub(crate) is_abridged: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Pair {
+    pub(crate) key: String,
+    pub(crate) value: String,
+    /// What finds it in a query, unless it is too long for one.
+    pub(crate) term: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,7 +74,7 @@ pub(crate) struct StepLine {
     pub(crate) depth: usize,
     pub(crate) is_span: bool,
     pub(crate) name: String,
-    pub(crate) fields: Vec<(String, String)>,
+    pub(crate) fields: Vec<Pair>,
     /// Since the trace began.
     pub(crate) start: i64,
     pub(crate) duration: i64,
@@ -108,7 +119,7 @@ impl Brief {
 }
 
 impl Details {
-    pub(crate) fn new(store: &Store, id: EntryId, bytes: &[u8]) -> Self {
+    pub(crate) fn new(store: &Store, id: EntryId, bytes: &[u8], query: &Query) -> Self {
         reread(bytes, store.time(id), |entry| {
             let trace = entry.trace();
             let fields = trace.map_or_else(|| entry.message_and_fields().1, Trace::fields);
@@ -117,7 +128,18 @@ impl Details {
             let steps = bar.map(|bar| step_lines(store, bar, own_trace)).unwrap_or_default();
             let about = bar.map(|bar| store.bars.about.get(bar));
             let process = store.processes.get(store.entries.process.get(id));
+            let request = bar.filter(|&bar| store.bars.is_request(bar)).and(about);
+            let named = |name| store.text(name).map(str::to_owned);
             let facts = [
+                ("client", request.and_then(|about| named(about.client))),
+                ("verb", request.and_then(|about| named(Some(about.action)))),
+                ("resource", request.and_then(|about| named(about.subject))),
+                ("namespace", request.and_then(|about| named(about.namespace))),
+                ("component", request.is_none().then(|| store.entries.component.get(id).name().to_owned())),
+                (
+                    "severity",
+                    entry.severity().filter(|_| bar.is_none()).map(|severity| severity.name().to_owned()),
+                ),
                 ("status", about.and_then(|about| about.status).map(|status| status.to_string())),
                 ("source", entry.source().map(str::to_owned)),
                 ("process", Some(process.name.clone()).filter(|name| !process.file.ends_with(name))),
@@ -131,22 +153,44 @@ impl Details {
                 is_traced: about.is_some_and(|about| {
                     about.sources.has(Seen::Trace) || !about.sources.goes_beyond_traces()
                 }),
-                facts: facts.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect(),
+                facts: facts
+                    .into_iter()
+                    .filter_map(|(key, value)| {
+                        value.map(|value| Pair {
+                            key: key.to_owned(),
+                            term: Some(term_for(
+                                key,
+                                value.split(':').next().filter(|_| key == "source").unwrap_or(&value),
+                            )),
+                            value,
+                        })
+                    })
+                    .collect(),
                 related: bar.map(|bar| related(store, bar)).unwrap_or_default(),
                 is_abridged: entry.text().len() > MOST_TEXT || fields.len().max(steps.len()) >= MOST_LINES,
                 fields: owned(&fields),
                 steps,
-                text: shortened(entry.text(), MOST_TEXT).into_owned(),
+                text: highlight(&shortened(entry.text(), MOST_TEXT), query),
             }
         })
     }
 }
 
-fn owned(fields: &[Field<'_>]) -> Vec<(String, String)> {
+fn owned(fields: &[Field<'_>]) -> Vec<Pair> {
     fields
         .iter()
         .take(MOST_LINES)
-        .map(|field| (field.key.to_string(), shortened(&field.value, LONGEST_VALUE).into_owned()))
+        .map(|Field { key, value }| {
+            // A log's own `client` is an address, and not the query's, so it is found as text.
+            let name = key
+                .split('#')
+                .next()
+                .filter(|key| !is_built_in(&key.to_ascii_lowercase()))
+                .unwrap_or_default();
+            let term = (value.len() <= LONGEST_TITLE && !(value.is_empty() && name.is_empty()))
+                .then(|| term_for(name, value));
+            Pair { key: key.to_string(), value: shortened(value, LONGEST_VALUE).into_owned(), term }
+        })
         .collect()
 }
 

@@ -1,14 +1,20 @@
 //! What the page's lists and panes say, as plain data that a worker can send.
 
 mod details;
-mod moment;
+mod folded;
+#[cfg(feature = "web")]
+mod link;
 mod overall;
 mod row;
+mod table;
 
-pub(crate) use details::{Brief, Details, Related, StepLine};
-pub(crate) use moment::MomentCard;
+pub(crate) use details::{Brief, Details, Pair, Related, StepLine};
+pub(crate) use folded::{Fold, folded};
+#[cfg(feature = "web")]
+pub(crate) use link::LinkState;
 pub(crate) use overall::Overall;
 pub(crate) use row::{ROW_BYTES, Row};
+pub(crate) use table::{FIGURES, Group, GroupBy, Order, RequestTable, SLOW_ONLY};
 
 use crate::input::decode;
 use crate::notes::{Notes, Position};

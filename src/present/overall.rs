@@ -6,6 +6,7 @@ use crate::Note;
 use crate::analysis::breakdown::Breakdown;
 use crate::analysis::call::Sources;
 use crate::analysis::summary::Summary;
+use crate::findings::nothing_found;
 use crate::scene::Window;
 use crate::store::Store;
 
@@ -21,6 +22,7 @@ pub(crate) struct Overall {
     /// Those that say the same are merged, under the first file that has one.
     pub(crate) notes: Vec<Note>,
     pub(crate) has_several_files: bool,
+    pub(crate) nothing_found: String,
     pub(crate) whole: Window,
 }
 
@@ -44,6 +46,7 @@ impl Overall {
                 .all
                 .iter()
                 .any(|process| process.file != store.processes.all[0].file),
+            nothing_found: nothing_found(store),
             whole: Window::around_log(store.extent()),
         }
     }

@@ -84,7 +84,7 @@ fn with_first_match(text: &str, whole: &str, query: &Query) -> String {
     }
 }
 
-fn highlight(text: &str, query: &Query) -> Vec<(String, bool)> {
+pub(super) fn highlight(text: &str, query: &Query) -> Vec<(String, bool)> {
     let (mut pieces, mut done) = (Vec::new(), 0);
     for found in query.occurrences(text) {
         pieces.extend([(text[done..found.start].to_owned(), false), (text[found.clone()].to_owned(), true)]);
@@ -100,7 +100,7 @@ mod tests {
     use crate::store::fixtures::{get, store};
 
     fn shown(text: &str, query: &str) -> String {
-        let row = Row::new(&store(text), 0, text.as_bytes(), &Query::parse(query));
+        let row = Row::new(&store(text), 0, text.as_bytes(), &query.parse().unwrap());
         row.pieces
             .iter()
             .map(|(piece, matched)| if *matched { format!("<{piece}>") } else { piece.clone() })

@@ -1,70 +1,129 @@
-//! Text search: every word or "quoted phrase" must occur in an entry, in any case.
+//! The query language of the search box and `--query`.
+//!
+//! A query is judged in two parts. Its *probes* need an entry's text, and give one bit each. The
+//! rest needs only `Facts`, which the store holds, so most field queries read no text at all.
+
+pub(crate) mod complete;
+mod facts;
+mod parse;
+mod probe;
+mod value;
 
 use std::cell::LazyCell;
+use std::cmp::Ordering;
 use std::ops::Range;
 
-use memchr::memmem::Finder;
+use facts::{Alone, Facts, Field, Stored};
+pub(crate) use parse::{Mistake, is_built_in, term_for};
+use probe::{Probe, folded};
+use value::Value;
 
-use crate::Severity;
+use crate::Entry;
+use crate::store::{EntryId, Store};
+use crate::time::DAY;
+
+/// One bit for each probe.
+pub(crate) type Probed = u32;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Query {
-    /// Folded to lower case.
-    terms: Vec<Finder<'static>>,
-    has_non_ascii: bool,
+    root: Option<Expression>,
+    probes: Vec<Probe>,
+}
+
+#[derive(Clone, Debug)]
+enum Expression {
+    All(Vec<Self>),
+    Any(Vec<Self>),
+    Not(Box<Self>),
+    Probe(usize),
+    Is(Field, Value),
+    Took(Comparison),
+    Status(Comparison),
+    Since(Moment),
+    Until(Moment),
+}
+
+/// A number, and the ways in which a value may compare with it.
+#[derive(Clone, Copy, Debug)]
+struct Comparison(&'static [Ordering], i64);
+
+#[derive(Clone, Copy, Debug)]
+enum Moment {
+    At(i64),
+    /// On any day.
+    TimeOfDay(i64),
 }
 
 impl Query {
-    pub(crate) fn parse(text: &str) -> Self {
-        let mut folded = text.as_bytes().to_vec();
-        fold_case(&mut folded, true);
-        let terms = folded
-            .split(|&byte| byte == b'"')
-            .enumerate()
-            .flat_map(|(index, part)| part.split(move |byte| index % 2 == 0 && byte.is_ascii_whitespace()))
-            .filter(|term| !term.is_empty())
-            .map(|term| Finder::new(term).into_owned());
-        Self { terms: terms.collect(), has_non_ascii: !text.is_ascii() }
-    }
-
     pub(crate) fn is_empty(&self) -> bool {
-        self.terms.is_empty()
+        self.root.is_none()
     }
 
-    /// Prepares text for [`Query::matches`]. Every byte keeps its place.
-    pub(crate) fn fold(&self, text: &mut [u8]) {
-        fold_case(text, self.has_non_ascii);
+    pub(crate) fn needs_text(&self) -> bool {
+        !self.probes.is_empty()
     }
 
-    /// A term is also met by being the entry's `severity`, or by occurring in its `wording` on
-    /// the page, which is worked out only when the text does not settle it.
-    pub(crate) fn matches(
-        &self,
-        folded: &[u8],
-        severity: Option<Severity>,
-        wording: impl FnOnce() -> String,
-    ) -> bool {
-        let wording = LazyCell::new(|| {
-            let mut bytes = wording().into_bytes();
-            self.fold(&mut bytes);
-            bytes
-        });
-        let is_severity =
-            |term: &Finder<'_>| severity.is_some_and(|severity| severity.name().as_bytes() == term.needle());
-        self.terms
+    /// `fields` gives the entry's keys and values, and is called only if a probe asks for one.
+    pub(crate) fn probe(&self, text: &[u8], fields: impl FnOnce() -> Vec<(String, String)>) -> Probed {
+        let (lower, fields) = (LazyCell::new(|| folded(text)), LazyCell::new(fields));
+        self.probes
             .iter()
-            .all(|term| term.find(folded).is_some() || is_severity(term) || term.find(&wording).is_some())
+            .enumerate()
+            .fold(0, |bits, (at, probe)| bits | Probed::from(probe.finds(text, &lower, &fields)) << at)
     }
 
-    /// Where the terms occur in `text`, in order and without overlaps.
+    pub(crate) fn probe_entry(&self, entry: &Entry<'_>) -> Probed {
+        self.probe(entry.text().as_bytes(), || all_fields(entry))
+    }
+
+    fn matches(&self, facts: &impl Facts, probed: Probed) -> bool {
+        self.root.as_ref().is_none_or(|root| self.judge(root, facts, probed))
+    }
+
+    /// For an entry that is not joined with others. `input` is its file's name if it gives none.
+    pub(crate) fn matches_entry(&self, entry: &Entry<'_>, input: &str) -> bool {
+        self.is_empty() || self.matches(&Alone::of(entry, input), self.probe_entry(entry))
+    }
+
+    pub(crate) fn matches_stored(&self, store: &Store, entry: EntryId, probed: Probed) -> bool {
+        self.matches(&Stored::of(store, entry), probed)
+    }
+
+    fn judge(&self, expression: &Expression, facts: &impl Facts, probed: Probed) -> bool {
+        let holds = |Comparison(orderings, wanted): Comparison, value: Option<i64>| {
+            value.is_some_and(|value| orderings.contains(&value.cmp(&wanted)))
+        };
+        let compare = |time: i64, moment: Moment| match moment {
+            Moment::At(moment) => time.cmp(&moment),
+            Moment::TimeOfDay(moment) => time.rem_euclid(DAY).cmp(&moment),
+        };
+        match expression {
+            Expression::All(parts) => parts.iter().all(|part| self.judge(part, facts, probed)),
+            Expression::Any(parts) => parts.iter().any(|part| self.judge(part, facts, probed)),
+            Expression::Not(part) => !self.judge(part, facts, probed),
+            // Words also find what the page calls an entry, such as `PUT leases` or `warning`.
+            Expression::Probe(at) => probed >> at & 1 == 1 || self.probes[*at].finds_in_wording(facts),
+            Expression::Is(field, value) => facts.any(*field, &mut |found| value.matches(found)),
+            Expression::Took(comparison) => holds(*comparison, facts.took()),
+            Expression::Status(comparison) => holds(*comparison, facts.status().map(i64::from)),
+            Expression::Since(moment) => {
+                facts.interval().is_some_and(|(_, end)| compare(end, *moment).is_ge())
+            }
+            Expression::Until(moment) => {
+                facts.interval().is_some_and(|(start, _)| compare(start, *moment).is_le())
+            }
+        }
+    }
+
+    /// Where its words and patterns occur in `text`, in order and without overlaps.
     pub(crate) fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
-        let mut folded = text.as_bytes().to_vec();
-        self.fold(&mut folded);
-        let mut found: Vec<_> = self
-            .terms
-            .iter()
-            .flat_map(|term| term.find_iter(&folded).map(|at| at..at + term.needle().len()))
-            .collect();
+        let lower = folded(text.as_bytes());
+        let mut found =
+            Vec::from_iter(self.probes.iter().flat_map(|probe| probe.occurrences(text.as_bytes(), &lower)));
+        found.retain(|range| {
+            !range.is_empty() && text.is_char_boundary(range.start) && text.is_char_boundary(range.end)
+        });
         found.sort_by_key(|range| range.start);
         found.dedup_by(|next, kept| {
             let overlaps = next.start <= kept.end;
@@ -77,49 +136,9 @@ impl Query {
     }
 }
 
-/// Lower-cases in place. The few letters whose lower case has another length stay as they are.
-fn fold_case(text: &mut [u8], beyond_ascii: bool) {
-    text.make_ascii_lowercase();
-    let mut at = 0;
-    while beyond_ascii && let Some(skipped) = text[at..].iter().position(|byte| !byte.is_ascii()) {
-        at += skipped;
-        let letter = text[at..text.len().min(at + 4)]
-            .utf8_chunks()
-            .next()
-            .and_then(|chunk| chunk.valid().chars().next());
-        if let Some(letter) = letter
-            && let Some(lower) =
-                letter.to_lowercase().next().filter(|lower| lower.len_utf8() == letter.len_utf8())
-        {
-            lower.encode_utf8(&mut text[at..]);
-        }
-        at += letter.map_or(1, char::len_utf8);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn matches(query: &str, text: &str) -> bool {
-        let (query, mut text) = (Query::parse(query), text.as_bytes().to_vec());
-        query.fold(&mut text);
-        query.matches(&text, Some(Severity::Warning), || "GET pods".to_owned())
-    }
-
-    #[test]
-    fn needs_every_word_and_whole_phrases() {
-        assert!(matches("OPEN webhook", "Failed calling Webhook, failing open"));
-        assert!(!matches("webhook closed", "Failed calling webhook, failing open"));
-        assert!(matches("\"failing open", "failing open"));
-        assert!(!matches("\"open failing\"", "failing open"));
-        assert!(matches("warning \"get pods\" x", "x") && !matches("error", "x"));
-        assert!(matches("über", "ÜBER İ"));
-        assert!(Query::parse(" \"\" ").is_empty());
-    }
-
-    #[test]
-    fn merges_overlapping_occurrences() {
-        assert_eq!(Query::parse("lease ases é").occurrences("Leases É"), [0..6, 7..9]);
-    }
+/// An entry's own fields, or those of its trace and all within that.
+pub(crate) fn all_fields(entry: &Entry<'_>) -> Vec<(String, String)> {
+    let mut fields = entry.trace().map_or_else(|| entry.message_and_fields().1, |trace| trace.fields());
+    entry.trace().inspect(|trace| trace.walk(&mut |child, _| fields.extend(child.fields())));
+    fields.into_iter().map(|field| (field.key.into_owned(), field.value.into_owned())).collect()
 }

@@ -1,75 +1,66 @@
-//! Marks the moments at which several calls ended together, and labels the worst in view.
-
-use std::cmp::Reverse;
+//! Marks findings on the time line, and labels the worst in view.
 
 use super::frame::{AXIS_HEIGHT, Frame, HEADER_HEIGHT};
 use super::{Align, Font, Ink, Rect, Scale, Shape, Target, Texture, Window};
-use crate::index::{Index, Moment};
-use crate::store::Store;
-use crate::time::DAY;
-use crate::wording::{clock, date, duration};
+use crate::index::{Band, Index};
+use crate::wording::clock;
 
-/// At most one moment is marked in each stretch this wide.
+/// At most one finding is marked in each stretch this wide.
 const SPACING: f32 = 8.0;
 /// With more in view, their bands would hide the lanes; only the labelled ones are kept.
 const MOST_BANDS: usize = 16;
-/// A moment gets a label when its waiting is at least one in this many of the worst in view.
-const LABELLED_SHARE: i64 = 3;
+/// A finding gets a label when its harm is at least this share of the worst in view.
+const LABELLED_SHARE: f64 = 0.1;
 
 type Label = Option<(Rect, String)>;
 
-pub(super) fn draw(frame: &mut Frame, store: &Store, index: &Index) {
-    let moments = worst_in_view(frame.scale, index);
-    let band = |moment: &Moment| {
-        let left = frame.scale.x(moment.start);
-        Rect { x: left, width: (frame.scale.x(moment.end) - left).max(2.0), ..frame.body() }
+pub(super) fn draw(frame: &mut Frame, index: &Index) {
+    let findings = worst_in_view(frame.scale, index);
+    let band = |finding: &&Band| {
+        let left = frame.scale.x(finding.start);
+        Rect { x: left, width: (frame.scale.x(finding.end) - left).max(2.0), ..frame.body() }
     };
-    let bands: Vec<Rect> = moments.iter().map(|moment| band(moment)).collect();
+    let bands: Vec<Rect> = findings.iter().map(band).collect();
 
-    // Counts are left out where they would crowd out the label of the second worst.
+    // Times are left out where they would crowd out the label of the second worst.
     let [long, short] =
-        [true, false].map(|with_counts| place_labels(frame.scale, &moments, &bands, with_counts));
+        [true, false].map(|with_times| place_labels(frame.scale, &findings, &bands, with_times));
     let has_second = |labels: &[Label]| matches!(labels.get(1), Some(Some(_)));
     let labels = if has_second(&short) && !has_second(&long) { short } else { long };
 
-    for ((moment, band), label) in moments.iter().zip(bands).zip(labels) {
-        if label.is_some() || moments.len() <= MOST_BANDS {
+    for ((finding, band), label) in findings.iter().zip(bands).zip(labels) {
+        // A tint over the whole picture would mark nothing.
+        if (label.is_some() || findings.len() <= MOST_BANDS) && band.width < frame.scale.width * 0.9 {
             frame.fill(band, Ink::Band);
         }
         let Some((area, text)) = label else { continue };
         draw_label(frame, band, area, text);
-        let slowest = index.moments.slowest(store, moment);
-        let longest = duration(store.bars.duration(slowest));
-        let remark =
-            format!("{} calls waited up to {longest} and ended together. Click to zoom in.", moment.len());
         frame.hit(
             area,
-            Target::Moment(Window::around((moment.start, moment.end)), store.bars.entry.get(slowest)),
-            Some(remark),
+            Target::Finding(Window::around((finding.start, finding.end)), finding.rank),
+            Some(format!("{}.", finding.title)),
         );
     }
 }
 
-/// Worst first. The stretches are fixed in time, so that the same moments stay marked while panning.
-fn worst_in_view(scale: Scale, index: &Index) -> Vec<&Moment> {
+/// Worst first. The stretches are fixed in time, so that the same findings stay marked while panning.
+fn worst_in_view(scale: Scale, index: &Index) -> Vec<&Band> {
     let stretch = scale.micros(SPACING).max(1);
     let (first, last) = (scale.window.start.div_euclid(stretch), scale.window.end.div_euclid(stretch));
-    let mut moments: Vec<&Moment> =
-        (first..=last).filter_map(|n| index.moments.worst_crowd(n * stretch..(n + 1) * stretch)).collect();
-    moments.extend(
-        index.moments.next_crowd((last + 1) * stretch).filter(|moment| moment.start < scale.window.end),
+    let mut findings = Vec::from_iter(
+        (first..=last).filter_map(|n| index.bands.worst_ending(n * stretch..(n + 1) * stretch)),
     );
-    moments.sort_by_key(|moment| Reverse(moment.waited));
-    moments
+    findings.extend(index.bands.running_at((last + 1) * stretch));
+    findings.sort_by_key(|finding| finding.rank);
+    findings
 }
 
-fn place_labels(scale: Scale, moments: &[&Moment], bands: &[Rect], with_counts: bool) -> Vec<Label> {
+fn place_labels(scale: Scale, findings: &[&Band], bands: &[Rect], with_times: bool) -> Vec<Label> {
     let mut labels: Vec<Label> = Vec::new();
-    for (moment, band) in moments.iter().zip(bands) {
-        let count = if with_counts { format!(" · {} waited", moment.len()) } else { String::new() };
-        let day = if scale.window.len() > DAY { date(moment.release) + " " } else { String::new() };
-        let text = day + &clock(moment.release, 0) + &count;
-        let width = text.chars().count() as f32 * 6.0 + 14.0;
+    for (finding, band) in findings.iter().zip(bands) {
+        let time = if with_times { format!(" {}", clock(finding.end, 0)) } else { String::new() };
+        let text = format!("{}{time}", finding.kind.heading());
+        let width = text.chars().count() as f32 * 6.6 + 12.0;
         let (left, right) = (band.x.max(scale.left), band.right().min(scale.right()));
         let furthest = (scale.right() - width - 2.0).max(scale.left + 2.0);
         let is_free = |area: &Rect| {
@@ -78,7 +69,7 @@ fn place_labels(scale: Scale, moments: &[&Moment], bands: &[Rect], with_counts: 
         let area = [right - width / 2.0, right - 8.0, right + 8.0 - width]
             .map(|x| Rect::new(x.clamp(scale.left + 2.0, furthest), AXIS_HEIGHT, width, 17.0))
             .into_iter()
-            .filter(|_| right > left && moment.waited >= moments[0].waited / LABELLED_SHARE)
+            .filter(|_| right > left && finding.harm >= findings[0].harm.min(100.0) * LABELLED_SHARE)
             .find(is_free);
         labels.push(area.map(|area| (area, text)));
     }

@@ -6,7 +6,7 @@ use crate::store::Store;
 use crate::wording::{date, duration};
 
 pub(super) const AXIS_HEIGHT: f32 = 22.0;
-/// The axis, and the labels of moments beneath it.
+/// The axis, and the labels of findings beneath it.
 pub(super) const HEADER_HEIGHT: f32 = 46.0;
 pub(super) const PADDING: f32 = 10.0;
 
@@ -86,7 +86,7 @@ impl Frame {
         );
     }
 
-    /// Draws what lies behind the rows: the axis, its grid and the moments.
+    /// Draws what lies behind the rows: the axis, its grid and the findings.
     pub(super) fn backdrop(&mut self, store: &Store, index: &Index) {
         let Self { scale, scene: Scene { width, height, .. }, .. } = *self;
         self.fill(Rect::new(0.0, 0.0, width, HEADER_HEIGHT), Ink::Panel);
@@ -109,7 +109,7 @@ impl Frame {
             self.fill(Rect::new(x, HEADER_HEIGHT, 1.0, height - HEADER_HEIGHT), Ink::Grid);
             self.tick_label(x, corner, label);
         }
-        bands::draw(self, store, index);
+        bands::draw(self, index);
     }
 
     /// Left out where the edge of the picture would cut it.

@@ -4,7 +4,9 @@
 mod axis;
 mod bands;
 mod bar;
+mod flame;
 mod frame;
+mod latency;
 mod overview;
 mod shape;
 mod swimlane;
@@ -26,25 +28,48 @@ use crate::store::{EntryId, Store};
 const REACH: f32 = 5.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub(crate) enum View {
     #[default]
     Swimlane,
     Waterfall,
+    Flame,
+    Requests,
+    #[cfg_attr(feature = "cli", value(skip))]
+    Startup,
+    #[cfg_attr(feature = "cli", value(skip))]
+    Compare,
 }
 
 impl View {
+    pub(crate) const ALL: [(Self, &str); 6] = [
+        (Self::Swimlane, "swimlane"),
+        (Self::Waterfall, "waterfall"),
+        (Self::Flame, "flame"),
+        (Self::Requests, "requests"),
+        (Self::Startup, "start-up"),
+        (Self::Compare, "compare"),
+    ];
+
+    /// The others are documents.
+    pub(crate) fn is_drawn(self) -> bool {
+        !matches!(self, Self::Startup | Self::Compare)
+    }
+
     /// The scale of the view's plot, which lies to the right of its labels.
     pub(crate) fn scale(self, window: Window, width: f32) -> Scale {
         let labels = match self {
             Self::Swimlane => (width * 0.26).clamp(96.0, 196.0),
             Self::Waterfall => (width * 0.32).clamp(110.0, 280.0),
+            Self::Requests => 124.0,
+            _ => 0.0,
         };
         Scale::new(window, labels.round(), width - labels.round())
     }
 }
 
 /// Everything that decides a picture, apart from the log.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Viewport {
     pub(crate) view: View,
     pub(crate) grouping: Grouping,
@@ -55,6 +80,8 @@ pub(crate) struct Viewport {
     pub(crate) keep: Option<Keep>,
     pub(crate) selected: Option<EntryId>,
     pub(crate) collapsed: Vec<GroupKey>,
+    /// The frame that fills the flame graph's width.
+    pub(crate) focus: Option<u32>,
 }
 
 /// Overrides the scroll position.
@@ -94,8 +121,10 @@ pub(crate) enum Target {
     Entry(EntryId),
     /// A waterfall row, and the height of its top.
     Row(EntryId, f32),
-    /// Traces that ended together: their time, and the slowest of them.
-    Moment(Window, EntryId),
+    /// Its time and its rank.
+    Finding(Window, u32),
+    /// Of the flame graph; `None` is its root.
+    Frame(Option<u32>),
     Group(GroupKey),
     /// Only has a remark.
     Label,
@@ -113,7 +142,9 @@ impl Target {
 impl Scene {
     pub(crate) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Self {
         match viewport.view {
-            View::Swimlane => swimlane::draw(store, index, viewport),
+            View::Flame => flame::draw(store, index, viewport),
+            View::Requests => latency::draw(store, index, viewport),
+            View::Swimlane | View::Startup | View::Compare => swimlane::draw(store, index, viewport),
             View::Waterfall => waterfall::draw(store, index, viewport),
         }
     }

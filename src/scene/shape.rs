@@ -110,6 +110,17 @@ pub(crate) enum Font {
     Bold,
 }
 
+impl Font {
+    pub(crate) fn weight_and_size(self) -> (u16, f32) {
+        match self {
+            Self::Small => (400, 11.0),
+            Self::SmallBold => (600, 11.0),
+            Self::Normal => (400, 12.0),
+            Self::Bold => (600, 12.0),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Align {
     Left,
@@ -136,4 +147,12 @@ pub(crate) enum Shape {
     Diamond(Rect, Ink),
     /// The toothed end of a bar, where the real end is not known.
     TornEdge(Rect),
+}
+
+/// Corners, from 0 to 1 across and down a shape's area.
+impl Shape {
+    pub(crate) const TRIANGLE: [(f32, f32); 3] = [(0.5, 0.05), (1.0, 0.95), (0.0, 0.95)];
+    pub(crate) const DIAMOND: [(f32, f32); 4] = [(0.5, 0.0), (1.0, 0.5), (0.5, 1.0), (0.0, 0.5)];
+    pub(crate) const TEETH: [(f32, f32); 7] =
+        [(1.0, 0.0), (0.0, 0.17), (1.0, 0.33), (0.0, 0.5), (1.0, 0.67), (0.0, 0.83), (1.0, 1.0)];
 }

@@ -182,7 +182,7 @@ fn draw_heading(
         "each bar is a slow request"
     };
     let name = |process, alone| {
-        if store.processes.all.len() == 1 { alone } else { store.processes.get(process).name.as_str() }
+        if store.processes.all.len() == 1 { alone } else { store.process_name(process) }
     };
     let (title, contents) = match (key, index.lanes.grouping) {
         (GroupKey::Process(process), Grouping::SourceFile) => {

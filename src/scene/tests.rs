@@ -16,6 +16,7 @@ fn viewport(store: &Store, view: View) -> Viewport {
         keep: None,
         selected: None,
         collapsed: Vec::new(),
+        focus: None,
     }
 }
 
@@ -68,7 +69,7 @@ fn the_waterfall_colours_each_stretch_by_where_its_time_went() {
             let range = store.byte_range(entry);
             SAMPLE[range.start as usize..range.end as usize].contains(id)
         });
-        let index = Index::build(&store, Matches::Only(Vec::from_iter(entry)), Grouping::Client);
+        let index = Index::build(&store, Matches::Only(Vec::from_iter(entry)), Grouping::Client, &[]);
         let viewport = Viewport {
             window: Window::around(store.interval(entry.unwrap())),
             ..viewport(&store, View::Waterfall)

@@ -9,7 +9,7 @@ use super::flame::Node;
 use super::names::Name;
 use crate::analysis::attribution::{Segment, Spent};
 use crate::analysis::breakdown::Breakdown;
-use crate::analysis::call::Sources;
+use crate::analysis::call::{Sources, is_failure};
 use crate::time::MILLISECOND;
 
 pub(crate) type BarId = u32;
@@ -73,9 +73,8 @@ impl About {
         }
     }
 
-    /// A 4xx other than 429 is an ordinary answer.
     pub(crate) fn has_failed(&self) -> bool {
-        self.status.map_or(self.has_error, |status| status >= 500 || status == 429)
+        self.status.map_or(self.has_error, is_failure)
     }
 }
 

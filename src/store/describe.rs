@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::names::Name;
-use super::{BarId, BarKind, EntryId, Store};
+use super::{BarId, BarKind, EntryId, ProcessId, Store};
 use crate::analysis::attribution::split;
 use crate::analysis::label::{Label, NAMELESS};
 use crate::analysis::summary::{SLOWEST_KEPT, Slow};
@@ -31,20 +31,22 @@ impl Store {
             Some(client) => client,
             None if self.bars.is_request(bar) || self.label(bar).action == NAMELESS => "unknown client",
             None if process.role == Role::Apiserver || process.name.is_empty() => "the server itself",
-            None => &process.name,
+            None => self.process_name(self.process_of(bar)),
         }
     }
 
-    /// A bar as the log list words it, which the search covers too: `PUT leases/a by kubelet`.
     pub(crate) fn sentence(&self, bar: BarId) -> String {
         let about = self.bars.about.get(bar);
-        let status = about.status.map(|status| format!(", {status}")).unwrap_or_default();
-        format!(
-            "{} by {}{status}{}",
-            self.label(bar),
-            self.caller(bar),
-            if about.has_failed() { ", failed" } else { "" }
-        )
+        self.label(bar).sentence(self.caller(bar), about.status, about.has_failed())
+    }
+
+    /// Like all names, these follow [`Store::redacted`].
+    pub(crate) fn process_name(&self, process: ProcessId) -> &str {
+        self.names.text(self.process_names[usize::from(process)][0])
+    }
+
+    pub(crate) fn process_file(&self, process: ProcessId) -> &str {
+        self.names.text(self.process_names[usize::from(process)][1])
     }
 
     /// The bar of an entry that is about nothing else.

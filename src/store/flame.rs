@@ -26,6 +26,20 @@ pub(crate) struct Node {
     pub(crate) end_estimated: bool,
 }
 
+impl Node {
+    /// For each of a bar's nodes, the place of the nested trace around it.
+    pub(crate) fn parents(nodes: &[Self]) -> Vec<Option<usize>> {
+        let mut open: Vec<usize> = Vec::new();
+        let parent = |(at, node): (usize, &Self)| {
+            open.truncate(usize::from(node.depth));
+            let parent = open.last().copied();
+            open.push(at);
+            parent
+        };
+        nodes.iter().enumerate().map(parent).collect()
+    }
+}
+
 /// The nodes, parents first, and the number of levels that they use.
 pub(super) fn stack(children: &[Child<'_>], origin: i64, names: &mut Names) -> (Vec<Node>, u8) {
     let mut skyline = Skyline { busy_until: Vec::new(), origin, names, nodes: Vec::new() };

@@ -14,6 +14,7 @@ mod merge;
 mod names;
 mod processes;
 mod record;
+mod redact;
 #[cfg(test)]
 mod tests;
 
@@ -66,6 +67,8 @@ pub(crate) struct Store {
     pub(crate) summary: Summary,
     /// Of all requests together.
     pub(crate) sources: Sources,
+    /// Each process's name and file.
+    process_names: Vec<[Name; 2]>,
     clues: Column<StoredClue>,
     cache_syncs: CacheSyncs,
     parts: Vec<adopt::Part>,
@@ -102,6 +105,12 @@ impl Store {
     /// Joins requests, and merges the processes on one time line.
     pub(crate) fn finish(&mut self) {
         self.processes.finish();
+        self.process_names = self
+            .processes
+            .all
+            .iter()
+            .map(|process| [&process.name, &process.file].map(|name| self.names.intern(name)))
+            .collect();
         self.join();
         for bar in 0..self.bars.len() {
             if !matches!(self.bars.kind.get(bar), BarKind::LongRunning | BarKind::JoinedTo(_)) {

@@ -1,6 +1,8 @@
-use string_interner::StringInterner;
+use std::cell::{Cell, OnceCell};
+
 use string_interner::backend::StringBackend;
 use string_interner::symbol::SymbolU32;
+use string_interner::{StringInterner, Symbol};
 
 use crate::wording::shortened;
 
@@ -15,6 +17,9 @@ pub(crate) type Name = SymbolU32;
 pub(crate) struct Names {
     interner: StringInterner<StringBackend<Name>>,
     bytes: usize,
+    /// For each name, what stands in for it while `is_masked`.
+    masks: OnceCell<Vec<String>>,
+    is_masked: Cell<bool>,
 }
 
 impl Names {
@@ -31,7 +36,23 @@ impl Names {
     }
 
     pub(crate) fn text(&self, name: Name) -> &str {
-        self.interner.resolve(name).unwrap_or_default()
+        match self.masks.get().filter(|_| self.is_masked.get()) {
+            Some(masks) => &masks[name.to_usize()],
+            None => self.interner.resolve(name).unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &str> {
+        self.interner.iter().map(|(_, text)| text)
+    }
+
+    /// Runs `work` with each name replaced by its mask. `masks` is called the first time only.
+    pub(super) fn masked<T>(&self, masks: impl FnOnce() -> Vec<String>, work: impl FnOnce() -> T) -> T {
+        self.masks.get_or_init(masks);
+        self.is_masked.set(true);
+        let result = work();
+        self.is_masked.set(false);
+        result
     }
 
     /// Roughly the memory in use.

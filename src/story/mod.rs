@@ -4,5 +4,3 @@ pub(crate) mod compare;
 pub(crate) mod document;
 pub(crate) mod lives;
 pub(crate) mod startup;
-#[cfg(test)]
-mod tests;

@@ -1,6 +1,7 @@
 //! How each start of an API server went.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +60,11 @@ pub(crate) struct Arrival {
 
 /// Every start that the log shows, in time order.
 pub(crate) fn startups(store: &Store) -> impl Iterator<Item = Startup> {
+    startups_within(store, i64::MIN..i64::MAX)
+}
+
+/// The starts of the servers that were running at some point of a time.
+pub(crate) fn startups_within(store: &Store, time: Range<i64>) -> impl Iterator<Item = Startup> {
     let mut lives = lives(store);
     let shows_its_start = |life: &Life| {
         life.version.is_some()
@@ -66,7 +72,7 @@ pub(crate) fn startups(store: &Store) -> impl Iterator<Item = Startup> {
                 .milestones(store)
                 .any(|(milestone, _)| matches!(milestone, Milestone::Serving | Milestone::CacheAwaited))
     };
-    lives.retain(shows_its_start);
+    lives.retain(|life| life.time.start <= time.end && time.start <= life.time.end && shows_its_start(life));
     lives.sort_by_key(|life| life.time.start);
     lives.into_iter().map(|life| Startup::of(store, &life))
 }

@@ -6,9 +6,16 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::present::{Brief, Details, MomentCard, Overall, Row};
-use crate::scene::{Scene, Viewport};
+use crate::export::selection;
+use crate::findings::Finding;
+use crate::index::Index;
+use crate::present::{Brief, Details, Fold, GroupBy, Order, Overall, RequestTable, Row};
+use crate::query::Mistake;
+use crate::query::complete::Completion;
+use crate::scene::{Scene, Viewport, Window};
 use crate::store::EntryId;
+use crate::story::compare::Profile;
+use crate::story::document::Block;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Opening {
@@ -46,11 +53,19 @@ pub(super) enum Question {
         from: Option<EntryId>,
         rows: i32,
     },
+    Table(Window, GroupBy, Order),
+    Folds(Window),
+    Startup(Window),
+    /// For a comparison, under this name.
+    Profile(String),
+    /// The start of a term.
+    Complete(String),
+    Export(selection::Order),
 }
 
 /// A later question supersedes an earlier one on the same topic.
 pub(super) type Topic = usize;
-pub(super) const TOPICS: usize = 7;
+pub(super) const TOPICS: usize = 13;
 
 impl Question {
     pub(super) fn topic(&self) -> Topic {
@@ -62,6 +77,12 @@ impl Question {
             Self::Brief(_) => 4,
             Self::Neighbour { .. } => 5,
             Self::RowAt(_) => 6,
+            Self::Table(..) => 7,
+            Self::Folds(_) => 8,
+            Self::Startup(_) => 9,
+            Self::Profile(_) => 10,
+            Self::Complete(_) => 11,
+            Self::Export(_) => 12,
         }
     }
 }
@@ -79,6 +100,12 @@ pub(super) enum Answer {
     RowAt(u32),
     Brief(Brief),
     Neighbour(Option<EntryId>),
+    Table(RequestTable),
+    Folds(Vec<Fold>),
+    Startup(Vec<Block>),
+    Profile(Box<Profile>),
+    Completions(Vec<Completion>),
+    Exported(Result<String, String>),
     FileChanged,
 }
 
@@ -86,7 +113,7 @@ impl Answer {
     /// A superseded picture is still newer than the one on screen, and during a drag or a
     /// scroll every picture is superseded.
     pub(super) fn is_picture(&self) -> bool {
-        matches!(self, Self::Scene(_) | Self::Overview(_) | Self::Rows { .. })
+        matches!(self, Self::Scene(_) | Self::Overview(_) | Self::Rows { .. } | Self::Table(_))
     }
 }
 
@@ -102,24 +129,37 @@ pub(super) enum ToPage {
     /// The share of the log that has been searched.
     Searching(f32),
     Searched(Found),
+    /// A query, and what is wrong with it.
+    Mistaken(String, Mistake),
     FileChanged,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Opened {
     pub(super) overall: Overall,
-    pub(super) moments: Vec<MomentCard>,
+    pub(super) found: Found,
     /// For each file, whether it gave any entry.
     pub(super) used: Vec<bool>,
     /// Why some file, or some part of one, was not read.
     pub(super) problem: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Found {
     /// `None` when the search is empty.
     pub(super) matches: Option<u32>,
-    pub(super) moments: Vec<MomentCard>,
+    /// The worst of those that match, each with its rank among all.
+    pub(super) findings: Vec<(u32, Finding)>,
+    pub(super) total: usize,
+}
+
+impl Found {
+    pub(super) fn new(matches: Option<u32>, findings: &[Finding], index: &Index) -> Self {
+        const LISTED: usize = 60;
+        let listed =
+            index.bands.ranks.iter().take(LISTED).map(|&rank| (rank, findings[rank as usize].clone()));
+        Self { matches, findings: listed.collect(), total: index.bands.ranks.len() }
+    }
 }
 
 pub(super) fn encode(message: &impl Serialize) -> JsValue {

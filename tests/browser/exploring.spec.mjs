@@ -102,13 +102,17 @@ test("the overview's brush chooses the window and moves it", async ({ page, view
   expect(await drag(0.6, 0.8)).toEqual([35, 80]);
 });
 
-test("a slow moment names who waited, and a click zooms to it", async ({ viewer }) => {
+test("a finding names who waited, zooms to its time and leads to its evidence", async ({ viewer }) => {
   await viewer.open(SAMPLE);
-  await expect(viewer.moments.first()).toContainText(/08:56:47 to 08:56:49\.98.*9 requests waited up to 2\.58\ss.*storage.*config-sync ×2/);
-  const { start, end } = await viewer.windowAfter(() => viewer.moments.first().click());
+  const worst = viewer.findings.first();
+  await expect(worst).toContainText(/Storage stall.*08:56:47\.41 to 08:56:49\.99.*9 requests from config-sync/);
+  const { start, end } = await viewer.windowAfter(() => worst.click());
   expect([start, end].map((time) => new Date(time * 1000).toISOString().slice(11, 19))).toEqual(["08:56:46", "08:56:50"]);
+  await expect(worst).toContainText("etcd_disk_wal_fsync_duration_seconds");
   await viewer.showTab("Waterfall");
-  await expect(viewer.canvas).toHaveAttribute("aria-label", "Waterfall of 9 traces");
+  await expect(viewer.canvas).toHaveAttribute("aria-label", "Waterfall of 9 rows");
+  await worst.getByRole("button", { name: "team-a-13" }).click();
+  await expect(viewer.selectedRow).toContainText("PATCH configmaps/team-a-13");
 });
 
 test("a search narrows every view, and Esc clears it", async ({ page, viewer }) => {
@@ -128,7 +132,7 @@ test("a search narrows every view, and Esc clears it", async ({ page, viewer }) 
   await viewer.search.fill("error");
   await expect(viewer.log).toContainText("6 of 199 match");
   await viewer.search.fill("backup-tool");
-  await expect(viewer.moments).toHaveCount(3);
+  await expect(viewer.findings).toHaveText([/Slow LIST/]);
   await viewer.search.fill("no such text");
   await expect(viewer.log).toContainText("No entry matches");
   await page.keyboard.press("Escape");

@@ -4,6 +4,7 @@ import { copyFileSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFile
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { gzipSync } from "node:zlib";
 import { expect, test } from "@playwright/test";
 import { SAMPLE, line } from "./viewer.mjs";
 
@@ -44,6 +45,15 @@ test("every kind of input gives what the command line prints", async () => {
   for (const input of [SAMPLE, bytes, bytes.buffer, new Blob([bytes]), new Blob([bytes]).stream(), SAMPLE.match(/[^]{1,777}/g)]) {
     expect(await parse(input)).toEqual({ ...expected, notes: [expect.objectContaining({ name: "zone_assumed" })] });
   }
+});
+
+test("several files, one of them compressed, join into one request", async () => {
+  const { parseFiles } = await load();
+  const httplog = line('"HTTP" verb="GET" URI="/api/v1/nodes/a" latency="1s" audit-ID="a" resp=200');
+  const times = { requestReceivedTimestamp: "2021-03-04T03:45:01Z", stageTimestamp: "2021-03-04T03:45:02Z" };
+  const audit = JSON.stringify({ auditID: "a", verb: "get", requestURI: "/api/v1/nodes/a", ...times });
+  const log = await parseFiles([{ name: "api.log.gz", input: gzipSync(httplog) }, { name: "audit.jsonl", input: audit }]);
+  expect(log.requests).toMatchObject([{ audit_id: "a", sources: ["httplog", "audit"], start: expect.stringMatching(/^2021-03-04T03:45:01/) }]);
 });
 
 test("options apply, and a character may be cut between two strings", async () => {

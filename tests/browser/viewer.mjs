@@ -28,7 +28,7 @@ export class Viewer {
     this.alert = page.getByRole("alert");
     this.search = page.getByRole("searchbox");
     this.details = page.getByRole("complementary", { name: "Details" });
-    this.moments = page.getByRole("complementary", { name: "Slowest moments" }).getByRole("button");
+    this.findings = page.getByRole("complementary", { name: "Findings" }).getByRole("listitem").filter({ has: page.locator(".finding") });
     this.log = page.getByRole("region", { name: "Log" });
     this.rows = this.log.getByRole("option");
     this.selectedRow = this.log.getByRole("option", { selected: true });
@@ -63,6 +63,14 @@ export class Viewer {
   async showTab(name) {
     await this.page.getByRole("tab", { name }).click();
     await expect(this.canvas).toHaveAttribute("aria-label", new RegExp(name));
+  }
+
+  /** Chooses from the export menu, and returns the file's bytes. */
+  async exported(name) {
+    const download = this.page.waitForEvent("download");
+    await this.page.getByRole("button", { name: "Export" }).click();
+    await this.page.getByRole("button", { name, exact: true }).click();
+    return readFileSync(await (await download).path());
   }
 
   /** The time window on screen, in seconds since 1970, once it has stopped moving. */

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant, SystemTime};
 use super::inputs::{Failure, with_remedy};
 use super::{Outcome, terminal};
 use crate::input::Release;
+use crate::query::Query;
 use crate::time::DAY;
 use crate::{Options, Parser, Timestamp};
 use printer::Printer;
@@ -36,12 +37,18 @@ const RENAME_GRACE: Duration = Duration::from_secs(1);
 /// After a break, the next entry is taken to come at most this long after the last.
 const LONGEST_BREAK: i64 = 300 * DAY;
 
-pub(super) fn run(log: &Path, state_path: Option<&Path>, options: Options) -> io::Result<Outcome> {
+pub(super) fn run(
+    log: &Path,
+    state_path: Option<&Path>,
+    options: Options,
+    query: &Query,
+) -> io::Result<Outcome> {
     let done_until = state::timestamp(SystemTime::now());
     let mut follower = Follower {
         log,
         state_path,
         options,
+        query,
         saved: None,
         done_until,
         last_entry: None,
@@ -62,6 +69,7 @@ struct Follower<'a> {
     log: &'a Path,
     state_path: Option<&'a Path>,
     options: Options,
+    query: &'a Query,
     saved: Option<State>,
     /// Rotated files last written by this time have been read, or were there before we began.
     done_until: Timestamp,
@@ -119,7 +127,7 @@ impl Follower<'_> {
             .clone()
             .continuing(self.last_entry.map(|last| Timestamp(last.0 + LONGEST_BREAK)), self.utc_offset);
         let mut reading = Reading {
-            printer: Printer::new(part.offset),
+            printer: Printer::new(part.offset, self.query.clone(), self.log.display().to_string()),
             tail: Tail::new(part),
             parser: Parser::for_growing_file(options),
         };

@@ -1,9 +1,12 @@
 use std::io::{self, Write};
 
+use crate::query::Query;
 use crate::{Entry, Timestamp};
 
 /// Writes entries, and remembers what the state file must say about them.
 pub(super) struct Printer {
+    query: Query,
+    file: String,
     line: Vec<u8>,
     /// Where in the file the parser began.
     start: u64,
@@ -15,8 +18,17 @@ pub(super) struct Printer {
 }
 
 impl Printer {
-    pub(super) fn new(start: u64) -> Self {
-        Self { line: Vec::new(), start, written_to: start, last_entry: None, utc_offset: None, error: None }
+    pub(super) fn new(start: u64, query: Query, file: String) -> Self {
+        Self {
+            query,
+            file,
+            line: Vec::new(),
+            start,
+            written_to: start,
+            last_entry: None,
+            utc_offset: None,
+            error: None,
+        }
     }
 
     /// `held_from` is where the parser's earliest open entry began, which another stream's may have overtaken.
@@ -27,8 +39,10 @@ impl Printer {
     pub(super) fn print(&mut self, entry: &Entry<'_>) {
         if self.error.is_none() {
             self.line.clear();
-            entry.write_json(&mut self.line);
-            self.line.push(b'\n');
+            if self.query.matches_entry(entry, &self.file) {
+                entry.write_json(&mut self.line);
+                self.line.push(b'\n');
+            }
             // Standard output passes each line on as it ends.
             self.error = io::stdout().write_all(&self.line).err();
             self.written_to = self.written_to.max(self.start + entry.input_range().end);

@@ -8,6 +8,9 @@ use crate::store::{Process, Role};
 use crate::time::{MINUTE, SECOND};
 use crate::wording::shortened;
 
+/// How far back the line is looked for that quotes another program's log.
+const QUOTED_LINES: u32 = 100;
+
 pub(super) fn find(case: &mut Case<'_>) {
     let store = case.store;
     let mut clues = case.open_clues(|sign| matches!(sign, Sign::Panic | Sign::Fatal));
@@ -17,9 +20,9 @@ pub(super) fn find(case: &mut Case<'_>) {
             || ["controller-manager", "scheduler", "kubelet"].iter().any(|name| process.name.contains(name))
     };
     let is_quoted = |entry: u32| {
-        entry > 0
-            && store.entries.process.get(entry - 1) == store.entries.process.get(entry)
-            && store.time(entry) < store.time(entry - 1) - SECOND
+        let mut before = (entry.saturating_sub(QUOTED_LINES)..entry)
+            .filter(|&other| store.entries.process.get(other) == store.entries.process.get(entry));
+        before.any(|other| store.time(entry) < store.time(other) - SECOND)
     };
     clues.retain(|clue| {
         (case.lives.is_empty()

@@ -18,10 +18,9 @@ pub(super) fn find(case: &mut Case<'_>) {
     let mut restarts: Vec<Vec<(Life, Life)>> = Vec::new();
     for life in case.lives.clone() {
         // minikube shows each container of one pod under the same name and another id.
-        let name = store.processes.get(life.process).name.split(" [").next().unwrap_or_default();
-        let has_started = life.version.is_some()
-            || life.serving.is_some()
-            || name != store.processes.get(life.process).name;
+        let name = store.process_name(life.process).split(" [").next().unwrap_or_default();
+        let has_started =
+            life.version.is_some() || life.serving.is_some() || name != store.process_name(life.process);
         let Some(before) = latest
             .insert(name, life.clone())
             .filter(|before| has_started && before.time.end <= life.time.start)
@@ -51,12 +50,15 @@ pub(super) fn find(case: &mut Case<'_>) {
         };
         let name = who(store, last.process);
         let title = match last.serving {
+            Some(_) if series.len() > 1 => {
+                format!("{name} restarted{times} within {}, cutting off its clients each time", length(&time))
+            }
             _ if is_long_break => format!(
                 "{name} started again{times}, {} after the last line of its run before",
                 duration(first.time.start - before.time.end)
             ),
             Some(_) => {
-                format!("{name} restarted{times}, leaving its clients without it for up to {}", length(&time))
+                format!("{name} restarted, leaving its clients without it for up to {}", length(&time))
             }
             None if last.version.is_none() => format!(
                 "{name} is a new container; the last lines of its predecessor are {} older than its first",

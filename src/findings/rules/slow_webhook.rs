@@ -59,7 +59,18 @@ pub(super) fn find(case: &mut Case<'_>) {
         waits.dedup_by_key(|wait| wait.bar);
         let slowest = duration(calls.iter().map(|call| call.end - call.start).max().unwrap_or(0));
         let subject = webhook.map_or("Admission webhooks".to_owned(), |name| format!("Webhook {name}"));
+        // Calls that were all in flight when the server fell silent may have been answered at once.
+        let may_be_pause = case
+            .silences
+            .get(case.silences.partition_point(|silence| silence.start < time.start))
+            .is_some_and(|silence| {
+                calls.iter().all(|call| call.start <= silence.start && silence.end <= call.end)
+            });
         let title = match calls.len() {
+            _ if may_be_pause => format!(
+                "{subject} took {slowest}, or the server itself stood still, holding up {}",
+                whom(store, &waits)
+            ),
             1 => format!("{subject} took {slowest}, holding up {}", whom(store, &waits)),
             _ => format!(
                 "{subject} took up to {slowest} a call for {}, holding up {}",
@@ -68,6 +79,9 @@ pub(super) fn find(case: &mut Case<'_>) {
             ),
         };
         let detail = match webhook {
+            _ if may_be_pause => {
+                "The server logged nothing meanwhile, and a pause lands on whatever step is running. The webhook's own log, an audit log or httplog at -v=3 would tell them apart."
+            }
             Some(_) => {
                 "Each request's trace times the call. An update runs its webhooks inside its storage trace, which therefore looks as slow; etcd is not at fault."
             }
@@ -76,8 +90,11 @@ pub(super) fn find(case: &mut Case<'_>) {
             }
         };
         let next_check = "Compare apiserver_admission_webhook_admission_duration_seconds by name, then that webhook's CPU, its own log and the network path to it.".to_owned();
-        let confidence =
-            if webhook.is_some() && calls.len() > 1 { Confidence::High } else { Confidence::Medium };
+        let confidence = match (may_be_pause, webhook, calls.len()) {
+            (true, ..) => Confidence::Low,
+            (_, Some(_), 2..) => Confidence::High,
+            _ => Confidence::Medium,
+        };
         case.report(
             Report {
                 kind: Kind::SlowWebhook,

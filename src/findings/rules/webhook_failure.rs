@@ -35,7 +35,12 @@ pub(super) fn find(case: &mut Case<'_>) {
         });
 
         let ends_in_a_failure = |wait: &Wait| {
-            slow_calls(store, *wait).iter().any(|call| call.webhook.is_none_or(|webhook| webhook == name))
+            let next = failures.get(failures.partition_point(|clue| store.time(clue.entry) < wait.start));
+            let failed_within = next.is_some_and(|clue| store.time(clue.entry) <= wait.end + SECOND / 10);
+            failed_within
+                && slow_calls(store, *wait)
+                    .iter()
+                    .any(|call| call.webhook.is_none_or(|webhook| webhook == name))
         };
         let mut waits = Vec::from_iter(
             case.open_waits_ending(time.start - SECOND..time.end + 5 * SECOND).filter(ends_in_a_failure),

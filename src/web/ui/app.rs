@@ -1,6 +1,6 @@
 //! The page's frame: the top bar, messages, and either the welcome or an open log.
 
-use leptos::html::Input;
+use leptos::html::Div;
 use leptos::prelude::*;
 
 use super::files::Files;
@@ -15,16 +15,13 @@ use crate::wording::{headline, megabytes};
 #[component]
 pub(crate) fn App() -> impl IntoView {
     let opener = Opener::new();
-    let (query, search_box) = (RwSignal::new(String::new()), NodeRef::<Input>::new());
+    let tools = NodeRef::<Div>::new();
     provide_context(Theme::follow_preference());
 
     let has_log = move || opener.log.with(Option::is_some);
-    let content = move || {
-        query.set(String::new());
-        match opener.log.get() {
-            Some(log) => view! { <Viewer log opener query search_box /> }.into_any(),
-            None => view! { <Welcome opener /> }.into_any(),
-        }
+    let content = move || match opener.log.get() {
+        Some(log) => view! { <Viewer log opener tools /> }.into_any(),
+        None => view! { <Welcome opener /> }.into_any(),
     };
     view! {
         <header class="top-bar">
@@ -32,16 +29,7 @@ pub(crate) fn App() -> impl IntoView {
             <Show when=has_log>
                 <Files opener />
             </Show>
-            <input
-                type="search"
-                role="searchbox"
-                aria-label="Search the log"
-                placeholder="Search the log: words or \"a phrase\""
-                spellcheck="false"
-                hidden=move || !has_log()
-                node_ref=search_box
-                bind:value=query
-            />
+            <div class="tools" node_ref=tools></div>
             <Status opener />
             <ThemeButton />
             <Help />

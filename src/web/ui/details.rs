@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 
 use super::breakdown::{BreakdownBar, BreakdownTable};
-use super::log_list::SeverityMark;
+use super::log_list::{SeverityMark, marked};
 use super::state::{Follow, State};
-use crate::present::{Brief, Details, Related, StepLine};
+use crate::present::{Brief, Details, Pair, Related, StepLine};
 use crate::wording::{clock, date, duration, exact_duration};
 
 /// `1.29 s from 06:02:08.382 · kubelet`
@@ -39,12 +39,17 @@ pub(super) fn EntryDetails(state: State, details: Details) -> impl IntoView {
         ("date", brief.has_time.then(|| date(start))),
     ];
     let facts = Vec::from_iter(
-        facts.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).chain(origin),
+        origin.into_iter().chain(
+            facts
+                .into_iter()
+                .filter_map(|(key, value)| Some(Pair { key: key.to_owned(), value: value?, term: None })),
+        ),
     );
     let selected = brief.entry;
     let sibling = move |Related { entry, name }| view! { <button aria-pressed=(entry == selected).to_string() on:click=move |_| state.select(entry, Follow::Stay)>{name}</button> };
     let has_steps = !steps.is_empty();
-    let steps = steps.into_iter().map(move |step| view! { <Step step total=end - start /> }).collect_view();
+    let steps =
+        steps.into_iter().map(move |step| view! { <Step state step total=end - start /> }).collect_view();
     let no_steps = match is_traced {
         true => {
             "The log prints no step for this: either each was short, or the call failed before reaching one."
@@ -66,31 +71,52 @@ pub(super) fn EntryDetails(state: State, details: Details) -> impl IntoView {
             <h4>"Steps"</h4>
             {if has_steps { view! { <ol class="steps">{steps}</ol> }.into_any() } else { view! { <p class="muted">{no_steps}</p> }.into_any() }}
         })}
-        {(!facts.is_empty()).then(|| view! { <h4>"Entry"</h4><Pairs pairs=facts /> })}
-        {(!fields.is_empty()).then(|| view! { <h4>"Fields"</h4><Pairs pairs=fields /> })}
+        {(!facts.is_empty()).then(|| view! { <h4>"Entry"</h4><Pairs state pairs=facts /> })}
+        {(!fields.is_empty()).then(|| view! { <h4>"Fields"</h4><Pairs state pairs=fields /> })}
         <h4>"Raw text"</h4>
         {is_abridged.then(|| view! { <p class="caution">"This entry is too large to show whole. `klogscope entries` prints all of it."</p> })}
-        <pre class="raw">{text}</pre>
+        <pre class="raw">{marked(text)}</pre>
     }
 }
 
 #[component]
-fn Pairs(pairs: Vec<(String, String)>) -> impl IntoView {
-    view! { <dl class="pairs">{pairs.into_iter().map(|(key, value)| view! { <dt>{key}</dt><dd>{value}</dd> }).collect_view()}</dl> }
+fn Pairs(state: State, pairs: Vec<Pair>) -> impl IntoView {
+    let pair = move |Pair { key, value, term }| {
+        let value = match term {
+            None => view! { <span>{value}</span> }.into_any(),
+            Some(term) => {
+                let [add, exclude] = [term.clone(), format!("-{term}")]
+                    .map(|term| Callback::new(move |()| state.narrow(&term)));
+                // A drag that selects its text is no click on it.
+                let click = move |_| {
+                    if window()
+                        .get_selection()
+                        .ok()
+                        .flatten()
+                        .is_none_or(|selection| selection.is_collapsed())
+                    {
+                        add.run(());
+                    }
+                };
+                view! {
+                    <span role="button" tabindex="0" title=format!("Add {term} to the query") on:click=click on:keydown=move |event| if event.key() == "Enter" { add.run(()) }>{value}</span>
+                    <button aria-label=format!("Exclude {term}") title="Exclude it" on:click=move |_| exclude.run(())>"−"</button>
+                }
+                .into_any()
+            }
+        };
+        view! { <dt>{key}</dt><dd class="value">{value}</dd> }
+    };
+    view! { <dl class="pairs">{pairs.into_iter().map(pair).collect_view()}</dl> }
 }
 
 #[component]
-fn Step(step: StepLine, total: i64) -> impl IntoView {
+fn Step(state: State, step: StepLine, total: i64) -> impl IntoView {
     let share = |micros: i64| format!("{}%", micros as f64 * 100.0 / total.max(1) as f64);
     let length = format!("{}{}", if step.end_estimated { "≈" } else { "" }, duration(step.duration));
     // Smaller differences are rounding.
     let printed = ((step.printed - step.duration).abs() > 3_000)
         .then(|| format!("printed as {}", duration(step.printed)));
-    let notes = printed
-        .into_iter()
-        .chain(step.fields.iter().map(|(key, value)| format!("{key}: {value}")))
-        .collect::<Vec<_>>()
-        .join(" · ");
     view! {
         <li class:span=step.is_span>
             <span class="step-name" style:padding-left=format!("{}px", (step.depth - 1).min(8) * 12)>{step.name}</span>
@@ -98,7 +124,8 @@ fn Step(step: StepLine, total: i64) -> impl IntoView {
             <span class="step-track">
                 <span style:margin-left=share(step.start) style:width=share(step.duration)><BreakdownBar breakdown=step.breakdown /></span>
             </span>
-            {(!notes.is_empty()).then(|| view! { <span class="step-notes">{notes}</span> })}
+            {printed.map(|printed| view! { <span class="step-notes">{printed}</span> })}
+            {(!step.fields.is_empty()).then(|| view! { <div class="step-notes"><Pairs state pairs=step.fields /></div> })}
         </li>
     }
 }

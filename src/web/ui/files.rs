@@ -63,7 +63,7 @@ pub(super) fn ClockSettings(opener: Opener) -> impl IntoView {
     view! {
         <form class="clock-settings" on:submit=apply>
             <label>"Zone"<input type="text" placeholder="as detected" title="An IANA name such as Asia/Kolkata, or an offset such as +05:30" spellcheck="false" bind:value=zone /></label>
-            <label>"Year"<input type="number" min="1970" max="9000" placeholder="detected" bind:value=year /></label>
+            <label>"Year"<input type="number" min="1970" max="9000" placeholder="auto" bind:value=year /></label>
             <button>"Apply"</button>
         </form>
     }

@@ -1,4 +1,4 @@
-//! Pointer and wheel input on the timeline: drag to pan, pinch or Ctrl+wheel to zoom.
+//! Pointer and wheel input on the timeline: drag to pan, Shift+drag to measure, pinch or Ctrl+wheel to zoom.
 
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
@@ -6,7 +6,7 @@ use web_sys::{Element, MouseEvent, PointerEvent, WheelEvent};
 
 use super::scroller::Scroll;
 use super::state::State;
-use crate::scene::{Keep, Scale, Target};
+use crate::scene::{Keep, Scale, Target, View};
 
 /// A press that moves less than this is a click.
 pub(super) const CLICK_SLOP: f32 = 4.0;
@@ -60,12 +60,20 @@ pub(super) struct Gestures {
     scroll: Scroll,
     /// Each pressed pointer's id, and where it was last acted on.
     pressed: StoredValue<Vec<(i32, Point)>>,
+    /// Set while a drag with Shift measures.
+    ruler_start: StoredValue<Option<i64>>,
     pub(super) is_dragging: RwSignal<bool>,
 }
 
 impl Gestures {
     pub(super) fn new(state: State, scroll: Scroll) -> Self {
-        Self { state, scroll, pressed: StoredValue::default(), is_dragging: RwSignal::new(false) }
+        Self {
+            state,
+            scroll,
+            pressed: StoredValue::default(),
+            ruler_start: StoredValue::new(None),
+            is_dragging: RwSignal::new(false),
+        }
     }
 
     fn scale(self) -> Scale {
@@ -78,6 +86,7 @@ impl Gestures {
     pub(super) fn down(self, event: &PointerEvent) {
         if event.button() == 0 {
             capture(event);
+            self.ruler_start.set_value(event.shift_key().then(|| self.scale().time(point_of(event).0)));
             self.pressed.update_value(|pressed| pressed.push((event.pointer_id(), point_of(event))));
         }
     }
@@ -128,11 +137,16 @@ impl Gestures {
 
     fn drag(self, from: Point, to: Point) {
         let scale = self.scale();
+        if let Some(start) = self.ruler_start.get_value() {
+            return self.state.measured.set(Some((start, scale.time(to.0))));
+        }
         match self.state.keep.get_untracked() {
             Some(Keep::At(entry, top)) => self.state.keep.set(Some(Keep::At(entry, top + to.1 - from.1))),
             _ => self.scroll.move_to(self.scroll.offset.get_untracked() + f64::from(from.1 - to.1)),
         }
-        self.state.motion.jump_to(scale.window.shifted(scale.micros(from.0 - to.0)));
+        if self.state.view.get_untracked() != View::Flame {
+            self.state.motion.jump_to(scale.window.shifted(scale.micros(from.0 - to.0)));
+        }
     }
 
     /// Zooms about the finger that did not move.

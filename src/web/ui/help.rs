@@ -6,12 +6,13 @@ use super::breakdown::Swatch;
 use super::keys::is_typing;
 use crate::analysis::attribution::Spent;
 
-const CONTROLS: [(&[&str], &str); 12] = [
+const CONTROLS: [(&[&str], &str); 13] = [
     (&["Drag"], "Pan"),
     (&["Ctrl/⌘ + wheel", "Pinch"], "Zoom at the pointer"),
     (&["W", "S"], "Zoom in, zoom out"),
     (&["A", "D"], "Pan left, pan right"),
     (&["F"], "Fit the selection; again, the whole log"),
+    (&["Shift + drag"], "Measure an interval"),
     (&["Click"], "Select a bar, a mark or a log line"),
     (&["Double-click"], "Zoom to it"),
     (&["Drag the top strip"], "Choose the time to look at"),
@@ -53,7 +54,11 @@ pub(super) fn Help() -> impl IntoView {
                 <h2>"Reading a trace"</h2>
                 <p>"A step is named after the point at which it ended: “About to write a response” is the time before that."</p>
                 <p>"The log prints no end for a nested trace. A toothed edge and “≈” mark our estimate."</p>
-                <p>"Calls that start apart and end together were held up by the same thing. Pink bands mark them."</p>
+                <p>"Pink bands mark findings."</p>
+                <h2>"Queries"</h2>
+                <p><code>"client:kubelet is:write took:>1s"</code></p>
+                <p><code>"\"failing open\" OR /x509|tls/ -severity:info since:09:15"</code></p>
+                <p>"Click a value in the details to add it, or the − beside it to exclude it."</p>
                 <p>"Only requests over 500 ms print a trace, so a quiet lane is not an idle client."</p>
             </section>
         </dialog>

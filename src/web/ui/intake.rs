@@ -49,9 +49,15 @@ pub(super) fn Intake(opener: Opener) -> impl IntoView {
         drag_depth.set(0);
         if !is_own_drag.get_value() {
             event.prevent_default();
-            let is_over_add =
-                event_target::<Element>(&event).closest(".drop-add").is_ok_and(|found| found.is_some());
-            open(event.data_transfer(), if is_over_add { Intent::Add } else { Intent::Replace });
+            let zone = event_target::<Element>(&event).class_name();
+            let intents = [("drop-add", Intent::Add), ("drop-compare", Intent::Compare)];
+            open(
+                event.data_transfer(),
+                intents
+                    .into_iter()
+                    .find(|&(class, _)| zone == class)
+                    .map_or(Intent::Replace, |(_, intent)| intent),
+            );
         }
     });
     window_event_listener(ev::paste, move |event| {
@@ -75,7 +81,7 @@ pub(super) fn Intake(opener: Opener) -> impl IntoView {
         <Show when=move || { drag_depth.get() > 0 }>
             <div class="drop-cover">
                 <div>"Drop to open"</div>
-                <Show when=move || opener.log.with(Option::is_some)><div class="drop-add">"Drop to add to the time line"</div></Show>
+                <Show when=move || opener.log.with(Option::is_some)><div class="drop-add">"Drop to add to the time line"</div><div class="drop-compare">"Drop as a baseline to compare with"</div></Show>
             </div>
         </Show>
     }

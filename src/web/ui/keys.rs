@@ -9,7 +9,6 @@ use web_sys::{Element, Event, KeyboardEvent};
 use super::gestures::hold_row_at;
 use super::motion::Push;
 use super::state::State;
-use crate::web::protocol::Question;
 
 fn comes_from(event: &Event, selector: &str) -> bool {
     let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
@@ -17,26 +16,37 @@ fn comes_from(event: &Event, selector: &str) -> bool {
 }
 
 pub(super) fn is_typing(event: &Event) -> bool {
-    comes_from(event, "input:not([type=file]), textarea")
+    comes_from(event, "input[type=search], input[type=text], input[type=number]")
 }
 
-pub(super) fn listen(state: State, query: RwSignal<String>, search_box: NodeRef<Input>) {
+pub(super) fn listen(state: State, search_box: NodeRef<Input>) {
     let down = window_event_listener(ev::keydown, move |event| {
-        let is_elsewhere =
-            event.ctrl_key() || event.meta_key() || event.alt_key() || comes_from(&event, "dialog[open]");
+        let is_elsewhere = event.ctrl_key()
+            || event.meta_key()
+            || event.alt_key()
+            || comes_from(&event, "dialog[open], form")
+            || event.default_prevented();
         let Some(search_box) = search_box.get_untracked().filter(|_| !is_elsewhere) else { return };
-        let step = |rows| state.ask(Question::Neighbour { from: state.selected.get_untracked(), rows });
+        let (step, query) = (|rows| state.step(rows), state.query);
         match (event.key().as_str(), is_typing(&event)) {
             ("Escape", true) => {
                 query.set(String::new());
                 search_box.blur().unwrap_or_default();
             }
             ("Enter", true) => step(if event.shift_key() { -1 } else { 1 }),
-            ("ArrowDown" | "ArrowUp", _) if comes_from(&event, "select, aside") => return,
+            ("ArrowDown" | "ArrowUp", _)
+                if comes_from(&event, "select, aside, .document, .request-table") =>
+            {
+                return;
+            }
             ("ArrowDown", _) => step(1),
             ("ArrowUp", _) => step(-1),
             (_, true) => return,
-            ("Escape", _) if state.selected.get_untracked().is_some() => state.deselect(),
+            ("Escape", _)
+                if state.selected.get_untracked().is_some() || state.measured.get_untracked().is_some() =>
+            {
+                state.deselect()
+            }
             ("Escape", _) => query.set(String::new()),
             ("/", _) => search_box.focus().unwrap_or_default(),
             ("f" | "F", _) => state.fit(),

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::scroller::{Scroll, Scroller};
 use super::state::{Follow, State};
 use crate::Severity;
-use crate::present::Row;
+use crate::present::{Fold, Row};
 use crate::web::protocol::Question;
 use crate::wording::{clock, date, grouped};
 
@@ -17,19 +17,19 @@ const BLOCK: u32 = 16;
 #[component]
 pub(super) fn LogList(state: State, entries: u32) -> impl IntoView {
     let scroll = Scroll::new();
-    let count = Memo::new(move |_| state.matches.get().unwrap_or(entries));
+    let count = Memo::new(move |_| state.found.with(|found| found.matches).unwrap_or(entries));
     let content_height = Memo::new(move |_| f64::from(count.get()) * ROW_HEIGHT);
     let wanted = Memo::new(move |_| {
         let first = ((scroll.offset.get() / ROW_HEIGHT) as u32 / BLOCK).saturating_sub(1) * BLOCK;
         (first, (f64::from(scroll.size.get().1) / ROW_HEIGHT) as u32 + 3 * BLOCK)
     });
     Effect::new(move || {
-        state.matches.track();
+        state.found.track();
         let (first, count) = wanted.get();
         state.ask(Question::Rows { first, count });
     });
     Effect::new(move || {
-        state.matches.track();
+        state.found.track();
         scroll.move_to(0.0);
     });
     // The list follows the selection, and without one the time window.
@@ -59,7 +59,7 @@ pub(super) fn LogList(state: State, entries: u32) -> impl IntoView {
         scroll.move_to(if (nearest - offset).abs() <= 2.0 * ROW_HEIGHT { nearest } else { centred });
     });
 
-    let tally = move || match (state.search_progress.get(), state.matches.get()) {
+    let tally = move || match (state.search_progress.get(), state.found.with(|found| found.matches)) {
         (Some(share), _) => format!("searching… {:.0}%", share * 100.0),
         (None, Some(matches)) => {
             format!("{} of {} match", grouped(u64::from(matches)), grouped(u64::from(entries)))
@@ -74,8 +74,9 @@ pub(super) fn LogList(state: State, entries: u32) -> impl IntoView {
     };
     view! {
         <section class="log" aria-label="Log">
-            <h2 class="pane-title">"Log"<span class="muted tally">{tally}</span></h2>
-            <Scroller scroll content_height>
+            <h2 class="pane-title">"Log"<span class="muted tally">{tally}</span><label><input type="checkbox" bind:checked=state.is_folded />"Fold repeats"</label></h2>
+            <Show when=move || state.is_folded.get()><Folds state /></Show>
+            <div class="entries" hidden=move || state.is_folded.get()><Scroller scroll content_height>
                 <div role="listbox" aria-label="Entries" tabindex="0" style:transform=shift>
                     <For each=move || state.rows.get().1 key=|row| (row.entry, row.pieces.clone()) let:row>
                         <LogRow state row />
@@ -84,17 +85,48 @@ pub(super) fn LogList(state: State, entries: u32) -> impl IntoView {
                 <Show when=move || count.get() == 0>
                     <p class="empty">"No entry matches the search."</p>
                 </Show>
-            </Scroller>
+            </Scroller></div>
         </section>
     }
 }
 
 #[component]
+fn Folds(state: State) -> impl IntoView {
+    Effect::new(move || {
+        state.found.track();
+        state.ask(Question::Folds(state.motion.window.get()));
+    });
+    let row = move |Fold { template, severity, count, first }| {
+        view! {
+            <button class="row" title="Show the first of them" on:click=move |_| state.select(first, Follow::Pan)>
+                <SeverityMark severity /><span class="count">"×"{grouped(count.into())}</span><span class="text">{template}</span>
+            </button>
+        }
+    };
+    let rows = move || match state.folds.get() {
+        None => view! { <p class="empty">"Reading the messages…"</p> }.into_any(),
+        Some(folds) if folds.is_empty() => {
+            view! { <p class="empty">"No entry matches in this part of the log."</p> }.into_any()
+        }
+        Some(folds) => folds.into_iter().map(row).collect_view().into_any(),
+    };
+    view! { <div class="folds">{rows}</div> }
+}
+
+pub(super) fn marked(pieces: Vec<(String, bool)>) -> impl IntoView {
+    pieces
+        .into_iter()
+        .map(
+            |(text, is_match)| {
+                if is_match { view! { <mark>{text}</mark> }.into_any() } else { text.into_any() }
+            },
+        )
+        .collect_view()
+}
+
+#[component]
 fn LogRow(state: State, row: Row) -> impl IntoView {
     let Row { entry, time, interval, severity, process, source, took, pieces } = row;
-    let piece = |(text, is_match): (String, bool)| {
-        if is_match { view! { <mark>{text}</mark> }.into_any() } else { text.into_any() }
-    };
     view! {
         <div
             class="row"
@@ -109,7 +141,7 @@ fn LogRow(state: State, row: Row) -> impl IntoView {
             <span class="time" title=time.map(date)>{time.map(|time| clock(time, 6))}</span>
             {process.map(|name| { let title = name.clone(); view! { <span class="process" title=title>{name}</span> } })}
             <span class="source">{source}</span>
-            <span class="text">{took.map(|took| view! { <b class="took">{took}</b> })}{pieces.into_iter().map(piece).collect_view()}</span>
+            <span class="text">{took.map(|took| view! { <b class="took">{took}</b> })}{marked(pieces)}</span>
         </div>
     }
 }

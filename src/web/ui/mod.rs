@@ -1,26 +1,32 @@
 //! Leptos components, and the canvas painter that they share.
 
+mod address;
 mod app;
 mod breakdown;
 mod details;
+mod document;
+mod export;
 mod files;
+mod findings;
 mod folder;
 mod gestures;
 mod help;
 mod intake;
 mod keys;
 mod log_list;
-mod moments;
 mod motion;
 mod opener;
 mod overview;
 mod painter;
+mod query_box;
+mod request_table;
 mod scroller;
 mod size;
 mod state;
 mod summary;
 mod theme;
 mod timeline;
+mod toolbar;
 mod tooltip;
 mod viewer;
 mod welcome;

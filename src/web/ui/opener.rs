@@ -9,8 +9,10 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, FileList};
 
+use super::address;
+use crate::story::compare::Profile;
 use crate::web::link::Link;
-use crate::web::protocol::{Opened, Opening, ToPage};
+use crate::web::protocol::{Answer, Opened, Opening, Question, ToPage};
 use crate::wording::counted;
 
 const SAMPLE: &str = "sample.log";
@@ -26,6 +28,8 @@ pub(super) struct LogFile {
 pub(super) enum Intent {
     Replace,
     Add,
+    /// They stay, and the new ones are their baseline.
+    Compare,
 }
 
 #[derive(Clone)]
@@ -57,6 +61,7 @@ pub(super) struct Opener {
     pub(super) loading: RwSignal<Option<Loading>>,
     pub(super) problem: RwSignal<Option<Problem>>,
     pub(super) chooser: NodeRef<leptos::html::Input>,
+    pub(super) baseline: RwSignal<Option<Profile>>,
     /// For the files that the chooser gives next.
     pub(super) intent: StoredValue<Intent>,
     /// The worker of the log that is loading.
@@ -70,6 +75,7 @@ impl Opener {
             loading: RwSignal::new(None),
             problem: RwSignal::new(None),
             chooser: NodeRef::new(),
+            baseline: RwSignal::new(None),
             intent: StoredValue::new(Intent::Replace),
             newcomer: StoredValue::new_local(None),
         }
@@ -131,27 +137,27 @@ impl Opener {
                     .map(|name| LogFile { name, blob }),
             );
         }
-        self.load(files, zone, year);
+        self.load(files, zone, year, intent == Intent::Compare);
+    }
+
+    pub(super) fn title(self) -> String {
+        self.log.with_untracked(|log| log.as_ref().map(|log| title_of(&log.files))).unwrap_or_default()
     }
 
     pub(super) fn remove(self, at: usize) {
         let Some(OpenLog { mut files, zone, year, .. }) = self.log.get_untracked() else { return };
         files.remove(at);
-        if files.is_empty() { self.close() } else { self.load(files, zone, year) }
+        if files.is_empty() { self.close() } else { self.load(files, zone, year, false) }
     }
 
     pub(super) fn set_clock(self, zone: Option<String>, year: Option<i16>) {
-        self.log.get_untracked().into_iter().for_each(|log| self.load(log.files, zone.clone(), year));
+        self.log.get_untracked().into_iter().for_each(|log| self.load(log.files, zone.clone(), year, false));
     }
 
     /// Any change reads all the files again, in a worker of its own.
-    fn load(self, files: Vec<LogFile>, zone: Option<String>, year: Option<i16>) {
-        let title = if let [only] = &files[..] {
-            only.name.clone()
-        } else {
-            counted(files.len() as u64, "file", "files")
-        };
-        self.begin(title, files.iter().map(|file| file.blob.size() as u64).sum());
+    fn load(self, files: Vec<LogFile>, zone: Option<String>, year: Option<i16>, is_baseline: bool) {
+        let title = title_of(&files);
+        self.begin(title.clone(), files.iter().map(|file| file.blob.size() as u64).sum());
         let opening = Opening { names: files.iter().map(|file| file.name.clone()).collect(), zone, year };
         let Ok(link) = Link::open(&opening, files.iter().map(|file| &file.blob)) else {
             return self.fail("This browser did not let the log reader start.".to_owned());
@@ -160,6 +166,18 @@ impl Opener {
             ToPage::Progress { bytes_read } => self
                 .loading
                 .update(|loading| loading.iter_mut().for_each(|loading| loading.bytes_read = bytes_read)),
+            ToPage::Opened(_) if is_baseline => self
+                .newcomer
+                .get_value()
+                .into_iter()
+                .for_each(|link| link.ask(Question::Profile(title.clone()))),
+            ToPage::Answer(_, Answer::Profile(profile)) => {
+                self.cancel();
+                self.baseline.set(Some(*profile));
+            }
+            ToPage::Answer(_, Answer::FileChanged) => {
+                self.fail(format!("{title} changed while it was read. Open a copy."))
+            }
             ToPage::Opened(opened) => self.show(&opening, *opened),
             ToPage::Failed(reason) => self.fail(reason),
             _ => {}
@@ -170,6 +188,9 @@ impl Opener {
     fn show(self, opening: &Opening, opened: Opened) {
         let Some(link) = self.newcomer.get_value() else { return };
         self.cancel();
+        if self.log.with_untracked(Option::is_some) {
+            address::forget();
+        }
         opened.problem.iter().for_each(|problem| self.report(problem.clone()));
         let files =
             opening.names.iter().cloned().zip(link.copies.take()).map(|(name, blob)| LogFile { name, blob });
@@ -190,6 +211,7 @@ impl Opener {
 
     pub(super) fn close(self) {
         self.problem.set(None);
+        address::forget();
         self.log.set(None);
     }
 
@@ -206,6 +228,14 @@ impl Opener {
         let message = "The file has changed since it was opened, so the browser no longer lets its text be read. \
             The pictures still show what was loaded.";
         self.problem.set(Some(Problem { message: message.to_owned(), offers_reload: true }));
+    }
+}
+
+fn title_of(files: &[LogFile]) -> String {
+    if let [only] = files {
+        only.name.clone()
+    } else {
+        format!("{} and {}", files[0].name, counted(files.len() as u64 - 1, "other file", "other files"))
     }
 }
 

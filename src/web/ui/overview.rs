@@ -28,7 +28,7 @@ pub(super) fn Overview(state: State) -> impl IntoView {
     let (strip, motion) = (NodeRef::<Div>::new(), state.motion);
     let size = watch_size(strip);
     Effect::new(move || {
-        state.matches.track();
+        state.found.track();
         let ((width, height), selected) = (size.get(), state.selected.get());
         if width > 0.0 {
             state.ask(Question::Overview { width, height, selected });

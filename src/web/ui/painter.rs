@@ -32,7 +32,7 @@ pub(super) fn Picture(scene: RwSignal<Scene>) -> impl IntoView {
     }
 }
 
-fn context_of(canvas: &HtmlCanvasElement) -> Result<CanvasRenderingContext2d, JsValue> {
+pub(super) fn context_of(canvas: &HtmlCanvasElement) -> Result<CanvasRenderingContext2d, JsValue> {
     Ok(canvas.get_context("2d")?.ok_or("no 2D canvas")?.unchecked_into())
 }
 
@@ -94,17 +94,11 @@ impl Painter {
             Shape::Text { area, ref text, ink, font, align } => {
                 self.paint_text(area, text, ink, font, align)?
             }
-            Shape::Triangle(area, ink) => self.polygon(area, ink, [(0.5, 0.05), (1.0, 0.95), (0.0, 0.95)]),
-            Shape::Diamond(area, ink) => {
-                self.polygon(area, ink, [(0.5, 0.0), (1.0, 0.5), (0.5, 1.0), (0.0, 0.5)])
-            }
+            Shape::Triangle(area, ink) => self.polygon(area, ink, &Shape::TRIANGLE),
+            Shape::Diamond(area, ink) => self.polygon(area, ink, &Shape::DIAMOND),
             Shape::TornEdge(area) => {
                 self.context.set_global_composite_operation("destination-out")?;
-                self.polygon(
-                    area,
-                    Ink::Text,
-                    (0..=6).map(|point| (f64::from(1 - point % 2), f64::from(point) / 6.0)),
-                );
+                self.polygon(area, Ink::Text, &Shape::TEETH);
                 self.context.set_global_composite_operation("source-over")?;
             }
         }
@@ -151,12 +145,8 @@ impl Painter {
         font: Font,
         align: Align,
     ) -> Result<(), JsValue> {
-        let (weight, size) = match font {
-            Font::Small => (400, 11.0),
-            Font::SmallBold => (600, 11.0),
-            Font::Normal => (400, 12.0),
-            Font::Bold => (600, 12.0),
-        };
+        let (weight, size) = font.weight_and_size();
+        let size = f64::from(size);
         if self.font.replace(font) != Some(font) {
             self.context.set_font(&format!("{weight} {}px {}", size * self.ratio, self.family));
         }
@@ -183,13 +173,13 @@ impl Painter {
     }
 
     /// `points` run from 0 to 1 across `area`.
-    fn polygon(&mut self, area: Rect, ink: Ink, points: impl IntoIterator<Item = (f64, f64)>) {
+    fn polygon(&mut self, area: Rect, ink: Ink, points: &[(f32, f32)]) {
         let [x, y, width, height] = self.snap(area);
         self.use_ink(ink);
         self.context.begin_path();
-        points
-            .into_iter()
-            .for_each(|(across, down)| self.context.line_to(x + across * width, y + down * height));
+        points.iter().for_each(|&(across, down)| {
+            self.context.line_to(x + f64::from(across) * width, y + f64::from(down) * height)
+        });
         self.context.fill();
     }
 

@@ -7,11 +7,15 @@ use leptos::prelude::*;
 use super::motion::Motion;
 use super::opener::{OpenLog, Opener};
 use crate::index::Grouping;
-use crate::present::{Brief, Details, MomentCard, Row};
-use crate::scene::{Keep, Scene, View, Window};
+use crate::present::{Brief, Details, Fold, GroupBy, RequestTable, Row};
+use crate::query::Mistake;
+use crate::query::complete::Completion;
+use crate::scene::{Keep, Scene, View, Viewport, Window};
 use crate::store::EntryId;
+use crate::story::compare::Profile;
+use crate::story::document::Block;
 use crate::web::link::Link;
-use crate::web::protocol::{Answer, Question, ToPage};
+use crate::web::protocol::{Answer, Found, Question, ToPage};
 
 /// How the time window follows a new selection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,11 +40,27 @@ pub(super) struct State {
     /// Where the pointer is over the timeline.
     pub(super) pointer: RwSignal<Option<(f32, f32)>>,
 
-    /// How many entries match; `None` without a search. Every view depends on it, since each
-    /// finished search sets it.
-    pub(super) matches: RwSignal<Option<u32>>,
+    pub(super) query: RwSignal<String>,
+    /// The rank of the one that is open.
+    pub(super) finding: RwSignal<Option<u32>>,
+    pub(super) group_by: RwSignal<GroupBy>,
+    pub(super) focus: RwSignal<Option<u32>>,
+    pub(super) is_folded: RwSignal<bool>,
+    /// The two ends of the ruler.
+    pub(super) measured: RwSignal<Option<(i64, i64)>>,
+    /// As last drawn.
+    pub(super) viewport: RwSignal<Viewport>,
+
+    /// Every view depends on it, since each finished search sets it.
+    pub(super) found: RwSignal<Found>,
+    pub(super) mistake: RwSignal<Option<(String, Mistake)>>,
+    pub(super) completions: RwSignal<Vec<Completion>>,
+    pub(super) table: RwSignal<RequestTable>,
+    pub(super) folds: RwSignal<Option<Vec<Fold>>>,
+    pub(super) startup: RwSignal<Vec<Block>>,
+    pub(super) profile: RwSignal<Option<Profile>>,
+    pub(super) exported: RwSignal<Option<Result<String, String>>>,
     pub(super) search_progress: RwSignal<Option<f32>>,
-    pub(super) moments: RwSignal<Vec<MomentCard>>,
     pub(super) scene: RwSignal<Scene>,
     pub(super) overview: RwSignal<Scene>,
     /// The position of the first row, and the rows from there.
@@ -63,9 +83,22 @@ impl State {
             keep: RwSignal::default(),
             follow: StoredValue::new(Follow::Stay),
             pointer: RwSignal::default(),
-            matches: RwSignal::default(),
+            query: RwSignal::default(),
+            finding: RwSignal::default(),
+            group_by: RwSignal::default(),
+            focus: RwSignal::default(),
+            is_folded: RwSignal::default(),
+            measured: RwSignal::default(),
+            viewport: RwSignal::default(),
+            found: RwSignal::new(log.opened.found.clone()),
+            mistake: RwSignal::default(),
+            completions: RwSignal::default(),
+            table: RwSignal::default(),
+            folds: RwSignal::default(),
+            startup: RwSignal::default(),
+            profile: RwSignal::default(),
+            exported: RwSignal::default(),
             search_progress: RwSignal::default(),
-            moments: RwSignal::new(log.opened.moments.clone()),
             scene: RwSignal::default(),
             overview: RwSignal::default(),
             rows: RwSignal::default(),
@@ -75,7 +108,7 @@ impl State {
         };
         log.link.listen(move |message| state.receive(message, opener));
         Effect::new(move || {
-            state.matches.track();
+            state.found.track();
             match state.selected.get() {
                 Some(entry) => state.ask(Question::Details(entry)),
                 None => state.details.set(None),
@@ -98,13 +131,39 @@ impl State {
         self.selected.set(Some(entry));
     }
 
-    pub(super) fn show_moment(self, window: Window, slowest: EntryId) {
-        self.select(slowest, Follow::Stay);
+    pub(super) fn show_finding(self, window: Window, rank: u32) {
+        let listed = |found: &Found| {
+            found
+                .findings
+                .iter()
+                .find(|(listed, _)| *listed == rank)?
+                .1
+                .evidence
+                .first()
+                .map(|evidence| evidence.entry)
+        };
+        self.found.with_untracked(listed).into_iter().for_each(|entry| self.select(entry, Follow::Stay));
+        self.finding.set(Some(rank));
         self.motion.glide_to(window);
+    }
+
+    /// Selects the match this many rows on.
+    pub(super) fn step(self, rows: i32) {
+        self.ask(Question::Neighbour { from: self.selected.get_untracked(), rows });
+    }
+
+    /// Adds a term to the query, unless it ends with that.
+    pub(super) fn narrow(self, term: &str) {
+        self.query.update(|query| {
+            if !format!(" {}", query.trim_end()).ends_with(&format!(" {term}")) {
+                *query = format!("{} {term}", query.trim_end()).trim_start().to_owned();
+            }
+        });
     }
 
     pub(super) fn deselect(self) {
         self.keep.set(None);
+        self.measured.set(None);
         self.selected.set(None);
     }
 
@@ -137,9 +196,23 @@ impl State {
             ToPage::Searching(share) => self.search_progress.set(Some(share)),
             ToPage::Searched(found) => {
                 self.search_progress.set(None);
-                self.moments.set(found.moments);
-                self.matches.set(found.matches);
+                self.mistake.set(None);
+                self.found.set(found);
             }
+            ToPage::Mistaken(query, mistake) => {
+                self.search_progress.set(None);
+                self.mistake.set(Some((query, mistake)));
+            }
+            ToPage::Answer(_, Answer::Table(table)) => self.table.set(table),
+            ToPage::Answer(_, Answer::Folds(folds)) => self.folds.set(Some(folds)),
+            ToPage::Answer(_, Answer::Startup(blocks)) => {
+                _ = self
+                    .startup
+                    .try_maybe_update(|shown| (std::mem::replace(shown, blocks.clone()) != blocks, ()))
+            }
+            ToPage::Answer(_, Answer::Profile(profile)) => self.profile.set(Some(*profile)),
+            ToPage::Answer(_, Answer::Completions(completions)) => self.completions.set(completions),
+            ToPage::Answer(_, Answer::Exported(result)) => self.exported.set(Some(result)),
             ToPage::FileChanged | ToPage::Answer(_, Answer::FileChanged) => {
                 self.search_progress.set(None);
                 self.details.set(None);

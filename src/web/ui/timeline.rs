@@ -1,34 +1,50 @@
-//! The tabs, and the canvas that shows the swimlane or the waterfall.
+//! The middle pane: a canvas for the views that are drawn, and a document for the others.
 
-use leptos::ev::{KeyboardEvent, MouseEvent};
+use leptos::ev::MouseEvent;
 use leptos::prelude::*;
-use wasm_bindgen::JsCast;
 
 use super::breakdown::Legend;
+use super::document::{CompareView, StartupView};
 use super::gestures::{Gestures, point_of};
+use super::opener::Opener;
 use super::painter::Picture;
+use super::request_table::RequestTable;
 use super::scroller::{Scroll, Scroller};
 use super::state::{Follow, State};
+use super::toolbar::{Toolbar, tab_id};
 use super::tooltip::Tooltip;
-use crate::index::{GroupKey, Grouping};
+use crate::index::GroupKey;
 use crate::scene::{Keep, Target, View, Viewport};
 use crate::web::protocol::Question;
+use crate::wording::exact_duration;
 
-const VIEWS: [(View, &str); 2] = [(View::Swimlane, "Swimlane"), (View::Waterfall, "Waterfall")];
-const GROUPINGS: [(Grouping, &str); 4] = [
-    (Grouping::Client, "client"),
-    (Grouping::Resource, "resource"),
-    (Grouping::Verb, "verb"),
-    (Grouping::SourceFile, "source file"),
-];
-
-fn tab_id(view: View) -> String {
-    format!("tab-{}", view as usize)
+#[component]
+pub(super) fn Timeline(state: State, opener: Opener) -> impl IntoView {
+    let collapsed = RwSignal::new(Vec::new());
+    let is_drawn = Memo::new(move |_| state.view.get().is_drawn());
+    let beneath = move || match state.view.get() {
+        View::Requests => view! { <RequestTable state /> }.into_any(),
+        View::Startup => view! { <StartupView state /> }.into_any(),
+        View::Compare => view! { <CompareView state opener /> }.into_any(),
+        _ => ().into_any(),
+    };
+    // Exports take their window from here, whichever view is shown.
+    Effect::new(move || state.viewport.update(|viewport| viewport.window = state.motion.window.get()));
+    view! {
+        <section class="timeline">
+            <Toolbar state />
+            <div id="timeline-panel" class="timeline-panel" role="tabpanel" aria-labelledby=move || tab_id(state.view.get())>
+                <Show when=move || is_drawn.get()><Canvas state collapsed /></Show>
+                {beneath}
+            </div>
+            <Show when=move || is_drawn.get()><Legend /></Show>
+        </section>
+    }
 }
 
 #[component]
-pub(super) fn Timeline(state: State) -> impl IntoView {
-    let (scroll, collapsed) = (Scroll::new(), RwSignal::new(Vec::new()));
+fn Canvas(state: State, collapsed: RwSignal<Vec<GroupKey>>) -> impl IntoView {
+    let scroll = Scroll::new();
     let content_height = Memo::new(move |_| state.scene.with(|scene| scene.content_height));
     let viewport = Memo::new(move |_| {
         let (width, height) = scroll.size.get();
@@ -42,14 +58,17 @@ pub(super) fn Timeline(state: State) -> impl IntoView {
             keep: state.keep.get(),
             selected: state.selected.get(),
             collapsed: collapsed.get(),
+            focus: state.focus.get(),
         }
     });
     Effect::new(move || {
-        state.matches.track();
-        Some(viewport.get())
-            .filter(|viewport| viewport.width > 0.0)
-            .into_iter()
-            .for_each(|viewport| state.ask(Question::Scene(viewport)));
+        state.found.track();
+        if let Some(viewport) =
+            Some(viewport.get()).filter(|viewport| viewport.width > 0.0 && viewport.view.is_drawn())
+        {
+            state.viewport.set(viewport.clone());
+            state.ask(Question::Scene(viewport));
+        }
     });
     Effect::new(move || {
         if let Some(offset) =
@@ -58,79 +77,18 @@ pub(super) fn Timeline(state: State) -> impl IntoView {
             scroll.move_to(offset);
         }
     });
-    let rearranged = move || {
+    let arrangement = Memo::new(move |_| (state.view.get(), state.grouping.get(), state.focus.get()));
+    Effect::new(move || {
+        arrangement.track();
         scroll.move_to(0.0);
-        state.keep.set(state.selected.get_untracked().map(Keep::InSight));
-    };
-
+        // A late picture of the view before must not scroll one that has no rows.
+        let has_rows = matches!(state.view.get_untracked(), View::Swimlane | View::Waterfall);
+        state.keep.set(state.selected.get_untracked().filter(|_| has_rows).map(Keep::InSight));
+    });
     view! {
-        <section class="timeline">
-            <Toolbar state rearranged=Callback::new(move |()| rearranged()) />
-            <div id="timeline-panel" class="timeline-panel" role="tabpanel" aria-labelledby=move || tab_id(state.view.get())>
-                <Scroller scroll content_height on_user_scroll=Callback::new(move |()| state.keep.set(None))>
-                    <Surface state scroll collapsed />
-                </Scroller>
-            </div>
-            <Legend />
-        </section>
-    }
-}
-
-#[component]
-fn Toolbar(state: State, rearranged: Callback<()>) -> impl IntoView {
-    let show = move |view| {
-        state.view.set(view);
-        rearranged.run(());
-    };
-    let switch_by_arrow = move |event: KeyboardEvent| {
-        let step = match event.key().as_str() {
-            "ArrowRight" => 1,
-            "ArrowLeft" => VIEWS.len() - 1,
-            _ => return,
-        };
-        let (view, _) = VIEWS[(state.view.get_untracked() as usize + step) % VIEWS.len()];
-        show(view);
-        document()
-            .get_element_by_id(&tab_id(view))
-            .inspect(|tab| tab.unchecked_ref::<web_sys::HtmlElement>().focus().unwrap_or_default());
-    };
-    let tab = move |(view, name): (View, &'static str)| {
-        let is_shown = move || state.view.get() == view;
-        view! {
-            <button
-                role="tab"
-                id=tab_id(view)
-                aria-controls="timeline-panel"
-                aria-selected=move || is_shown().to_string()
-                tabindex=move || if is_shown() { 0 } else { -1 }
-                on:click=move |_| show(view)
-            >
-                {name}
-            </button>
-        }
-    };
-    let regroup = move |event| {
-        let chosen = event_target_value(&event);
-        GROUPINGS
-            .iter()
-            .filter(|(_, name)| *name == chosen)
-            .for_each(|&(grouping, _)| state.grouping.set(grouping));
-        rearranged.run(());
-    };
-    let zoom = move |factor| state.motion.glide_to(state.motion.destination().zoomed(factor, 0.5));
-    let shows_all = Memo::new(move |_| state.motion.window.get() == state.motion.whole);
-    view! {
-        <div class="toolbar">
-            <div role="tablist" aria-label="Views" on:keydown=switch_by_arrow>{VIEWS.map(tab).collect_view()}</div>
-            <label hidden=move || state.view.get() != View::Swimlane>
-                "Lanes by "
-                <select on:change=regroup>{GROUPINGS.map(|(_, name)| view! { <option>{name}</option> }).collect_view()}</select>
-            </label>
-            <span class="hint">"Double-click a bar to zoom to it"</span>
-            <button class="icon" aria-label="Zoom out" title="Zoom out (S)" disabled=shows_all on:click=move |_| zoom(2.0)>"−"</button>
-            <button class="icon" aria-label="Zoom in" title="Zoom in (W)" on:click=move |_| zoom(0.5)>"+"</button>
-            <button title="Show the whole log (F)" disabled=shows_all on:click=move |_| state.motion.glide_to(state.motion.whole)>"Whole log"</button>
-        </div>
+        <Scroller scroll content_height on_user_scroll=Callback::new(move |()| state.keep.set(None))>
+            <Surface state scroll collapsed />
+        </Scroller>
     }
 }
 
@@ -144,7 +102,8 @@ fn Surface(state: State, scroll: Scroll, collapsed: RwSignal<Vec<GroupKey>>) -> 
             // What was clicked is in sight, and must not move from under a second click.
             state.keep.set(None);
         }
-        Some(Target::Moment(window, slowest)) => state.show_moment(window, slowest),
+        Some(Target::Finding(window, rank)) => state.show_finding(window, rank),
+        Some(Target::Frame(focus)) => state.focus.set(focus),
         Some(Target::Group(group)) => {
             collapsed.update(|collapsed| match collapsed.iter().position(|&key| key == group) {
                 Some(at) => _ = collapsed.remove(at),
@@ -169,6 +128,14 @@ fn Surface(state: State, scroll: Scroll, collapsed: RwSignal<Vec<GroupKey>>) -> 
         Some((Target::Label, _)) | None => "default",
         Some(_) => "pointer",
     };
+    let ruler = move || {
+        let ((from, to), view) =
+            (state.measured.get()?, Some(state.view.get()).filter(|&view| view != View::Flame)?);
+        let scale = view.scale(state.motion.window.get(), scroll.size.get().0);
+        let [left, right] =
+            [from.min(to), from.max(to)].map(|time| scale.x(time).clamp(scale.left, scale.right()));
+        (right > left).then(|| view! { <div class="measure" style:left=format!("{left}px") style:width=format!("{}px", right - left)><b>{exact_duration((to - from).abs())}</b></div> })
+    };
     view! {
         <div
             class="surface"
@@ -177,11 +144,12 @@ fn Surface(state: State, scroll: Scroll, collapsed: RwSignal<Vec<GroupKey>>) -> 
             on:pointermove=move |event| gestures.moved(&event)
             on:pointerup=move |event| gestures.up(&event).into_iter().for_each(click)
             on:pointercancel=move |event| _ = gestures.up(&event)
-            on:pointerleave=move |_| state.pointer.set(None)
+            on:pointerleave=move |_| _ = state.pointer.try_set(None)
             on:dblclick=double_click
             on:wheel=move |event| gestures.wheel(&event)
         >
             <Picture scene=state.scene />
+            {ruler}
             <Tooltip state hovered size=scroll.size />
         </div>
     }

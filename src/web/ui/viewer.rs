@@ -1,47 +1,45 @@
 //! The panes of an open log.
 
-use gloo::timers::callback::Timeout;
 use leptos::html::{Div, Input};
+use leptos::portal::Portal;
 use leptos::prelude::*;
 
 use super::details::EntryDetails;
-use super::keys;
+use super::export::{ExportMenu, Exporter};
+use super::findings::Findings;
 use super::log_list::LogList;
-use super::moments::Moments;
 use super::opener::{OpenLog, Opener};
 use super::overview::Overview;
+use super::query_box::QueryBox;
 use super::state::State;
 use super::summary::LogSummary;
 use super::timeline::Timeline;
+use super::{address, keys};
 use crate::present::Overall;
+use crate::scene::View;
 
-/// A search starts when typing has paused this long.
-const TYPING_PAUSE_MS: u32 = 120;
-
+/// `tools` is its place in the top bar.
 #[component]
-pub(super) fn Viewer(
-    log: OpenLog,
-    opener: Opener,
-    query: RwSignal<String>,
-    search_box: NodeRef<Input>,
-) -> impl IntoView {
-    let state = State::new(&log, opener);
-    keys::listen(state, query, search_box);
+pub(super) fn Viewer(log: OpenLog, opener: Opener, tools: NodeRef<Div>) -> impl IntoView {
+    let (state, overall, input) =
+        (State::new(&log, opener), log.opened.overall.clone(), NodeRef::<Input>::new());
+    let (entries, exporter) = (overall.summary.entries as u32, Exporter::new(state, opener));
+    provide_context(exporter);
+    keys::listen(state, input);
+    address::follow(state, opener, entries);
+    Effect::watch(move || opener.baseline.track(), move |(), _, _| state.view.set(View::Compare), false);
 
-    let (text, pause) = (Memo::new(move |_| query.get()), StoredValue::new_local(None));
-    let search_soon = move |text: &String| {
-        let text = text.clone();
-        pause.set_value(Some(Timeout::new(TYPING_PAUSE_MS, move || state.search(text))));
-    };
-    Effect::watch(move || text.get(), move |text, _, _| search_soon(text), false);
-
+    let in_top_bar = tools
+        .get_untracked()
+        .map(|tools| view! { <Portal mount=tools><QueryBox state input /><ExportMenu exporter /></Portal> });
     view! {
+        {in_top_bar}
         <main class="viewer">
             <Overview state />
-            <Moments state has_traces={log.opened.overall.summary.requests > 0} />
-            <Timeline state />
-            <DetailsPane state opener overall=log.opened.overall.clone() />
-            <LogList state entries=log.opened.overall.summary.entries as u32 />
+            <Findings state nothing_found=overall.nothing_found.clone() />
+            <Timeline state opener />
+            <DetailsPane state opener overall />
+            <LogList state entries />
         </main>
     }
 }

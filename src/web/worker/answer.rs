@@ -1,11 +1,22 @@
+use std::io;
 use std::ops::Range;
 
 use super::Log;
+use super::scan::survey;
 use super::source::Unreadable;
-use crate::present::{Brief, Details, ROW_BYTES, Row};
-use crate::scene::{Scene, overview};
+use crate::export::selection::{Order, export};
+use crate::present::{Brief, Details, ROW_BYTES, RequestTable, Row, folded};
+use crate::scene::{Scene, Window, overview};
 use crate::store::EntryId;
+use crate::story::compare::Profile;
+use crate::story::document::{Block, Document};
+use crate::story::startup::startups_within;
 use crate::web::protocol::{Answer, Question};
+
+/// In a larger log, a keystroke does not start a pass over the text. Its own fields are offered once it was folded.
+const SURVEYED_AT_ONCE: u32 = 200_000;
+const STARTS_SHOWN: usize = 10;
+const LARGEST_EXPORT: usize = 128 << 20;
 
 pub(super) async fn answer(log: &Log, question: Question) -> Result<Answer, Unreadable> {
     let store = &log.store;
@@ -25,17 +36,82 @@ pub(super) async fn answer(log: &Log, question: Question) -> Result<Answer, Unre
         Question::Details(entry) => {
             let bytes = log.source.read(store.byte_range(entry)).await?.to_vec();
             Answer::Details(
-                Box::new(Details::new(store, entry, &bytes)),
+                Box::new(Details::new(store, entry, &bytes, &log.query.borrow())),
                 log.index.borrow().matches.position(store, entry).ok(),
             )
         }
         Question::Brief(entry) => {
             Answer::Brief(Brief::new(store, entry, &log.source.read(start_of(log, entry)).await?.to_vec()))
         }
+        Question::Table(window, by, order) => Answer::Table(RequestTable::new(
+            store,
+            log.index.borrow().requests_within(store, window),
+            by,
+            order,
+        )),
+        Question::Folds(window) => {
+            let survey = survey(log).await?;
+            let index = log.index.borrow();
+            Answer::Folds(folded(
+                &survey.patterns,
+                &survey.places,
+                index.matches.iter(store).filter(|&entry| window.overlaps(store.interval(entry))),
+            ))
+        }
+        Question::Startup(window) => Answer::Startup(startup(log, window)),
+        Question::Profile(name) => {
+            Answer::Profile(Box::new(Profile::new(name, store, &log.findings, &survey(log).await?.patterns)))
+        }
+        Question::Complete(word) => {
+            if store.len() <= SURVEYED_AT_ONCE {
+                survey(log).await?;
+            }
+            Answer::Completions(log.vocabulary.borrow_mut().complete(store, &word))
+        }
+        Question::Export(order) => Answer::Exported(exported(log, &order)),
         Question::Neighbour { from, rows } => {
             Answer::Neighbour(log.index.borrow().matches.neighbour(store, from, rows))
         }
     })
+}
+
+fn startup(log: &Log, window: Window) -> Vec<Block> {
+    let (mut starts, mut document) =
+        (startups_within(&log.store, window.start..window.end), Document::default());
+    starts.by_ref().take(STARTS_SHOWN).for_each(|start| start.write(&mut document));
+    match (document.0.is_empty(), starts.next()) {
+        (true, _) => document.0.push(Block::Heading(
+            "No server that was running in this part of the log shows its start.".to_owned(),
+        )),
+        (_, Some(_)) => document
+            .0
+            .push(Block::Title("There are more starts. Narrow the time window to see them.".to_owned())),
+        _ => {}
+    }
+    document.0
+}
+
+/// It grows as a `Vec` does, but fails where that would end the worker.
+struct Bounded(Vec<u8>);
+
+impl io::Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() > LARGEST_EXPORT || self.0.try_reserve(bytes.len()).is_err() {
+            Err(io::ErrorKind::OutOfMemory.into())
+        } else {
+            self.0.write(bytes)
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn exported(log: &Log, order: &Order) -> Result<String, String> {
+    let mut out = Bounded(Vec::new());
+    let written = export(&log.store, &log.findings, &log.index.borrow().matches, order, &mut out);
+    written.ok().and_then(|()| String::from_utf8(out.0).ok()).ok_or_else(|| "This export is too large for the browser. Narrow the window or the query, or use klogscope export.".to_owned())
 }
 
 fn start_of(log: &Log, entry: EntryId) -> Range<u64> {

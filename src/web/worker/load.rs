@@ -7,10 +7,11 @@ use web_sys::Blob;
 
 use super::source::{CHUNK_LEN, Source, Spool, copy_into};
 use super::{Log, post, post_copies};
+use crate::findings::findings;
 use crate::index::{Grouping, Index, Matches};
-use crate::present::{MomentCard, Overall};
+use crate::present::Overall;
 use crate::store::Store;
-use crate::web::protocol::{Opened, Opening, ToPage};
+use crate::web::protocol::{Found, Opened, Opening, ToPage};
 use crate::wording::megabytes;
 use crate::{Entry, Note, Options, Parser, Timestamp, Zone};
 
@@ -68,7 +69,8 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
     };
     store.finish();
     alignment.settle(&mut notes);
-    let index = Index::build(&store, Matches::All, Grouping::default());
+    let findings = findings(&store);
+    let index = Index::build(&store, Matches::All, Grouping::default(), &findings);
     let is_used = |name: &String| {
         store.processes.all.iter().any(|process| {
             process.file.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -76,7 +78,7 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
     };
     let opened = Opened {
         overall: Overall::new(&store, notes),
-        moments: MomentCard::worst(&store, &index),
+        found: Found::new(None, &findings, &index),
         used: opening.names.iter().map(is_used).collect(),
         problem,
     };
@@ -84,6 +86,9 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
     log.get_or_init(|| Log {
         store,
         source,
+        findings,
+        survey: OnceCell::new(),
+        vocabulary: Default::default(),
         index: index.into(),
         query: Default::default(),
         searches: 0.into(),

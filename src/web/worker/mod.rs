@@ -2,6 +2,7 @@
 
 mod answer;
 mod load;
+mod scan;
 mod search;
 mod source;
 
@@ -15,15 +16,21 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use super::protocol::{Answer, ToPage, ToWorker, decode, encode};
+use crate::findings::Finding;
 use crate::index::Index;
 use crate::query::Query;
+use crate::query::complete::Vocabulary;
 use crate::store::Store;
+use scan::Survey;
 use source::Source;
 
 /// No borrow of `index` or `query` is held across a read, so answers can interleave.
 struct Log {
     store: Store,
     source: Source,
+    findings: Vec<Finding>,
+    survey: OnceCell<Survey>,
+    vocabulary: RefCell<Vocabulary>,
     index: RefCell<Index>,
     /// The query that `index` was built for.
     query: RefCell<Query>,

@@ -1,40 +1,12 @@
-//! The command line, run as a user runs it.
-
-mod support;
+//! Reading commands: their output, their options and their exit status.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
-use support::{SAMPLE, outside_log};
 
-const SAMPLE_PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/sample.log");
-
-struct Run {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-impl Run {
-    fn lines(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-    }
-}
-
-fn command(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_klogscope"));
-    command.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
-    command
-}
-
-fn run(arguments: &[&str], input: impl AsRef<[u8]>) -> Run {
-    let mut file = tempfile::NamedTempFile::new().unwrap();
-    file.write_all(input.as_ref()).unwrap();
-    let output = command(arguments).stdin(file.reopen().unwrap()).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
-}
+use crate::harness::{SAMPLE_PATH, command, run};
+use crate::support::{SAMPLE, outside_log};
 
 #[test]
 fn prints_a_readable_summary_by_default() {

@@ -1,0 +1,8 @@
+//! A log shipper's record, and a query.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    klogscope::fuzzing::check_record(text);
+    klogscope::fuzzing::check_query(text);
+});

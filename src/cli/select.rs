@@ -1,0 +1,89 @@
+//! A whole log with its findings, and the entries that `--query` leaves.
+
+use std::io;
+
+use super::Outcome;
+use super::args::Inputs;
+use super::reading::{Reading, Sink};
+use crate::findings::{Finding, findings, nothing_found};
+use crate::index::Matches;
+use crate::query::{Probed, Query};
+use crate::store::Store;
+use crate::{Entry, Note, Options};
+
+pub(super) struct Selected {
+    pub(super) store: Store,
+    pub(super) matches: Matches,
+    reading: Reading,
+}
+
+/// Judges each entry's text as it passes, since the store keeps none.
+struct Prober<'a>(&'a Query, Vec<Probed>);
+
+impl Sink for Prober<'_> {
+    fn entry(&mut self, entry: &Entry<'_>) {
+        self.1.push(self.0.probe_entry(entry));
+    }
+}
+
+/// Loads only the entries that are marked.
+struct Narrower(Vec<bool>, usize, Store);
+
+impl Sink for Narrower {
+    fn entry(&mut self, entry: &Entry<'_>) {
+        if self.0.get(self.1) == Some(&true) {
+            self.2.entry(entry);
+        }
+        self.1 += 1;
+    }
+}
+
+impl Selected {
+    pub(super) fn load(inputs: &Inputs, options: &Options, query: &Query) -> io::Result<Self> {
+        let mut reading = if query.is_empty() {
+            Reading::new(inputs, options)
+        } else {
+            Reading::repeatable(inputs, options)
+        };
+        let (store, mut prober) = (reading.load()?, Prober(query, Vec::new()));
+        if query.needs_text() {
+            reading.read(&mut prober)?;
+        }
+        let matching = (0..store.len()).filter(|&entry| {
+            query.matches_stored(&store, entry, prober.1.get(entry as usize).copied().unwrap_or(0))
+        });
+        let matches = if query.is_empty() { Matches::All } else { Matches::of(&store, matching.collect()) };
+        Ok(Self { store, matches, reading })
+    }
+
+    /// They are found in the whole log, and kept if any of their requests or lines matches.
+    pub(super) fn findings(&self) -> Vec<Finding> {
+        let mut findings = findings(&self.store);
+        findings.retain(|finding| self.matches.includes_any(&self.store, &finding.members));
+        findings
+    }
+
+    pub(super) fn nothing_found(&self) -> String {
+        match self.matches {
+            Matches::All => nothing_found(&self.store),
+            Matches::Only(_) => "No finding involves what the query matches.".to_owned(),
+        }
+    }
+
+    /// A store of only what matches, for counting. `None` without a query.
+    pub(super) fn narrowed(&mut self) -> io::Result<Option<Store>> {
+        if matches!(self.matches, Matches::All) {
+            return Ok(None);
+        }
+        let mut narrower = Narrower(vec![false; self.store.len() as usize], 0, Store::default());
+        self.matches.iter(&self.store).for_each(|entry| narrower.0[entry as usize] = true);
+        self.reading.read(&mut narrower)?;
+        narrower.2.finish();
+        Ok(Some(narrower.2))
+    }
+
+    /// Prints the notes and failures.
+    pub(super) fn report(&mut self) -> (Outcome, Vec<(String, Note)>) {
+        self.reading.report()
+    }
+}

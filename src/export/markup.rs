@@ -1,0 +1,26 @@
+//! What SVG and HTML share: text that stays text, and the page's colours.
+
+use crate::wording::printable;
+
+pub(super) const THEME: &str = include_str!("../../style/theme.css");
+
+/// Safe between tags and in a quoted attribute.
+pub(super) fn escaped(text: &str) -> String {
+    let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// A theme colour in the old notation, which every SVG reader knows.
+pub(super) fn colour(name: &str, is_dark: bool) -> String {
+    let key = format!("--{name}: ");
+    let mut values = THEME.lines().filter_map(|line| line.trim().strip_prefix(&key)?.strip_suffix(';'));
+    let value = if is_dark { values.next_back() } else { values.next() }.unwrap_or("#000000");
+    match value.strip_prefix("rgb(").and_then(|parts| parts.strip_suffix("%)")?.split_once(" / ")) {
+        Some((channels, percent)) => format!(
+            "rgba({},{})",
+            channels.replace(' ', ","),
+            percent.parse::<f32>().unwrap_or(100.0) / 100.0
+        ),
+        None => value.to_owned(),
+    }
+}

@@ -1,0 +1,204 @@
+//! One HTML file without scripts. Every part is bounded, so that it stays under 2 MB for any log.
+
+use std::io::{self, Write};
+
+use super::markup::{THEME, escaped};
+use super::selection::Selection;
+use super::svg;
+use crate::analysis::attribution::Spent;
+use crate::analysis::breakdown::Breakdown;
+use crate::findings::{Finding, episodes, nothing_found};
+use crate::index::{Index, Matches};
+use crate::present::{FIGURES, GroupBy, Order, RequestTable, SLOW_ONLY};
+use crate::scene::{Scene, View, Viewport, Window};
+use crate::time::SECOND;
+use crate::wording::{clock, counted, date, headline, shortened};
+
+const STYLE: &str = include_str!("../../style/report.css");
+const WIDTH: f32 = 1160.0;
+const MOST_FINDINGS: usize = 20;
+const MOST_ROWS: usize = 15;
+const WORST_REQUESTS: usize = 30;
+const MOST_WATERFALLS: usize = 6;
+const LONGEST_TEXT: usize = 400;
+/// In bytes: the swimlane's, and each other picture's.
+const SWIMLANE_BUDGET: usize = 600_000;
+const PICTURE_BUDGET: usize = 80_000;
+
+fn text(text: &str) -> String {
+    escaped(&shortened(&crate::wording::printable(text), LONGEST_TEXT))
+}
+
+pub(super) fn write(selection: &Selection<'_>, is_redacted: bool, out: &mut dyn Write) -> io::Result<()> {
+    let (store, window) = (selection.store, selection.viewport.window);
+    let title = store
+        .processes
+        .all
+        .first()
+        .map_or(String::new(), |_| text(store.process_file(0).rsplit('/').next().unwrap_or_default()));
+    write!(
+        out,
+        "<!doctype html><html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\
+        <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\
+        <title>klogscope report {title}</title><style>{THEME}{STYLE}</style><main><h1>klogscope report <span>{title}</span></h1>"
+    )?;
+    let is_part = !matches!(selection.index.matches, Matches::All)
+        || window.start > store.extent().0
+        || window.end < store.extent().1;
+    let facts = [
+        Some(headline(store.summary.entries, store.summary.traces)),
+        store.summary.time_line(),
+        store.summary.requests_line(store.sources),
+        is_part.then(|| "Only what a query or a time window left is shown.".to_owned()),
+        is_redacted.then(|| "Names and addresses are pseudonyms.".to_owned()),
+    ];
+    write!(
+        out,
+        "<p class=\"muted\">{}</p><h2>Findings</h2>",
+        Vec::from_iter(facts.into_iter().flatten()).join("<br>")
+    )?;
+    selection.findings.iter().take(MOST_FINDINGS).try_for_each(|finding| write_finding(finding, out))?;
+    match selection.findings.len() {
+        0 => write!(out, "<p>{}</p>", nothing_found(store))?,
+        count @ MOST_FINDINGS.. => {
+            write!(out, "<p class=\"muted\">These are the worst {MOST_FINDINGS} of {count}.</p>")?
+        }
+        _ => {}
+    }
+    let legend: String =
+        Spent::ALL.iter().map(|spent| format!("<i class=\"{0}\"></i>{0} ", spent.name())).collect();
+    write!(
+        out,
+        "<h2>Swimlane</h2><p class=\"legend\">Time went to {legend}</p>{}",
+        picture(selection, &selection.index, View::Swimlane, window, "s", SWIMLANE_BUDGET)
+    )?;
+    if selection.requests().next().is_some() {
+        write_waterfalls(selection, out)?;
+        write!(
+            out,
+            "<h2>Flame graph</h2>{}",
+            picture(selection, &selection.index, View::Flame, window, "f", PICTURE_BUDGET)
+        )?;
+        GroupBy::ALL.into_iter().try_for_each(|(by, _)| {
+            write_table(&RequestTable::new(store, selection.requests(), by, Order::default()), out)
+        })?;
+    }
+    writeln!(out, "</main></html>")
+}
+
+fn write_finding(finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
+    let (start, end) = (finding.start.0, finding.end.0);
+    let evidence: String = finding
+        .evidence
+        .iter()
+        .map(|evidence| format!("{}  {}\n", clock(evidence.time.0, 3), text(&evidence.text)))
+        .collect();
+    write!(
+        out,
+        "<article><h3>{} <span>{} {} to {} · {} confidence</span></h3><p>{}.</p><p class=\"muted\">{}</p><p><b>Next:</b> {}</p>\
+        <details><summary>Evidence</summary><pre>{evidence}</pre></details></article>",
+        finding.kind.heading(),
+        date(start),
+        clock(start, 2),
+        clock(end, 2),
+        finding.confidence.name(),
+        text(&finding.title),
+        escaped(&finding.detail),
+        text(&finding.next_check),
+    )
+}
+
+/// As tall as its content, and cut shorter until it fits the budget.
+fn picture(
+    selection: &Selection<'_>,
+    index: &Index,
+    view: View,
+    window: Window,
+    id: &str,
+    budget: usize,
+) -> String {
+    let viewport = Viewport {
+        view,
+        window,
+        width: WIDTH,
+        height: 700.0,
+        grouping: selection.viewport.grouping,
+        ..Viewport::default()
+    };
+    let needed = Scene::draw(selection.store, index, &viewport).content_height as f32;
+    let tallest = if view == View::Flame { 460.0 } else { 1600.0 };
+    let heights = std::iter::successors(Some(needed.clamp(90.0, tallest).ceil()), |height| {
+        (*height > 90.0).then_some((height * 0.6).round())
+    });
+    let mut drawings = heights.map(|height| {
+        svg::draw(&Scene::draw(selection.store, index, &Viewport { height, ..viewport.clone() }), false, id)
+    });
+    drawings
+        .find(|drawing| drawing.len() <= budget)
+        .unwrap_or_else(|| "<p class=\"muted\">This is too dense to draw here.</p>".to_owned())
+}
+
+/// The worst requests of one moment share a picture, so that their steps can be made out.
+fn write_waterfalls(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let (store, bars) = (selection.store, &selection.store.bars);
+    let mut worst = Vec::from_iter(selection.requests());
+    worst.sort_by_key(|&bar| -bars.duration(bar));
+    worst.truncate(WORST_REQUESTS);
+    let mut moments = episodes(worst, 2 * SECOND, |_| (), |&bar| bars.time(bar));
+    moments.sort_by_key(|moment| moment.iter().map(|&bar| -bars.duration(bar)).min());
+    moments.truncate(MOST_WATERFALLS);
+    write!(out, "<h2>Waterfall of the worst requests</h2>")?;
+    for (at, moment) in moments.into_iter().enumerate() {
+        let window = Window::around((
+            bars.start.get(moment[0]),
+            moment.iter().map(|&bar| bars.end.get(bar)).max().unwrap_or_default(),
+        ));
+        let matches = Matches::of(store, moment.iter().map(|&bar| bars.entry.get(bar)).collect());
+        let index = Index::build(store, matches, selection.viewport.grouping, &[]);
+        out.write_all(
+            picture(selection, &index, View::Waterfall, window, &format!("w{at}"), PICTURE_BUDGET).as_bytes(),
+        )?;
+    }
+    Ok(())
+}
+
+fn write_table(table: &RequestTable, out: &mut dyn Write) -> io::Result<()> {
+    if table.rows.iter().all(|row| row.name.is_none()) {
+        return Ok(());
+    }
+    let (by, heads) = (table.by.name(), FIGURES.map(|figure| format!("<th>{figure}")).concat());
+    write!(
+        out,
+        "<h2>Requests by {by}</h2><p class=\"muted\">{}</p><table><tr><th>{by}{heads}<th>time went to",
+        if table.is_slow_only { SLOW_ONLY } else { "" }
+    )?;
+    for row in table.rows.iter().take(MOST_ROWS) {
+        let cells = row.cells().map(|cell| format!("<td>{cell}")).concat();
+        write!(
+            out,
+            "<tr><td>{}{cells}<td>{}",
+            text(row.name.as_deref().unwrap_or("(none)")),
+            breakdown_bar(row.breakdown)
+        )?;
+    }
+    let more = table.rows.len().saturating_sub(MOST_ROWS) + table.rows_left_out;
+    write!(
+        out,
+        "</table><p class=\"muted\">{}</p>",
+        if more > 0 {
+            format!("And {}.", counted(more as u64, "more row", "more rows"))
+        } else {
+            String::new()
+        }
+    )
+}
+
+fn breakdown_bar(breakdown: Breakdown) -> String {
+    let parts: String = breakdown
+        .parts()
+        .map(|(spent, micros)| {
+            format!("<i class=\"{0}\" title=\"{0}\" style=\"flex:{micros}\"></i>", spent.name())
+        })
+        .collect();
+    format!("<div class=\"bar\">{parts}</div>")
+}

@@ -1,0 +1,106 @@
+//! What is exported, and in which format.
+
+use std::io::{self, Write};
+
+use serde::{Deserialize, Serialize};
+
+use super::{chrome, csv, folded, jaeger, markdown, otlp, report, svg};
+use crate::findings::{Finding, findings};
+use crate::index::{Index, Matches};
+use crate::scene::{Scene, Viewport};
+use crate::store::{BarId, BarKind, Store};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub(crate) enum Format {
+    /// Chrome trace JSON, for Perfetto and speedscope
+    Chrome,
+    /// OTLP JSON, for OpenTelemetry collectors
+    Otlp,
+    /// Jaeger JSON, for its page's upload
+    Jaeger,
+    /// Folded stacks, for flame graph tools
+    Folded,
+    /// One row for each request
+    Csv,
+    /// A picture of one view
+    Svg,
+    /// The findings, for an issue
+    Markdown,
+    #[cfg_attr(feature = "cli", value(skip))]
+    Report,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Order {
+    pub(crate) format: Format,
+    /// Its window bounds every format.
+    pub(crate) viewport: Viewport,
+    pub(crate) is_dark: bool,
+    pub(crate) is_redacted: bool,
+    /// For Markdown, the one finding that is wanted, by its rank.
+    pub(crate) finding: Option<u32>,
+}
+
+/// The part of a log that the window and the query leave.
+pub(super) struct Selection<'a> {
+    pub(super) store: &'a Store,
+    pub(super) index: Index,
+    pub(super) viewport: &'a Viewport,
+    pub(super) findings: Vec<&'a Finding>,
+}
+
+impl Selection<'_> {
+    /// Requests and traces, in start order. Watches and streams are left out.
+    pub(super) fn work(&self) -> impl Iterator<Item = BarId> {
+        self.index.work_within(self.store, self.viewport.window)
+    }
+
+    pub(super) fn requests(&self) -> impl Iterator<Item = BarId> {
+        self.work().filter(|&bar| self.store.bars.kind.get(bar) == BarKind::Request)
+    }
+}
+
+/// `known` are the store's findings.
+pub(crate) fn export(
+    store: &Store,
+    known: &[Finding],
+    matches: &Matches,
+    order: &Order,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut write = |all: &[Finding]| {
+        let (index, viewport) =
+            (Index::build(store, matches.clone(), order.viewport.grouping, all), &order.viewport);
+        let in_window = |finding: &&Finding| viewport.window.overlaps((finding.start.0, finding.end.0));
+        // Names play no part in a finding's time and kind, so those find it again under pseudonyms.
+        let wanted = order.finding.and_then(|rank| known.get(rank as usize));
+        let is_wanted = |finding: &&Finding| {
+            wanted.is_none_or(|wanted| {
+                (wanted.kind, wanted.start, wanted.end) == (finding.kind, finding.start, finding.end)
+            })
+        };
+        let findings = index
+            .bands
+            .ranks
+            .iter()
+            .map(|&rank| &all[rank as usize])
+            .filter(is_wanted)
+            .filter(|finding| wanted.is_some() || in_window(finding))
+            .collect();
+        let selection = Selection { store, index, viewport, findings };
+        match order.format {
+            Format::Chrome => chrome::write(&selection, out),
+            Format::Otlp => otlp::write(&selection, out),
+            Format::Jaeger => jaeger::write(&selection, out),
+            Format::Folded => folded::write(&selection, out),
+            Format::Csv => csv::write(&selection, out),
+            Format::Svg => out.write_all(
+                svg::draw(&Scene::draw(store, &selection.index, viewport), order.is_dark, "").as_bytes(),
+            ),
+            Format::Markdown => markdown::write(&selection, out),
+            Format::Report => report::write(&selection, order.is_redacted, out),
+        }
+    };
+    if order.is_redacted { store.redacted(|| write(&findings(store))) } else { write(known) }
+}

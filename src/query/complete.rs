@@ -1,0 +1,104 @@
+//! Completes field names, and values that the log really has.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::facts::{Facts, Field, Stored};
+use super::parse::{is_built_in, key_of, term_for};
+use crate::Entry;
+use crate::store::Store;
+
+const OFFERED: usize = 10;
+/// Bounds what is remembered of fields whose every value differs, such as ids.
+const MOST_KEYS: usize = 400;
+const MOST_VALUES: usize = 500;
+const LONGEST_VALUE: usize = 120;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Completion {
+    /// What takes the place of the word being typed.
+    pub(crate) term: String,
+    /// How many entries have it.
+    pub(crate) count: Option<u64>,
+}
+
+type Counts = BTreeMap<String, u64>;
+
+/// For each field, its values and how many entries have each.
+#[derive(Debug, Default)]
+pub(crate) struct Vocabulary(BTreeMap<String, Counts>);
+
+impl Vocabulary {
+    /// Learns the fields that only an entry's text shows.
+    pub(crate) fn add(&mut self, entry: &Entry<'_>) {
+        let mut fields = super::all_fields(entry);
+        fields.sort_unstable();
+        fields.dedup();
+        for (key, value) in fields {
+            let is_usable = key_of(&format!("{key}:")).is_some() && !is_built_in(&key.to_ascii_lowercase());
+            if is_usable && (self.0.len() < MOST_KEYS || self.0.contains_key(&key)) {
+                let counts = self.0.entry(key).or_default();
+                if value.len() <= LONGEST_VALUE && (counts.len() < MOST_VALUES || counts.contains_key(&value))
+                {
+                    *counts.entry(value).or_default() += 1;
+                }
+            }
+        }
+    }
+
+    /// `word` is what stands before the cursor, back to a space, a bracket or a minus.
+    pub(crate) fn complete(&mut self, store: &Store, word: &str) -> Vec<Completion> {
+        let Some(key) = key_of(word) else {
+            let built_in =
+                Field::ALL.iter().map(|&(_, name)| name).chain(["took", "status", "since", "until"]);
+            let keys = built_in.chain(self.0.keys().map(String::as_str).filter(|key| !is_built_in(key)));
+            let fitting = keys.filter(|key| key.to_lowercase().starts_with(&word.to_lowercase()));
+            return fitting
+                .take(OFFERED + 5)
+                .map(|key| Completion { term: format!("{key}:"), count: None })
+                .collect();
+        };
+        let (typed, lower) =
+            (word[key.len() + 1..].trim_start_matches('"').to_lowercase(), key.to_ascii_lowercase());
+        if lower == "took" {
+            let lengths = [">500ms", ">1s", ">5s"].into_iter().filter(|length| length.starts_with(&typed));
+            return lengths
+                .map(|length| Completion { term: format!("took:{length}"), count: None })
+                .collect();
+        }
+        if is_built_in(&lower) && !self.0.contains_key(&lower) {
+            self.0.insert(lower.clone(), count_values(store, &lower));
+        }
+        let counts =
+            self.0.iter().find(|(known, _)| known.eq_ignore_ascii_case(key)).map(|(_, counts)| counts);
+        let mut values = Vec::from_iter(
+            counts.into_iter().flatten().filter(|(value, _)| value.to_lowercase().contains(&typed)),
+        );
+        values.sort_by_key(|&(value, &count)| (!value.to_lowercase().starts_with(&typed), Reverse(count)));
+        values
+            .into_iter()
+            .take(OFFERED)
+            .map(|(value, &count)| Completion { term: term_for(key, value), count: Some(count) })
+            .collect()
+    }
+}
+
+fn count_values(store: &Store, key: &str) -> Counts {
+    let (mut counts, field) = (Counts::new(), Field::ALL.iter().find(|&&(_, name)| name == key));
+    let mut count = |value: &str| {
+        match counts.get_mut(value) {
+            Some(count) => *count += 1,
+            None => _ = counts.insert(value.to_owned(), 1),
+        }
+        false
+    };
+    for facts in (0..store.len()).map(|entry| Stored::of(store, entry)) {
+        match (field, facts.status().filter(|_| key == "status")) {
+            (Some(&(field, _)), _) => facts.any(field, &mut count),
+            (_, status) => status.is_some_and(|status| count(&status.to_string())),
+        };
+    }
+    counts
+}

@@ -1,0 +1,224 @@
+//! What a query can ask of an entry without reading its text.
+
+use crate::analysis::call::{Call, is_failure};
+use crate::analysis::label::Label;
+use crate::parse::trace::vocabulary::{is_webhook, webhook_in};
+use crate::store::{BarId, BarKind, EntryId, SLOW, Store};
+use crate::{Entry, Severity};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Field {
+    Client,
+    Verb,
+    Resource,
+    Namespace,
+    Webhook,
+    Component,
+    Severity,
+    File,
+    Process,
+    Source,
+    /// `request`, `slow`, `write`, `failed` or `stream`.
+    Is,
+}
+
+impl Field {
+    pub(super) const ALL: [(Self, &str); 11] = [
+        (Self::Client, "client"),
+        (Self::Verb, "verb"),
+        (Self::Resource, "resource"),
+        (Self::Namespace, "namespace"),
+        (Self::Webhook, "webhook"),
+        (Self::Component, "component"),
+        (Self::Severity, "severity"),
+        (Self::File, "file"),
+        (Self::Process, "process"),
+        (Self::Source, "source"),
+        (Self::Is, "is"),
+    ];
+}
+
+pub(super) const QUALITIES: [&str; 5] = ["request", "slow", "write", "failed", "stream"];
+
+type Test<'a> = &'a mut dyn FnMut(&str) -> bool;
+
+pub(crate) trait Facts {
+    /// Whether any of the field's values passes.
+    fn any(&self, field: Field, test: Test<'_>) -> bool;
+
+    /// `None` for a watch or a stream, which is never slow.
+    fn took(&self) -> Option<i64>;
+
+    fn status(&self) -> Option<u16>;
+
+    fn interval(&self) -> Option<(i64, i64)>;
+
+    /// How the page words a request or a trace.
+    fn sentence(&self) -> Option<String>;
+}
+
+fn has_quality(verb: Option<&str>, took: Option<i64>, has_failed: bool, test: Test<'_>) -> bool {
+    let is_write = verb.is_some_and(|verb| matches!(verb, "POST" | "PUT" | "PATCH" | "APPLY" | "DELETE"));
+    let holds = [verb.is_some(), took >= Some(SLOW), is_write, has_failed, verb.is_some() && took.is_none()];
+    QUALITIES.into_iter().zip(holds).any(|(quality, holds)| holds && test(quality))
+}
+
+/// A file or a source answers to its path and to its name alone.
+fn path_or_name(path: &str, test: Test<'_>) -> bool {
+    path.rsplit_once('/').is_some_and(|(_, name)| test(name)) || (!path.is_empty() && test(path))
+}
+
+/// An entry of the store. It has the facts of the whole request that it belongs to.
+pub(crate) struct Stored<'a> {
+    store: &'a Store,
+    entry: EntryId,
+    bar: Option<BarId>,
+}
+
+impl<'a> Stored<'a> {
+    #[inline]
+    pub(crate) fn of(store: &'a Store, entry: EntryId) -> Self {
+        Self { store, entry, bar: store.work_of(entry) }
+    }
+}
+
+impl Facts for Stored<'_> {
+    #[inline]
+    fn any(&self, field: Field, test: Test<'_>) -> bool {
+        let (store, entry) = (self.store, self.entry);
+        let about =
+            || self.bar.filter(|&bar| store.bars.is_request(bar)).map(|bar| store.bars.about.get(bar));
+        let verb = || about().map(|about| store.names.text(about.action));
+        let value = match field {
+            Field::Client => about().and_then(|about| store.text(about.client)),
+            Field::Verb => verb(),
+            Field::Resource => about().and_then(|about| store.text(about.subject)),
+            Field::Namespace => about().and_then(|about| store.text(about.namespace)),
+            Field::Component => Some(store.entries.component.get(entry).name()),
+            Field::Severity => store.entries.severity.get(entry).map(Severity::name),
+            Field::Process => Some(store.process_name(store.entries.process.get(entry))),
+            Field::File => return path_or_name(store.process_file(store.entries.process.get(entry)), test),
+            Field::Source => {
+                return store
+                    .text(store.entries.source_file.get(entry))
+                    .is_some_and(|source| path_or_name(source, test));
+            }
+            Field::Is => {
+                return has_quality(
+                    verb(),
+                    self.took(),
+                    self.bar.is_some_and(|bar| store.bars.about.get(bar).has_failed()),
+                    test,
+                );
+            }
+            Field::Webhook => {
+                return self
+                    .bar
+                    .into_iter()
+                    .flat_map(|bar| store.bars.nodes(bar))
+                    .filter_map(|node| webhook_in(store.names.text(node.name)))
+                    .any(test);
+            }
+        };
+        value.is_some_and(test)
+    }
+
+    fn took(&self) -> Option<i64> {
+        self.bar
+            .filter(|&bar| self.store.bars.kind.get(bar) != BarKind::LongRunning)
+            .map(|bar| self.store.bars.duration(bar))
+    }
+
+    fn status(&self) -> Option<u16> {
+        self.store.bars.about.get(self.bar?).status
+    }
+
+    fn interval(&self) -> Option<(i64, i64)> {
+        Some(self.store.interval(self.entry))
+    }
+
+    fn sentence(&self) -> Option<String> {
+        self.bar.map(|bar| self.store.sentence(bar))
+    }
+}
+
+/// An entry as it streams past, which knows only what it says itself.
+pub(crate) struct Alone<'a, 'b> {
+    entry: &'a Entry<'b>,
+    call: Option<Call<'b>>,
+    file: &'a str,
+}
+
+impl<'a, 'b> Alone<'a, 'b> {
+    pub(crate) fn of(entry: &'a Entry<'b>, input: &'a str) -> Self {
+        Self {
+            entry,
+            call: Call::of(entry),
+            file: if entry.file().is_empty() { input } else { entry.file() },
+        }
+    }
+
+    fn has_failed(&self) -> bool {
+        self.status()
+            .map_or_else(|| self.entry.trace().is_some_and(|trace| trace.error().is_some()), is_failure)
+    }
+}
+
+impl Facts for Alone<'_, '_> {
+    fn any(&self, field: Field, test: Test<'_>) -> bool {
+        let (entry, call) = (self.entry, self.call.as_ref());
+        let verb = call.map(|call| &*call.verb);
+        let value = match field {
+            Field::Client => call.and_then(Call::client),
+            Field::Verb => verb,
+            Field::Resource => call.and_then(|call| call.target().resource),
+            Field::Namespace => call.and_then(|call| call.target().namespace),
+            Field::Component => Some(entry.component().name()),
+            Field::Severity => entry.severity().map(Severity::name),
+            Field::Process if entry.process().is_empty() => return path_or_name(self.file, test),
+            Field::Process => Some(entry.process()),
+            Field::File => return path_or_name(self.file, test),
+            Field::Source => return entry.source_file().is_some_and(|source| path_or_name(source, test)),
+            Field::Is => return has_quality(verb, self.took(), self.has_failed(), test),
+            Field::Webhook => {
+                let mut fields = Vec::new();
+                entry
+                    .trace()
+                    .filter(|trace| is_webhook(trace.name()))
+                    .inspect(|trace| fields.extend(trace.fields()));
+                entry.trace().inspect(|trace| trace.walk(&mut |child, _| fields.extend(child.fields())));
+                return fields.iter().any(|field| field.key == "webhook" && test(&field.value));
+            }
+        };
+        value.is_some_and(test)
+    }
+
+    fn took(&self) -> Option<i64> {
+        match &self.call {
+            Some(call) => (!call.is_long_running()).then_some(call.duration),
+            None => self
+                .entry
+                .trace()
+                .map(|trace| trace.duration_us())
+                .or_else(|| Some(self.entry.etcd_trace()?.duration_us()))
+                .or_else(|| Some(self.entry.slow_etcd_operation()?.duration)),
+        }
+    }
+
+    fn status(&self) -> Option<u16> {
+        self.call.as_ref()?.status
+    }
+
+    fn interval(&self) -> Option<(i64, i64)> {
+        self.entry.time().map(|end| (end.0 - self.took().unwrap_or(0), end.0))
+    }
+
+    fn sentence(&self) -> Option<String> {
+        let call = self.call.as_ref()?;
+        Some(Label::of_call(call).sentence(
+            call.client().unwrap_or("unknown client"),
+            call.status,
+            self.has_failed(),
+        ))
+    }
+}

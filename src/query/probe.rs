@@ -1,0 +1,91 @@
+//! The terms that need an entry's text.
+
+use std::ops::{Deref, Range};
+
+use memchr::memmem::Finder;
+use regex::bytes::Regex;
+
+use super::facts::{Facts, Field};
+use super::value::Value;
+
+#[derive(Clone, Debug)]
+pub(super) struct Probe {
+    pub(super) search: Search,
+    /// With a key, the search is only for entries that have no such field: `host:443` may be plain text.
+    pub(super) field: Option<(String, Value)>,
+    /// What is excluded is not highlighted.
+    pub(super) is_excluded: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Search {
+    Text(Box<Finder<'static>>),
+    Pattern(Regex),
+}
+
+impl Search {
+    pub(super) fn for_text(text: &str) -> Self {
+        Self::Text(Box::new(Finder::new(&folded(text.as_bytes())).into_owned()))
+    }
+}
+
+impl Probe {
+    pub(super) fn finds(
+        &self,
+        text: &[u8],
+        lower: &impl Deref<Target = Vec<u8>>,
+        fields: &impl Deref<Target = Vec<(String, String)>>,
+    ) -> bool {
+        if let Some((key, value)) = &self.field {
+            // Parsing is far dearer than seeing that the key's last part is not there at all.
+            if memchr::memmem::find(lower, key.rsplit('.').next().unwrap_or(key).as_bytes()).is_none() {
+                return false;
+            }
+            let is_it =
+                |found: &str| found.split('#').next().is_some_and(|found| found.eq_ignore_ascii_case(key));
+            let mut values = fields.iter().filter(|(found, _)| is_it(found)).peekable();
+            if values.peek().is_some() {
+                return values.any(|(_, found)| value.matches(found));
+            }
+        }
+        match &self.search {
+            Search::Text(finder) => finder.find(lower).is_some(),
+            Search::Pattern(pattern) => pattern.is_match(text),
+        }
+    }
+
+    pub(super) fn finds_in_wording(&self, facts: &impl Facts) -> bool {
+        let (Search::Text(finder), None) = (&self.search, &self.field) else { return false };
+        facts.any(Field::Severity, &mut |severity| severity.as_bytes() == finder.needle())
+            || facts.sentence().is_some_and(|sentence| finder.find(&folded(sentence.as_bytes())).is_some())
+    }
+
+    pub(super) fn occurrences(&self, text: &[u8], lower: &[u8]) -> Vec<Range<usize>> {
+        let find =
+            |finder: &Finder<'_>| finder.find_iter(lower).map(|at| at..at + finder.needle().len()).collect();
+        match (&self.field, &self.search) {
+            _ if self.is_excluded => Vec::new(),
+            (Some((_, Value::Parts(parts))), _) => find(&Finder::new(&parts[0])),
+            (Some((_, Value::Pattern(pattern))), _) | (_, Search::Pattern(pattern)) => {
+                pattern.find_iter(text).map(|found| found.range()).collect()
+            }
+            (_, Search::Text(finder)) => find(finder),
+        }
+    }
+}
+
+/// In lower case, with every byte in its place. The few letters whose lower case has another length stay as they are.
+pub(super) fn folded(text: &[u8]) -> Vec<u8> {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let mut lower = Vec::with_capacity(text.len());
+    for chunk in text.utf8_chunks() {
+        for letter in chunk.valid().chars() {
+            let small = letter.to_lowercase().next().filter(|small| small.len_utf8() == letter.len_utf8());
+            lower.extend_from_slice(small.unwrap_or(letter).encode_utf8(&mut [0; 4]).as_bytes());
+        }
+        lower.extend_from_slice(chunk.invalid());
+    }
+    lower
+}

@@ -1,0 +1,153 @@
+//! The export menu, and handing what the worker wrote to the user.
+
+use js_sys::Array;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, BlobPropertyBag, HtmlAnchorElement, HtmlCanvasElement, HtmlImageElement, Url};
+
+use super::opener::Opener;
+use super::painter::context_of;
+use super::state::State;
+use super::theme::Theme;
+use crate::export::selection::{Format, Order};
+use crate::web::protocol::Question;
+
+/// Each with its name, what it is for, and its file's name.
+const MENU: [(Format, &str, &str, &str); 9] = [
+    (Format::Report, "Report", "one HTML file", "report.html"),
+    (Format::Svg, "This view as PNG", "", "view.png"),
+    (Format::Svg, "This view as SVG", "", "view.svg"),
+    (Format::Markdown, "Findings as Markdown", "for an issue", "findings.md"),
+    (Format::Csv, "Requests as CSV", "for a spreadsheet", "requests.csv"),
+    (Format::Chrome, "Chrome trace JSON", "Perfetto, speedscope", "chrome.json"),
+    (Format::Otlp, "OTLP JSON", "OpenTelemetry", "otlp.json"),
+    (Format::Jaeger, "Jaeger JSON", "", "jaeger.json"),
+    (Format::Folded, "Folded stacks", "flame graph tools", "stacks.folded"),
+];
+const PNG_DENSITY: f64 = 2.0;
+
+#[derive(Clone, Copy)]
+enum Destination {
+    File(&'static str),
+    Clipboard(u32),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Exporter {
+    state: State,
+    theme: Theme,
+    is_redacted: RwSignal<bool>,
+    destination: StoredValue<Option<Destination>>,
+    /// The finding that is on the clipboard.
+    pub(super) copied: RwSignal<Option<u32>>,
+}
+
+impl Exporter {
+    pub(super) fn new(state: State, opener: Opener) -> Self {
+        let exporter = Self {
+            state,
+            theme: expect_context(),
+            is_redacted: RwSignal::new(false),
+            destination: StoredValue::new(None),
+            copied: RwSignal::new(None),
+        };
+        Effect::new(move || {
+            state.exported.track();
+            let Some((result, destination)) =
+                state.exported.write_untracked().take().zip(exporter.destination.get_value())
+            else {
+                return;
+            };
+            spawn_local(async move {
+                let delivered = match result {
+                    Ok(text) => exporter
+                        .deliver(&text, destination)
+                        .await
+                        .map_err(|_| "The browser did not let the export through.".to_owned()),
+                    Err(reason) => Err(reason),
+                };
+                delivered.unwrap_or_else(|reason| opener.report(reason));
+            });
+        });
+        exporter
+    }
+
+    pub(super) fn copy(self, format: Format, finding: u32) {
+        self.order(format, Destination::Clipboard(finding));
+    }
+
+    fn order(self, format: Format, destination: Destination) {
+        let finding = if let Destination::Clipboard(rank) = destination { Some(rank) } else { None };
+        let (viewport, is_dark, is_redacted) = (
+            self.state.viewport.get_untracked(),
+            self.theme.is_dark.get_untracked(),
+            self.is_redacted.get_untracked(),
+        );
+        self.destination.set_value(Some(destination));
+        self.state.ask(Question::Export(Order { format, viewport, is_dark, is_redacted, finding }));
+    }
+
+    async fn deliver(self, text: &str, destination: Destination) -> Result<(), JsValue> {
+        let name = match destination {
+            Destination::File(name) => name,
+            // Only a secure page has a clipboard.
+            Destination::Clipboard(rank)
+                if window().is_secure_context()
+                    && JsFuture::from(window().navigator().clipboard().write_text(text)).await.is_ok() =>
+            {
+                self.copied.try_set(Some(rank));
+                return Ok(());
+            }
+            Destination::Clipboard(_) => "finding.md",
+        };
+        let kind = BlobPropertyBag::new();
+        kind.set_type(if name.starts_with("view.") { "image/svg+xml" } else { "application/octet-stream" });
+        let url = Url::create_object_url_with_blob(&Blob::new_with_str_sequence_and_options(
+            &Array::of1(&text.into()),
+            &kind,
+        )?)?;
+        let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+        link.set_href(&if name.ends_with(".png") { rasterised(&url).await? } else { url.clone() });
+        link.set_download(&format!("klogscope-{name}"));
+        link.click();
+        set_timeout(move || drop(Url::revoke_object_url(&url)), std::time::Duration::from_secs(60));
+        Ok(())
+    }
+}
+
+/// Drawn from the SVG and not copied from the screen, so that pseudonyms hold for it too.
+async fn rasterised(svg_url: &str) -> Result<String, JsValue> {
+    let (image, canvas) = (
+        HtmlImageElement::new()?,
+        document().create_element("canvas")?.unchecked_into::<HtmlCanvasElement>(),
+    );
+    image.set_src(svg_url);
+    JsFuture::from(image.decode()).await?;
+    let [width, height] = [image.width(), image.height()].map(|length| f64::from(length) * PNG_DENSITY);
+    canvas.set_width(width as u32);
+    canvas.set_height(height as u32);
+    context_of(&canvas)?.draw_image_with_html_image_element_and_dw_and_dh(&image, 0.0, 0.0, width, height)?;
+    canvas.to_data_url()
+}
+
+#[component]
+pub(super) fn ExportMenu(exporter: Exporter) -> impl IntoView {
+    let item = move |(format, name, purpose, file): (Format, &'static str, &'static str, &'static str)| {
+        let is_disabled = move || format == Format::Svg && !exporter.state.view.get().is_drawn();
+        view! {
+            <button popovertarget="export-menu" popovertargetaction="hide" disabled=is_disabled on:click=move |_| exporter.order(format, Destination::File(file))>
+                {name}<span class="muted" aria-hidden="true">{purpose}</span>
+            </button>
+        }
+    };
+    view! {
+        <button class="menu-button" popovertarget="export-menu">"Export"</button>
+        <div id="export-menu" class="menu" popover="auto">
+            <p class="muted">"What the time window and the query leave"</p>
+            {MENU.map(item).collect_view()}
+            <label><input type="checkbox" bind:checked=exporter.is_redacted />"Redact names and addresses"</label>
+        </div>
+    }
+}

@@ -1,0 +1,10 @@
+//! The command line, run as a user runs it.
+
+mod commands;
+mod exports;
+mod findings;
+mod harness;
+mod queries;
+mod story;
+#[path = "../support/mod.rs"]
+mod support;

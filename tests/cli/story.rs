@@ -1,0 +1,67 @@
+//! Start-ups, and two runs compared.
+
+use serde_json::json;
+
+use crate::harness::{SAMPLE_PATH, line, object, start};
+use crate::support::{SAMPLE, outside_log};
+
+#[test]
+fn tells_the_samples_start() {
+    let start = &object(&["startup", "--json"], SAMPLE)["starts"][0];
+    assert_eq!((&start["version"], &start["serving_us"]), (&json!("v1.29.4"), &json!(17_617_815)));
+    assert_eq!(
+        (&start["mutating_plugins"][0], &start["group_bursts"][0]["names"]),
+        (&json!("NamespaceLifecycle"), &json!(["example.com/v1"]))
+    );
+    assert_eq!(start["groups_skipped"].as_array().unwrap().len(), SAMPLE.matches("Skipping API ").count());
+}
+
+#[test]
+fn a_cache_sync_that_never_ends_is_shown_in_old_and_new_wording() {
+    for [waiting, synced] in [
+        ["Waiting for caches to sync for NAME", "Caches are synced for NAME "],
+        [r#""Waiting for caches to sync" controller="NAME""#, r#""Caches are synced" controller="NAME""#],
+    ] {
+        let say = |at, wording: &str, name| line('I', at, "shared_informer", &wording.replace("NAME", name));
+        let log = start(1.0, "v1.29.4")
+            + &say(2.0, waiting, "quick")
+            + &say(2.0, waiting, "stuck")
+            + &say(2.5, synced, "quick");
+        let start = &object(&["startup", "--json"], &log)["starts"][0];
+        let syncs = Vec::from_iter(
+            start["cache_syncs"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|sync| json!([sync["name"], sync["duration_us"]])),
+        );
+        assert_eq!(syncs, [json!(["quick", 500_000]), json!(["stuck", null])]);
+    }
+}
+
+#[test]
+fn a_comparison_shows_what_only_one_run_has() {
+    let other = SAMPLE.replace("Adding GroupVersion example.com v1 ", "Adding GroupVersion example.org v1 ")
+        + &line('E', 1.0, "a", "novel trouble").replace("0304", "1225");
+    let only = &object(&["compare", "--json", SAMPLE_PATH, "-"], &other)["only"];
+    assert_eq!(
+        (&only["a"]["api_groups"], &only["b"]["api_groups"]),
+        (&json!(["example.com/v1"]), &json!(["example.org/v1"]))
+    );
+    assert_eq!(
+        (&only["b"]["messages"][0]["template"], &only["b"]["findings"]),
+        (&json!("novel trouble"), &json!([]))
+    );
+}
+
+#[test]
+fn the_gateway_is_only_in_the_later_cluster_log() {
+    let Some(folder) = outside_log("clusters") else { return };
+    let [a, b] = ["mar-20.log", "jun-11.log"].map(|name| folder.join(name).display().to_string());
+    let only = &object(&["compare", "--json", &a, &b], "")["only"];
+    assert!(only["b"]["api_groups"].as_array().unwrap().contains(&json!("gateway.networking.k8s.io/v1")));
+    assert_eq!(
+        (&only["b"]["findings"][0]["kind"], &only["a"]["findings"]),
+        (&json!("webhook_failure"), &json!([]))
+    );
+}
