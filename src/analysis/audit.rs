@@ -22,7 +22,8 @@ pub(super) fn call(event: &str) -> Option<Call<'_>> {
             "verb" => call.verb = verb(&value.text()),
             "userAgent" => call.agent = value.text(),
             "responseStatus" => {
-                call.status = value.get("code").and_then(|code| code.raw().parse().ok());
+                call.status =
+                    value.get("code").and_then(|code| code.text().trim_end_matches(".0").parse().ok());
                 let is_plain = || {
                     value.get("message").is_none_or(|message| message.text().starts_with("Too many requests"))
                 };

@@ -58,12 +58,30 @@ pub(crate) struct Lines {
     within: Within,
     /// The next line with a header is the only one near the start of the input.
     alone: bool,
+    /// Lines end in a bare carriage return.
+    returns_break: bool,
 }
 
 impl Lines {
     pub(crate) fn new(alone: bool) -> Self {
         let position = Position { offset: 0, line: 1 };
-        Self { unfinished: Vec::new(), position, searched: 0, within: Within::LineStart, alone }
+        Self {
+            unfinished: Vec::new(),
+            position,
+            searched: 0,
+            within: Within::LineStart,
+            alone,
+            returns_break: false,
+        }
+    }
+
+    /// For an input that starts with `sample`.
+    pub(super) fn detect(sample: &[u8], alone: bool) -> Self {
+        let returns_break = !sample.contains(&b'\n') && sample.trim_ascii_end().contains(&b'\r');
+        let alone = alone
+            && (!returns_break
+                || sample.split(|&byte| byte == b'\r').filter(|line| holds_header(line)).count() < 2);
+        Self { returns_break, ..Self::new(alone) }
     }
 
     pub(super) fn resuming(position: Position) -> Self {
@@ -79,7 +97,11 @@ impl Lines {
         on_line: &mut dyn FnMut(Line<'_>, &mut Notes),
     ) {
         let mut buffer = std::mem::take(&mut self.unfinished);
-        buffer.extend_from_slice(chunk);
+        if self.returns_break {
+            buffer.extend(chunk.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }));
+        } else {
+            buffer.extend_from_slice(chunk);
+        }
         let mut rest = &buffer[..];
         while let Some(used) = self.advance(rest, at_end, notes, on_line) {
             rest = &rest[used..];
@@ -120,6 +142,9 @@ impl Lines {
             None if at_end => (text.len(), false),
             None => return None,
         };
+        if self.returns_break {
+            notes.add(NoteKind::CarriageReturn, self.position);
+        }
         let end = self.position.offset + len as u64;
         on_line(
             Line { bytes: &text[..len], position: self.position, end, is_as_found: true, overflows },

@@ -57,6 +57,9 @@ pub(crate) fn describe(start: &[u8]) -> NotALog {
         _ if control_bytes * 50 > text.len() => "binary data",
         Some(b'{' | b'[') if contains("\":") => "JSON without log entries",
         _ if holds_header(text) => "klog lines behind an unknown prefix. Remove the prefixes first",
+        _ if contains("\":") && (contains("\n[") || contains("\n{")) => {
+            "JSON after other text. Remove that text first"
+        }
         Some(b'<') => "HTML or XML",
         _ if contains("apiVersion:") => "a Kubernetes manifest",
         _ => "text without klog lines, which start like \"I0304 09:15:02.000417  1 demo.go:42]\"",

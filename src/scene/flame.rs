@@ -115,13 +115,7 @@ impl Graph<'_> {
         let mut line = Rect { y: self.bottom + 14.0, height: LIST_ROW, ..line };
         let heading = self.on_screen(line);
         self.frame.text(heading, "Heaviest stacks", Ink::Text, Font::Bold, Align::Left);
-        self.frame.text(
-            heading,
-            "Click a box to zoom in, and one above it to zoom out",
-            Ink::Muted,
-            Font::Small,
-            Align::Right,
-        );
+        self.frame.text(heading, "Each with the time that is its own", Ink::Muted, Font::Small, Align::Right);
         for &at in heaviest.iter().take(LISTED) {
             line.y += LIST_ROW;
             let (frame, row) = (&stacks.0[at], self.on_screen(line));

@@ -196,3 +196,19 @@ fn a_log_without_requests_says_why_and_how_to_get_them() {
     let text = run(&[], "I0304 09:15:02.000417       1 demo.go:42] x\n").stdout;
     assert!(text.contains("-v=2") && text.contains("/debug/flags/v"), "{text}");
 }
+
+#[test]
+fn audit_events_survive_another_programs_line_ends_and_numbers() {
+    let event = |(id, code): (usize, &str)| {
+        let times =
+            r#""requestReceivedTimestamp":"2024-03-04T09:15:01Z","stageTimestamp":"2024-03-04T09:15:02Z""#;
+        format!(
+            r#"{{"auditID":"{id}","verb":"get","requestURI":"/api","responseStatus":{{"code":{code}}},{times}}}"#
+        )
+    };
+    let events = Vec::from_iter(["200", "200.0", "\"200\""].into_iter().enumerate().map(event));
+    for ending in ["\n", "\r\n", "\r"] {
+        let requests = run(&["requests"], events.join(ending)).lines();
+        assert_eq!(Vec::from_iter(requests.iter().map(|request| &request["status"])), [200; 3], "{ending:?}");
+    }
+}

@@ -68,9 +68,10 @@ fn damaged_bytes_are_repaired_and_counted() {
 #[test]
 fn what_is_no_log_is_named() {
     let noise: Vec<u8> = (0..5000_u32).map(|n| (n.wrapping_mul(2_654_435_761) >> 24) as u8).collect();
-    let cases: [(&[u8], &str); 7] = [
+    let cases: [(&[u8], &str); 8] = [
         (b"", "empty"),
         (b" \n\n", "empty"),
+        (b"// saved today\n[{\"a\": 1}]", "JSON after other text"),
         (b"\x89PNG\r\n\x1a\n", "PNG image"),
         (&noise, "binary data"),
         (b"<!doctype html>", "HTML"),

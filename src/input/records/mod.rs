@@ -30,7 +30,7 @@ impl Records {
             [&|| json::Objects::detect(sample).map(Self::Json), &|| {
                 csv::Rows::detect(sample).map(|rows| Self::Csv(Box::new(rows)))
             }];
-        let lines = || Self::Lines(Lines::new(is_single_line));
+        let lines = || Self::Lines(Lines::detect(sample, is_single_line));
         let export = exports.into_iter().find_map(|export| {
             let trial = order::Trial::run(export()?, sample);
             Some((export().filter(|_| trial.found_entry)?, trial.reverser()))
