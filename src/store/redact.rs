@@ -8,8 +8,9 @@ use super::Store;
 use crate::analysis::call::Target;
 
 /// The same in every cluster, and needed to make sense of the rest.
-const WELL_KNOWN: [&str; 9] = [
+const WELL_KNOWN: [&str; 10] = [
     "default",
+    "kube-apiserver",
     "kube-controller-manager",
     "kube-node-lease",
     "kube-public",
@@ -27,7 +28,9 @@ impl Store {
     }
 
     fn pseudonyms(&self) -> Vec<String> {
-        let mut redactor = Redactor::default();
+        // Standing for themselves, they outmatch a shorter name that they begin with.
+        let pseudonyms = WELL_KNOWN.map(|name| (name.to_owned(), name.to_owned())).into();
+        let mut redactor = Redactor { pseudonyms, counts: HashMap::new() };
         for bar in 0..self.bars.len() {
             let about = self.bars.about.get(bar);
             redactor.learn("ns", self.text(about.namespace));
@@ -56,7 +59,7 @@ impl Store {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Redactor {
     pseudonyms: HashMap<String, String>,
     counts: HashMap<&'static str, u32>,
@@ -70,11 +73,9 @@ impl Redactor {
     fn learn(&mut self, kind: &'static str, name: Option<&str>) {
         // A server's own lease is named by a hash.
         let is_private = |name: &&str| name.starts_with(char::is_alphanumeric) || name.contains("::");
-        let name = name.filter(is_private).filter(|name| {
-            !WELL_KNOWN.contains(name)
-                && !name.starts_with("apiserver-")
-                && !self.pseudonyms.contains_key(*name)
-        });
+        let name = name
+            .filter(is_private)
+            .filter(|name| !name.starts_with("apiserver-") && !self.pseudonyms.contains_key(*name));
         if let Some(name) = name {
             let count = self.counts.entry(kind).or_default();
             *count += 1;

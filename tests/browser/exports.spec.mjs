@@ -12,6 +12,12 @@ const SLICES = 44 + 51 + 34;
 const printed = (...args) => execFileSync("target/release/klogscope", [...args, "assets/sample.log"], { encoding: "utf8", stdio: "pipe" });
 const written = (format, ...args) => printed("export", "--format", format, ...args);
 
+/** Stacks that begin alike share their first frames. */
+function framesIn(folded) {
+  const stacks = folded.trim().split("\n").map((line) => line.replace(/ \d+$/, "").split(";"));
+  return new Set(stacks.flatMap((stack) => stack.map((_, depth) => stack.slice(0, depth + 1).join(";")))).size;
+}
+
 function saved(name, content) {
   writeFileSync(test.info().outputPath(name), content);
   return test.info().outputPath(name);
@@ -51,7 +57,8 @@ test("the report and the pictures open by themselves", async ({ page }) => {
   page.on("request", (request) => fetched.push(request.url()));
   await page.goto(pathToFileURL(saved("report.html", printed("report"))).href);
   await expect(page.getByText("Storage stalled for 2.57 s")).toBeVisible();
-  await expect(page.getByRole("img", { name: /Swimlane|Waterfall/ })).toHaveCount(2);
+  await expect(page.getByRole("img", { name: /Swimlane/ })).toContainText("config-sync");
+  await expect(page.getByRole("img", { name: /Waterfall/ }).first()).toContainText("4.38 s");
   expect(fetched).toHaveLength(1);
   for (const view of ["swimlane", "waterfall", "flame", "requests"]) {
     await page.goto(pathToFileURL(saved(`${view}.svg`, written("svg", "--view", view))).href);
@@ -78,8 +85,8 @@ for (const format of ["chrome", "folded"]) {
     const download = page.waitForEvent("download");
     await page.getByText("Export").click();
     const { profiles } = JSON.parse((await (await (await download).createReadStream()).toArray()).join(""));
-    const opened = profiles.flatMap((profile) => profile.events?.filter((event) => event.type === "O") ?? profile.samples);
-    expect([opened.length, complaints]).toEqual([format === "chrome" ? SLICES : written(format).trim().split("\n").length, []]);
+    const opened = profiles.flatMap((profile) => profile.events.filter((event) => event.type === "O"));
+    expect([opened.length, complaints]).toEqual([format === "chrome" ? SLICES : framesIn(written(format)), []]);
   });
 }
 

@@ -95,6 +95,7 @@ fn log_text_stays_text() {
         }
     }
     assert!(export("report", &log).contains("&lt;script&gt;x"));
+    assert!(export("export --format markdown", &log).contains(r"&#60;script&#62;x &#64;team \`code\`"));
     assert!(export("export --format csv", &log).contains(r#","'=cmd()","#));
 }
 
@@ -124,6 +125,12 @@ fn redaction_leaves_no_original_in_any_export() {
         assert_eq!((plain.contains(original), redacted.contains(original)), (true, false), "{original}");
     }
     assert!(redacted.contains("reads name-1 in ns-1") && redacted.contains(r#""pods","ns-1","name-1""#));
+}
+
+#[test]
+fn a_well_known_name_stays_whole_under_redaction() {
+    let log = trace(1.0, 3.0, "/api/v1/namespaces/kube-system/pods/kube", "kubelet", WEBHOOK);
+    assert!(export("export --format csv --redact", &log).contains(r#""kube-system","name-1""#));
 }
 
 #[test]
