@@ -63,29 +63,62 @@ impl Filter {
     fn enrich(&mut self, record: &Record<'_>, event_time: Option<Timestamp>, pass: Pass, out: &mut Vec<u8>) {
         for text in record.texts.iter().flatten().filter(|text| text.len() <= ENTRY_LIMIT) {
             let text = if record.has_returns { tidy(text) } else { Cow::Borrowed(trim(text)) };
-            let parts = Parts::of(&text);
-            let (options, zone_is_unknown) = self.options_for(record, &parts, event_time);
-            let entry = Entry::alone(parts, &options);
-            if !entry.is_recognised() {
-                continue;
+            let is_done = match text.as_bytes().first() {
+                Some(b'{') => self.add_json_entry(record, &text, event_time, pass, out),
+                _ => self.add_entry(record, Parts::of(&text), event_time, pass, out),
+            };
+            if is_done {
+                return;
             }
-            if pass == Pass::All || entry.trace().is_some() || entry.severity() > Some(Severity::Info) {
-                record.write_unclosed(out);
-                record.write_free_key(r#","klog":"#, out);
-                entry.write_json(out);
-                if zone_is_unknown {
-                    record.write_free_key(r#","klog_warning":"#, out);
-                    json::string(out, "klog_tz names no known time zone and was ignored");
-                }
-                out.push(b'}');
-            }
-            return;
         }
         record.write_unclosed(out);
         out.push(b'}');
     }
 
+    /// Kept out of line, so that klog text pays nothing for it, in time or in Fluent Bit's small stack.
+    #[cold]
+    #[inline(never)]
+    fn add_json_entry(
+        &mut self,
+        record: &Record<'_>,
+        text: &str,
+        event_time: Option<Timestamp>,
+        pass: Pass,
+        out: &mut Vec<u8>,
+    ) -> bool {
+        self.add_entry(record, Parts::of_any_form(text, &mut String::new()), event_time, pass, out)
+    }
+
+    /// `false` when `parts` are no entry.
+    #[inline(always)]
+    fn add_entry(
+        &mut self,
+        record: &Record<'_>,
+        parts: Parts<'_>,
+        event_time: Option<Timestamp>,
+        pass: Pass,
+        out: &mut Vec<u8>,
+    ) -> bool {
+        let (options, zone_is_unknown) = self.options_for(record, &parts, event_time);
+        let entry = Entry::alone(parts, &options);
+        if !entry.is_recognised() {
+            return false;
+        }
+        if pass == Pass::All || entry.trace().is_some() || entry.severity() > Some(Severity::Info) {
+            record.write_unclosed(out);
+            record.write_free_key(r#","klog":"#, out);
+            entry.write_json(out);
+            if zone_is_unknown {
+                record.write_free_key(r#","klog_warning":"#, out);
+                json::string(out, "klog_tz names no known time zone and was ignored");
+            }
+            out.push(b'}');
+        }
+        true
+    }
+
     /// Also says whether the record names a zone that does not exist.
+    #[inline(never)]
     fn options_for(
         &mut self,
         record: &Record<'_>,

@@ -12,12 +12,6 @@ const SLICES = 44 + 51 + 34;
 const printed = (...args) => execFileSync("target/release/klogscope", [...args, "assets/sample.log"], { encoding: "utf8", stdio: "pipe" });
 const written = (format, ...args) => printed("export", "--format", format, ...args);
 
-/** Stacks that begin alike share their first frames. */
-function framesIn(folded) {
-  const stacks = folded.trim().split("\n").map((line) => line.replace(/ \d+$/, "").split(";"));
-  return new Set(stacks.flatMap((stack) => stack.map((_, depth) => stack.slice(0, depth + 1).join(";")))).size;
-}
-
 function saved(name, content) {
   writeFileSync(test.info().outputPath(name), content);
   return test.info().outputPath(name);
@@ -86,7 +80,9 @@ for (const format of ["chrome", "folded"]) {
     await page.getByText("Export").click();
     const { profiles } = JSON.parse((await (await (await download).createReadStream()).toArray()).join(""));
     const opened = profiles.flatMap((profile) => profile.events.filter((event) => event.type === "O"));
-    expect([opened.length, complaints]).toEqual([format === "chrome" ? SLICES : framesIn(written(format)), []]);
+    if (format === "chrome") expect(opened).toHaveLength(SLICES);
+    else expect(profiles[0].endValue).toBe(written(format).match(/\d+$/gm).reduce((sum, micros) => sum + Number(micros), 0));
+    expect(complaints).toEqual([]);
   });
 }
 

@@ -54,6 +54,17 @@ test("the flame graph merges requests, and a click zooms to a frame", async ({ p
   await expect(page.getByRole("tooltip")).toContainText("GET pods: 2.00 s, 25% of all");
 });
 
+test("another view starts at its top", async ({ page, viewer }) => {
+  await viewer.open(SAMPLE);
+  await viewer.showTab("Waterfall");
+  const scroller = page.getByRole("tabpanel").locator(".scroller");
+  await scroller.hover();
+  await page.mouse.wheel(0, 900);
+  await expect(scroller).not.toHaveJSProperty("scrollTop", 0);
+  await viewer.showTab("Flame");
+  await expect(scroller).toHaveJSProperty("scrollTop", 0);
+});
+
 test("repeats fold, and the rare error comes first", async ({ page, viewer }) => {
   const adding = Array.from({ length: 57 }, (_, n) => line(`Adding GroupVersion group${n}.k8s.io v1 to ResourceManager`));
   await viewer.open(adding.join("") + line("Disk on fire").replace("I", "E"));

@@ -25,6 +25,7 @@ pub(super) fn listen(state: State, search_box: NodeRef<Input>) {
             || event.meta_key()
             || event.alt_key()
             || comes_from(&event, "dialog[open], form")
+            || matches!(document().query_selector(":popover-open"), Ok(Some(_)))
             || event.default_prevented();
         let Some(search_box) = search_box.get_untracked().filter(|_| !is_elsewhere) else { return };
         let (step, query) = (|rows| state.step(rows), state.query);

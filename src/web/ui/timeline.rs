@@ -79,10 +79,10 @@ fn Canvas(state: State, collapsed: RwSignal<Vec<GroupKey>>) -> impl IntoView {
     });
     let arrangement = Memo::new(move |_| (state.view.get(), state.grouping.get(), state.focus.get()));
     Effect::new(move || {
-        arrangement.track();
+        let (view, ..) = arrangement.get();
         scroll.move_to(0.0);
         // A late picture of the view before must not scroll one that has no rows.
-        let has_rows = matches!(state.view.get_untracked(), View::Swimlane | View::Waterfall);
+        let has_rows = matches!(view, View::Swimlane | View::Waterfall);
         state.keep.set(state.selected.get_untracked().filter(|_| has_rows).map(Keep::InSight));
     });
     view! {
