@@ -10,9 +10,9 @@ const LATEST: i64 = 2_567_655 * DAY;
 /// What a log cannot say about itself.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    zone: Option<Zone>,
+    pub(crate) zone: Option<Zone>,
     pub(crate) year: Option<i16>,
-    now: Option<Timestamp>,
+    pub(crate) now: Option<Timestamp>,
     earlier_offset: Option<i64>,
     pub(crate) name: String,
     /// By file.

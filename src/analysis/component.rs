@@ -247,15 +247,36 @@ const TELLING_LEN: usize = 160;
 
 /// The words with which a message opens count before any further in.
 fn of_message(message: &str) -> Option<Component> {
-    let start = &message[..message.floor_char_boundary(TELLING_LEN)];
-    let initial = start.as_bytes().first();
-    let opening = TELLING_WORDS.iter().find(|(word, _)| {
-        word.as_bytes().first() == initial && scan::starts_with(start.as_bytes(), word.as_bytes())
-    });
-    opening
-        .or_else(|| TELLING_WORDS.iter().find(|(word, _)| scan::contains(start, word)))
-        .map(|&(_, component)| component)
+    let start = &message.as_bytes()[..message.len().min(TELLING_LEN)];
+    let mut best = TELLING_WORDS.len();
+    for (at, pair) in start.windows(2).enumerate() {
+        let mut candidates = WORDS_BY_BYTE[0][usize::from(pair[0])] & WORDS_BY_BYTE[1][usize::from(pair[1])];
+        while candidates != 0 {
+            let word = candidates.trailing_zeros() as usize;
+            candidates &= candidates - 1;
+            if word < best && scan::starts_with(&start[at..], TELLING_WORDS[word].0.as_bytes()) {
+                // The word that opens a message outranks all.
+                if at == 0 {
+                    return Some(TELLING_WORDS[word].1);
+                }
+                best = word;
+            }
+        }
+    }
+    TELLING_WORDS.get(best).map(|&(_, component)| component)
 }
+
+/// A bit for each telling word, by its first byte and by its second, so that one pass finds them all.
+static WORDS_BY_BYTE: [[u64; 256]; 2] = {
+    let (mut table, mut word) = ([[0; 256]; 2], 0);
+    while word < TELLING_WORDS.len() {
+        let bytes = TELLING_WORDS[word].0.as_bytes();
+        table[0][bytes[0] as usize] |= 1 << word;
+        table[1][bytes[1] as usize] |= 1 << word;
+        word += 1;
+    }
+    table
+};
 
 /// The likeliest owner of a file name that several packages use.
 fn of_shared_file(stem: &str) -> Option<Component> {

@@ -30,13 +30,15 @@ pub(crate) enum Pass {
 pub(crate) struct Filter {
     /// For records that name no zone.
     defaults: Options,
+    /// Those of the record in hand. Only their zone and time are set anew, which is cheaper than a copy.
+    options: Options,
     named_zone: NamedZone,
 }
 
 impl Filter {
     #[cfg(feature = "cli")]
     pub(crate) fn new(defaults: Options) -> Self {
-        Self { defaults, ..Self::default() }
+        Self { options: defaults.clone(), defaults, ..Self::default() }
     }
 
     /// Appends exactly one JSON object to `out`, or nothing when the record is dropped. Input that
@@ -99,8 +101,8 @@ impl Filter {
         pass: Pass,
         out: &mut Vec<u8>,
     ) -> bool {
-        let (options, zone_is_unknown) = self.options_for(record, &parts, event_time);
-        let entry = Entry::alone(parts, &options);
+        let zone_is_unknown = self.set_options(record, &parts, event_time);
+        let entry = Entry::alone(parts, &self.options);
         if !entry.is_recognised() {
             return false;
         }
@@ -117,26 +119,17 @@ impl Filter {
         true
     }
 
-    /// Also says whether the record names a zone that does not exist.
+    /// Returns whether the record names a zone that does not exist.
     #[inline(never)]
-    fn options_for(
-        &mut self,
-        record: &Record<'_>,
-        parts: &Parts<'_>,
-        event_time: Option<Timestamp>,
-    ) -> (Options, bool) {
+    fn set_options(&mut self, record: &Record<'_>, parts: &Parts<'_>, event_time: Option<Timestamp>) -> bool {
         let stamped = record.container_time.as_deref().and_then(zone::rfc3339);
         let named = record.zone.as_deref().map(|name| self.named_zone.get(name));
         let zone_is_unknown = matches!(named, Some(None));
 
-        let mut options = self.defaults.clone();
-        if let Some(zone) = named.flatten().or_else(|| zone::from_container_time(parts, stamped?)) {
-            options = options.zone(zone);
-        }
+        let zone = named.flatten().or_else(|| zone::from_container_time(parts, stamped?));
         let other_time = || record.other_time.as_deref().and_then(zone::rfc3339);
-        if let Some(now) = event_time.or(stamped).or_else(other_time) {
-            options = options.now(now);
-        }
-        (options, zone_is_unknown)
+        self.options.zone = zone.or_else(|| self.defaults.zone.clone());
+        self.options.now = event_time.or(stamped).or_else(other_time).or(self.defaults.now);
+        zone_is_unknown
     }
 }

@@ -136,10 +136,10 @@ impl<'a> Entry<'a> {
         }
         let logged = block.as_ref().and_then(Block::local_end);
         let outer = if form == Form::Unknown { wrapped.or(written) } else { written.or(wrapped) };
-        let utc = [written, wrapped]
-            .into_iter()
-            .flatten()
-            .find_map(|time| if let Written::Utc(utc) = time { Some(utc) } else { None });
+        let utc = match (written, wrapped) {
+            (Some(Written::Utc(utc)), _) | (_, Some(Written::Utc(utc))) => Some(utc),
+            _ => None,
+        };
         let lead = utc.and_then(|utc| match &header {
             Some(header) => clock_lead(header.stamp.time_of_day, Some(header.stamp.day), utc),
             None => logged

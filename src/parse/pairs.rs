@@ -17,7 +17,7 @@ const USUAL_COUNT: usize = 16;
 /// start with a quote. Lines that follow the last pair stay in the message.
 pub(super) fn structured(body: &str) -> Option<(Cow<'_, str>, Vec<Field<'_>>)> {
     // Kubernetes 1.18 prints httplog's pairs with no message before them, and a colon after.
-    if body.starts_with("verb=\"") {
+    if matches!(body.as_bytes(), [b'v', rest @ ..] if rest.starts_with(b"erb=\"")) {
         let (fields, rest) = bare_pairs(body);
         return Some((
             Cow::Owned(format!("HTTP{}", rest.strip_prefix(':').unwrap_or(rest).trim_start_matches(' '))),

@@ -94,7 +94,11 @@ pub(crate) fn iso_date(input: &[u8]) -> Parsed<'_, i64> {
 /// `Mar` as 3.
 pub(super) fn month_name(input: &[u8]) -> Parsed<'_, u32> {
     take(3_usize)
-        .map_opt(|name: &[u8]| (1..).zip(MONTH_NAMES).find(|(_, month)| month.as_bytes() == name))
+        .map_opt(|name: &[u8]| {
+            (1..)
+                .zip(MONTH_NAMES)
+                .find(|(_, month)| month.as_bytes()[0] == name[0] && month.as_bytes() == name)
+        })
         .map(|(month, _)| month)
         .parse(input)
 }
