@@ -108,9 +108,14 @@ pub(super) fn of<'a>(entry: &Entry<'a>, message: &'a str) -> Option<Clue<'a>> {
             )
         }
         b'A' => {
-            match after("Adding GroupVersion ").and_then(|rest| rest.split_once(" to ")?.0.split_once(' ')) {
-                Some(("", version)) => named(GroupAdded, version),
-                Some((group, version)) => with(GroupAdded, format!("{group}/{version}").into(), "".into()),
+            // The core group has no name, and a flattened log has lost the space that stood for it.
+            match after("Adding GroupVersion ").and_then(|rest| rest.split_once(" to ")) {
+                Some((added, _)) => match added.trim_start().split_once(' ') {
+                    Some((group, version)) => {
+                        with(GroupAdded, format!("{group}/{version}").into(), "".into())
+                    }
+                    None => named(GroupAdded, added.trim_start()),
+                },
                 None => named(
                     GroupDisabled,
                     word_after(message, "API group ").filter(|_| message.contains("is not enabled"))?,

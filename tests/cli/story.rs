@@ -40,6 +40,14 @@ fn a_cache_sync_that_never_ends_is_shown_in_old_and_new_wording() {
 }
 
 #[test]
+fn a_flattened_log_tells_the_same_start() {
+    let flat = Vec::from_iter(SAMPLE.split_whitespace()).join(" ");
+    let [whole, flat] = [SAMPLE, &flat].map(|log| object(&["startup", "--json"], log));
+    assert!(flat["starts"][0]["groups_added"].as_array().unwrap().contains(&json!("v1")));
+    assert_eq!(flat, whole);
+}
+
+#[test]
 fn a_comparison_shows_what_only_one_run_has() {
     let other = SAMPLE.replace("Adding GroupVersion example.com v1 ", "Adding GroupVersion example.org v1 ")
         + &line('E', 1.0, "a", "novel trouble").replace("0304", "1225");
