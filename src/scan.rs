@@ -156,15 +156,33 @@ pub(crate) const fn alphanumeric_and(mut others: &[u8]) -> [bool; 256] {
     table
 }
 
-/// For a prefix of 8 to 24 bytes this compares words, where `starts_with` would loop over bytes.
+/// Compares words, where the standard one would call a function, which in wasm loops over bytes.
 #[inline]
 pub(crate) fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
     let Some(start) = text.get(..prefix.len()) else { return false };
-    if HAS_SIMD || !(8..=24).contains(&prefix.len()) {
-        return start == prefix;
-    }
     let same_word = |at: usize| start[at..].first_chunk::<8>() == prefix[at..].first_chunk();
-    same_word(0) && same_word(prefix.len() / 2 - 4) && same_word(prefix.len() - 8)
+    match prefix.len() {
+        len @ 8..=24 => same_word(0) && same_word(len / 2 - 4) && same_word(len - 8),
+        len @ 25.. if HAS_SIMD => (0..len / 8).all(|word| same_word(8 * word)) && same_word(len - 8),
+        4..8 if HAS_SIMD => {
+            start.first_chunk::<4>() == prefix.first_chunk() && start.last_chunk::<4>() == prefix.last_chunk()
+        }
+        _ => start == prefix,
+    }
+}
+
+/// How many of the first sixteen bytes are ASCII letters, digits, `-` or `_` before any other. `None`
+/// for a shorter text, or without SIMD.
+#[inline(always)]
+pub(crate) fn word_len(text: &[u8]) -> Option<usize> {
+    let bytes = text.first_chunk().filter(|_| HAS_SIMD)?;
+    let lanes = u8x16::from_array(*bytes);
+    let is_within = |lanes: u8x16, first: u8, last: u8| {
+        (lanes - u8x16::splat(first)).saturating_sub(u8x16::splat(last - first)).simd_eq(u8x16::splat(0))
+    };
+    let is_alphanumeric = is_within(lanes | u8x16::splat(0x20), b'a', b'z') | is_within(lanes, b'0', b'9');
+    let is_joiner = lanes.simd_eq(u8x16::splat(b'-')) | lanes.simd_eq(u8x16::splat(b'_'));
+    Some((is_alphanumeric | is_joiner).to_bitmask().trailing_ones() as usize)
 }
 
 /// For a `text` of a line or so, where setting up `str::contains` would cost more than the search.
@@ -207,6 +225,28 @@ fn position(text: &[u8], word: &[u8]) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_prefix_of_any_length_is_compared_whole() {
+        let text = [b'a'; 50];
+        for len in 0..=text.len() {
+            assert!(starts_with(&text, &text[..len]) && !starts_with(&text[..len], &[b'a'; 51]));
+            for at in 0..len {
+                let mut other = text;
+                other[at] = b'b';
+                assert!(!starts_with(&text, &other[..len]), "{at} of {len}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_word_ends_at_the_first_other_byte() {
+        for byte in 0..=u8::MAX {
+            let text = [b"aZ09-_", &[byte][..], b"bcdefghij"].concat();
+            let is_in_word = alphanumeric_and(b"-_")[usize::from(byte)];
+            assert_eq!(word_len(&text), Some(if is_in_word { 16 } else { 6 }), "{byte}");
+        }
+    }
 
     #[test]
     fn the_word_search_finds_the_first_match_at_every_place() {

@@ -114,11 +114,13 @@ pub(crate) fn date(time: i64) -> String {
 }
 
 /// At most `limit` bytes of `text`, with `…` when some are missing.
+#[inline]
 pub(crate) fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
-    if text.len() <= limit {
-        return Cow::Borrowed(text);
-    }
-    Cow::Owned(format!("{}…", &text[..text.floor_char_boundary(limit)]))
+    if text.len() <= limit { Cow::Borrowed(text) } else { Cow::Owned(cut(text, limit)) }
+}
+
+fn cut(text: &str, limit: usize) -> String {
+    [&text[..text.floor_char_boundary(limit)], "…"].concat()
 }
 
 /// Log text and file names can hold escape codes; this spells them out.

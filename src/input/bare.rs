@@ -51,7 +51,8 @@ pub(crate) fn entries(mut rest: &str) -> impl Iterator<Item = BareEntry<'_>> {
         }
         let body = header.as_ref().map_or(&[][..], |header| &bytes[header.len..len]);
         if let Some(marker) = marker_len(body).map(|len| &body[..len]) {
-            while let Some(line) = bytes[len..].strip_prefix(marker)
+            while scan::starts_with(&bytes[len..], marker)
+                && let line = &bytes[len + marker.len()..]
                 && !line.starts_with(b" \"")
                 && !bytes[..len].trim_ascii_end().ends_with(b"] END")
             {

@@ -7,11 +7,13 @@ use string_interner::backend::StringBackend;
 use string_interner::symbol::SymbolU32;
 use string_interner::{StringInterner, Symbol};
 
+use crate::scan;
 use crate::wording::shortened;
 
 /// Names are for labels; the whole text is always read back from the log.
 const LONGEST_NAME: usize = 240;
 const LONGEST_LIST: usize = 4096;
+const RECENT: usize = 1024;
 
 pub(crate) type Name = SymbolU32;
 
@@ -25,26 +27,92 @@ pub(crate) struct Names {
     masks: OnceLock<Vec<String>>,
     #[serde(skip)]
     is_masked: AtomicBool,
+    #[serde(skip)]
+    recent: Recent,
+}
+
+/// Most names come again and again, and this finds them at a fraction of the cost of the interner.
+#[derive(Debug)]
+struct Recent(Box<[Option<(Outline, Name)>; RECENT]>);
+
+impl Default for Recent {
+    fn default() -> Self {
+        Self(Box::new([None; RECENT]))
+    }
+}
+
+/// A text's length, and its first and last bytes. Up to [`Outline::WHOLE`] bytes, that is all of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Outline {
+    head: u64,
+    tail: u64,
+    len: u32,
+}
+
+impl Outline {
+    const WHOLE: usize = 16;
+
+    #[inline(always)]
+    fn of(text: &[u8]) -> Self {
+        let (head, tail) =
+            match (text.first_chunk().zip(text.last_chunk()), text.first_chunk().zip(text.last_chunk())) {
+                (Some((&head, &tail)), _) => (u64::from_le_bytes(head), u64::from_le_bytes(tail)),
+                (_, Some((&head, &tail))) => {
+                    (u32::from_le_bytes(head).into(), u32::from_le_bytes(tail).into())
+                }
+                _ => (text.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0),
+            };
+        Self { head, tail, len: text.len() as u32 }
+    }
+
+    #[inline(always)]
+    fn slot(self) -> usize {
+        const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+        let mixed =
+            ((self.head.wrapping_mul(SPREAD) ^ self.tail).wrapping_add(self.len.into())).wrapping_mul(SPREAD);
+        (mixed >> (u64::BITS - RECENT.ilog2())) as usize
+    }
 }
 
 impl Names {
+    #[inline]
     pub(super) fn intern(&mut self, text: &str) -> Name {
         if text.len() <= LONGEST_NAME { self.add(text) } else { self.add(&shortened(text, LONGEST_NAME)) }
     }
 
     /// For text that is taken apart again, such as the admission plugins.
+    #[inline]
     pub(super) fn intern_list(&mut self, text: &str) -> Name {
         self.add(&shortened(text, LONGEST_LIST))
     }
 
     /// Adds all of `other`, and returns what each of its names is here.
     pub(super) fn append(&mut self, other: &Self) -> impl Fn(Name) -> Name + use<> {
-        let names = Vec::from_iter(other.all().map(|text| self.add(text)));
+        let names = Vec::from_iter(other.all().map(|text| self.find_or_add(text)));
         move |name| names[name.to_usize()]
     }
 
-    #[inline]
     fn add(&mut self, text: &str) -> Name {
+        let outline = Outline::of(text.as_bytes());
+        let is_same = |name| {
+            self.interner
+                .resolve(name)
+                .is_some_and(|known| scan::starts_with(known.as_bytes(), text.as_bytes()))
+        };
+        match self.recent.0[outline.slot()] {
+            Some((known, name)) if known == outline && (text.len() <= Outline::WHOLE || is_same(name)) => {
+                name
+            }
+            _ => {
+                let name = self.find_or_add(text);
+                self.recent.0[outline.slot()] = Some((outline, name));
+                name
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn find_or_add(&mut self, text: &str) -> Name {
         let known = self.interner.len();
         let name = self.interner.get_or_intern(text);
         self.bytes += (self.interner.len() - known) * (text.len() + 16);
@@ -75,5 +143,23 @@ impl Names {
     /// Roughly the memory in use.
     pub(super) fn bytes(&self) -> usize {
         self.bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Names;
+
+    #[test]
+    fn names_that_differ_in_any_one_byte_stay_apart() {
+        let mut names = Names::default();
+        for len in 0..70 {
+            for at in 0..=len {
+                let text = String::from_iter((0..len).map(|place| if place == at { 'b' } else { 'a' }));
+                let name = names.intern(&text);
+                assert_eq!((names.text(name), name), (&*text, names.interner.get(&text).unwrap()));
+                assert_eq!(names.intern(&text), name);
+            }
+        }
     }
 }

@@ -41,7 +41,10 @@ impl<'a> Iterator for Pairs<'a> {
             None => (KEYLESS, self.rest),
         };
         let is_agent = key == "user-agent" && std::mem::take(&mut self.agent_ends_at_verb);
-        let end = is_agent.then(|| last_verb(tail.as_bytes())).flatten().or_else(|| value_end(key, tail));
+        let end = match is_agent.then(|| last_verb(tail.as_bytes())).flatten() {
+            None => value_end(key, tail),
+            end => end,
+        };
         let value;
         (value, self.rest, self.next_key) = match end {
             Some((comma, key_len)) => (&tail[..comma], &tail[comma + 1..], Some(key_len)),
@@ -72,8 +75,14 @@ fn last_verb(text: &[u8]) -> Option<(usize, usize)> {
 fn key_len(text: &[u8]) -> Option<usize> {
     let ends_key = |byte: &u8| !IN_KEY[usize::from(*byte)];
     // Over a fixed length the loop is unrolled, which halves its cost in an interpreter.
-    let usual = text.first_chunk::<USUAL_KEY>().and_then(|start| start.iter().position(ends_key));
-    let len = usual.or_else(|| text.iter().take(LONGEST_KEY).position(ends_key))?;
+    let usual = match scan::word_len(text) {
+        Some(len) => Some(len).filter(|&len| len < 16),
+        None => text.first_chunk::<USUAL_KEY>().and_then(|start| start.iter().position(ends_key)),
+    };
+    let len = match usual {
+        Some(len) => len,
+        None => text.iter().take(LONGEST_KEY).position(ends_key)?,
+    };
     (text[len] == b':' && text[0].is_ascii_alphabetic()).then_some(len)
 }
 
