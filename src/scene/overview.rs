@@ -36,21 +36,24 @@ pub(crate) fn overview(
     let columns = columns(density, width);
     let highest =
         columns.iter().map(|column| column.waiting.iter().sum::<f32>()).fold(f32::MIN_POSITIVE, f32::max);
-    for column in &columns {
-        let total: f32 = column.waiting.iter().sum();
-        // The root keeps a lone slow request visible beside a pile-up.
-        let tall = ((total / highest).sqrt() * (floor - LABELS_HEIGHT)).max(2.0);
-        let mut y = floor;
-        for (spent, count) in Spent::ALL.into_iter().zip(column.waiting).filter(|&(_, count)| count > 0.0) {
-            let part = tall * count / total;
-            y -= part;
+    // A colour at a time, since changing it costs a canvas more than a small box does.
+    let mut tops = vec![floor; columns.len()];
+    for spent in Spent::ALL {
+        for (column, top) in
+            columns.iter().zip(&mut tops).filter(|(column, _)| column.waiting[spent as usize] > 0.0)
+        {
+            let total: f32 = column.waiting.iter().sum();
+            // The root keeps a lone slow request visible beside a pile-up.
+            let tall = ((total / highest).sqrt() * (floor - LABELS_HEIGHT)).max(2.0);
+            let part = tall * column.waiting[spent as usize] / total;
+            *top -= part;
             if part >= 0.5 {
-                frame.fill(Rect::new(column.x, y, COLUMN_WIDTH, part), Ink::Spent(spent));
+                frame.fill(Rect::new(column.x, *top, COLUMN_WIDTH, part), Ink::Spent(spent));
             }
         }
-        if column.entries[0] > 0 {
-            frame.fill(Rect::new(column.x, floor + 4.0, COLUMN_WIDTH, 3.0), Ink::Faint);
-        }
+    }
+    for column in columns.iter().filter(|column| column.entries[0] > 0) {
+        frame.fill_sliver(Rect::new(column.x, floor + 4.0, COLUMN_WIDTH, 3.0), Ink::Faint);
     }
     for (class, shape, ink) in
         [(1, Shape::Triangle as fn(Rect, Ink) -> Shape, Ink::Warning), (2, Shape::Diamond, Ink::Error)]

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::opener::{Intent, Opener};
+use super::pace::counting_up;
 use super::state::{Follow, State};
 use crate::story::compare::Comparison;
 use crate::story::document::{Block, Document, Line, Table};
@@ -61,7 +62,8 @@ fn blocks(state: State, blocks: Vec<Block>) -> impl IntoView {
         .into_any(),
     }
     };
-    blocks.into_iter().map(block).collect_view()
+    let (count, shown) = (blocks.len(), counting_up(blocks.len(), 24, 30));
+    view! { <For each=move || 0..shown.get().min(count) key=|&at| at children=move |at| block(blocks[at].clone()) /> }
 }
 
 fn line(state: State, Line { cells, entry, spans }: Line) -> impl IntoView {

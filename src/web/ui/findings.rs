@@ -1,11 +1,11 @@
 //! The side panel: why it was slow, worst first.
 
-use gloo::timers::callback::Timeout;
 use leptos::html::{Div, Li};
 use leptos::prelude::*;
 use web_sys::{ScrollIntoViewOptions, ScrollLogicalPosition};
 
 use super::export::Exporter;
+use super::pace::counting_up;
 use super::state::{Follow, State};
 use crate::export::selection::Format;
 use crate::findings::{Account, Evidence};
@@ -48,15 +48,9 @@ pub(super) fn Findings(state: State, nothing_found: String) -> impl IntoView {
     }
 }
 
-/// A few at a time, since laying out all at once would hold up the page.
 #[component]
 fn Cards(state: State, findings: Vec<(u32, Account)>) -> impl IntoView {
-    const AT_ONCE: usize = 8;
-    let (count, shown, next) = (findings.len(), RwSignal::new(AT_ONCE), StoredValue::new_local(None));
-    Effect::new(move || {
-        let more = move || shown.update(|shown| *shown += AT_ONCE);
-        next.set_value((shown.get() < count).then(|| Timeout::new(50, more)));
-    });
+    let shown = counting_up(findings.len(), 8, 50);
     let first = move || Vec::from_iter(findings.iter().take(shown.get()).cloned());
     view! { <For each=first key=|(rank, _)| *rank children=move |(rank, finding)| view! { <Card state rank finding /> } /> }
 }

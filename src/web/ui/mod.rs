@@ -19,6 +19,7 @@ mod log_list;
 mod motion;
 mod opener;
 mod overview;
+mod pace;
 mod painter;
 mod preference;
 mod progress;

@@ -10,6 +10,7 @@ use super::findings::Findings;
 use super::log_list::LogList;
 use super::opener::{OpenLog, Opener};
 use super::overview::Overview;
+use super::pace::counting_up;
 use super::query_box::QueryBox;
 use super::splitter::{Edge, Splitter};
 use super::state::State;
@@ -33,17 +34,26 @@ pub(super) fn Viewer(log: OpenLog, opener: Opener, tools: NodeRef<Div>) -> impl 
     let in_top_bar = tools
         .get_untracked()
         .map(|tools| view! { <Portal mount=tools><QueryBox state input /><ExportMenu exporter /></Portal> });
+    // A browser compiles each pane's code as it first runs, which is too slow for all in one task.
+    let (stage, overall) = (counting_up(5, 1, 0), StoredValue::new(overall));
+    let is_due = move |pane: usize| move || stage.get() > pane;
     view! {
         {in_top_bar}
-        <main class="viewer">
-            <Overview state />
-            <Findings state nothing_found=overall.nothing_found.clone() />
-            <Splitter pane="findings" edge=Edge::Right />
-            <Timeline state opener />
-            <DetailsPane state opener overall />
-            <Splitter pane="details" edge=Edge::Left />
-            <LogList state entries />
-            <Splitter pane="log" edge=Edge::Top />
+        <main class="viewer" class:filling=move || !is_due(4)()>
+            <Show when=is_due(2)>
+                <Overview state />
+                <Findings state nothing_found=overall.with_value(|overall| overall.nothing_found.clone()) />
+                <Splitter pane="findings" edge=Edge::Right />
+            </Show>
+            <Show when=is_due(1)><Timeline state opener /></Show>
+            <Show when=is_due(3)>
+                <DetailsPane state opener overall=overall.get_value() />
+                <Splitter pane="details" edge=Edge::Left />
+            </Show>
+            <Show when=is_due(4)>
+                <LogList state entries />
+                <Splitter pane="log" edge=Edge::Top />
+            </Show>
         </main>
     }
 }
