@@ -9,6 +9,12 @@ const USUAL_MOVES: usize = 12;
 pub(crate) trait Sort<T> {
     /// Equal items keep their order. `key` is called at each comparison.
     fn order_by<K: Ord>(&mut self, key: impl Fn(&T) -> K);
+
+    /// The same for a long list, where looking up a key at each comparison would cost the most.
+    fn order_by_number(&mut self, key: impl Fn(&T) -> i64);
+
+    /// Brings the item at `places[n]` to place `n`.
+    fn arrange(&mut self, places: Vec<u32>);
 }
 
 impl<T> Sort<T> for [T] {
@@ -16,6 +22,16 @@ impl<T> Sort<T> for [T] {
         if self.len() > 1 {
             sort(self.len(), &mut Keyed(self, key));
         }
+    }
+
+    fn order_by_number(&mut self, key: impl Fn(&T) -> i64) {
+        if !self.is_sorted_by_key(&key) {
+            self.arrange(order_of(self.len(), &|at| key(&self[at])));
+        }
+    }
+
+    fn arrange(&mut self, places: Vec<u32>) {
+        follow_cycles(places, &mut |a, b| self.swap(a, b));
     }
 }
 
@@ -59,13 +75,32 @@ fn sort(len: usize, list: &mut dyn List) {
         if moves > USUAL_MOVES * next {
             let mut places = Vec::from_iter(0..len as u32);
             places.sort_by(|&a, &b| list.compare(a as usize, b as usize));
-            return arrange(places, list);
+            return follow_cycles(places, &mut |a, b| list.swap(a, b));
         }
     }
 }
 
-/// Brings the item at `places[n]` to place `n`, one cycle at a time.
-fn arrange(mut places: Vec<u32>, list: &mut dyn List) {
+/// The places below `len`, in the order of their keys.
+#[inline(never)]
+#[expect(clippy::disallowed_methods, reason = "this is the one copy for numbers")]
+fn order_of(len: usize, key: &dyn Fn(usize) -> i64) -> Vec<u32> {
+    let (mut keyed, mut moves) = (Vec::with_capacity(len), 0);
+    for next in 0..len {
+        let (item, mut at) = ((key(next), next as u32), next);
+        keyed.push(item);
+        while moves <= USUAL_MOVES * next && at > 0 && keyed[at - 1].0 > item.0 {
+            (keyed[at], at, moves) = (keyed[at - 1], at - 1, moves + 1);
+        }
+        keyed[at] = item;
+        moves = if moves > USUAL_MOVES * next { usize::MAX } else { moves };
+    }
+    if moves == usize::MAX {
+        keyed.sort_by_key(|&(key, _)| key);
+    }
+    keyed.iter().map(|&(_, place)| place).collect()
+}
+
+fn follow_cycles(mut places: Vec<u32>, swap: &mut dyn FnMut(usize, usize)) {
     for start in 0..places.len() {
         let mut at = start;
         loop {
@@ -73,7 +108,7 @@ fn arrange(mut places: Vec<u32>, list: &mut dyn List) {
             if from == start {
                 break;
             }
-            list.swap(at, from);
+            swap(at, from);
             at = from;
         }
     }
@@ -92,9 +127,12 @@ mod tests {
         fn sorts_by_key_and_keeps_the_order_of_equals(keys in prop::collection::vec(0..40_u8, 0..400)) {
             let mut ours = Vec::from_iter(keys.into_iter().zip(0..));
             let mut expected: Vec<(u8, u32)> = ours.clone();
+            let mut by_number = ours.clone();
             ours.order_by(|&(key, _)| key);
+            by_number.order_by_number(|&(key, _)| i64::from(key) - 20);
             expected.sort_unstable();
-            prop_assert_eq!(ours, expected);
+            prop_assert_eq!(&ours, &expected);
+            prop_assert_eq!(&by_number, &expected);
         }
     }
 }

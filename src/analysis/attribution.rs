@@ -7,7 +7,7 @@ use crate::parse::trace::{Child, ChildKind, Trace};
 use crate::sort::Sort;
 
 /// Where a stretch of a request's time went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Spent {
     Storage,
     Webhook,

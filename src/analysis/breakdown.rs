@@ -36,8 +36,13 @@ impl Spent {
 pub(crate) struct Breakdown([i64; Spent::ALL.len()]);
 
 impl Breakdown {
+    #[inline(always)]
     pub(crate) fn add(&mut self, spent: Spent, micros: i64) {
         self.0[spent as usize] = self.0[spent as usize].saturating_add(micros);
+    }
+
+    pub(crate) fn add_all(&mut self, other: Self) {
+        Spent::ALL.into_iter().for_each(|spent| self.add(spent, other.of(spent)));
     }
 
     pub(crate) fn total(self) -> i64 {

@@ -24,7 +24,7 @@ pub(crate) enum Seen {
 
 /// A set of [`Seen`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Sources(u8);
+pub(crate) struct Sources(pub(crate) u8);
 
 impl Sources {
     pub(crate) fn with(self, seen: Seen) -> Self {

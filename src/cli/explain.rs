@@ -47,6 +47,8 @@ pub(super) fn print_findings(
     };
     in_order(batches.len(), word, |_, text| out.write_all(&text))?;
     out.write_all(if as_json { b"]}\n" } else { b"" })?;
+    // The process ends next, which frees them at once.
+    std::mem::forget((findings, selected.store));
     Ok(outcome)
 }
 

@@ -9,6 +9,7 @@ use super::select::Selected;
 use crate::Options;
 use crate::export::selection::{Format, Order, export};
 use crate::findings::findings;
+use crate::index::Ranking;
 use crate::query::Query;
 use crate::scene::{View, Viewport, Window};
 
@@ -37,7 +38,7 @@ pub(super) fn run(
     let order = Order { format, viewport, is_dark: false, is_redacted: output.redact, finding: None };
     let write = |out: &mut dyn Write| {
         let mut out = BufWriter::new(out);
-        export(store, &findings(store), matches, &order, &mut out).and_then(|()| out.flush())
+        export(store, &Ranking::of(findings(store)), matches, &order, &mut out).and_then(|()| out.flush())
     };
     match output.path.as_deref().filter(|&path| path != Path::new("-")) {
         Some(path) => std::fs::File::create(path)

@@ -58,7 +58,9 @@ impl Selected {
     pub(super) fn findings(&self) -> Vec<Finding> {
         let mut findings = findings(&self.store);
         let is_involved = self.matches.involvement(&self.store);
-        findings.retain(|finding| finding.members.iter().any(|&entry| is_involved(entry)));
+        if let Matches::Only(_) = self.matches {
+            findings.retain(|finding| finding.members.iter().any(|&entry| is_involved(entry)));
+        }
         findings
     }
 

@@ -45,17 +45,9 @@ pub(super) fn read(
         Sheet::read(bytes, offset_of(slice), SLICE_LEN, guess)
     };
     in_order((len.saturating_sub(first) / SLICE_LEN as u64) as usize, read_sheet, |slice, sheet| {
-        match sheet.filter(|sheet| sheet.slice.range.start >= reached) {
-            Some(sheet) => {
-                let range = sheet.slice.range.clone();
-                reached = feed_to(range.start, reached, parser, store)?;
-                if reached == range.start {
-                    parser.come_to_slice(&mut |entry| store.entry(entry));
-                    reached = if store.add_sheet(sheet, parser, 0) { range.end } else { reached };
-                }
-            }
-            None => reached = feed_to(offset_of(slice + 1), reached, parser, store)?,
-        }
+        reached =
+            feed_to(Sheet::due_at(sheet.as_ref(), reached, offset_of(slice + 1)), reached, parser, store)?;
+        reached = store.add_sheet(sheet, parser, reached, 0, &mut |store, entry| store.entry(entry));
         *guess() = parser.guess();
         progress.set_position(reached);
         Ok::<_, Failure>(())

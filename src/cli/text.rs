@@ -54,8 +54,8 @@ pub(super) fn write_finding(out: &mut String, finding: &Finding) {
 
 /// Why we think so, what to check next, and the evidence.
 pub(super) fn write_grounds(out: &mut String, store: &Store, finding: &Finding) {
-    wrap(out, "    Why:  ", "          ", &finding.detail);
-    wrap(out, "    Next: ", "          ", &finding.next_check);
+    wrap(out, "    Why:  ", "          ", &finding.advice.detail);
+    wrap(out, "    Next: ", "          ", &finding.advice.next_check);
     let mut line = String::with_capacity(2 * WIDTH);
     for entry in finding.cited(store) {
         line.clear();

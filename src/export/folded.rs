@@ -7,10 +7,7 @@ use crate::index::Stacks;
 use crate::wording::printable;
 
 pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let stacks = Stacks::build(
-        selection.store,
-        selection.index.requests_within(selection.store, selection.viewport.window),
-    );
+    let stacks = Stacks::build(selection.store, &selection.requests());
     for (at, frame) in stacks.0.iter().enumerate().filter(|(_, frame)| frame.own > 0) {
         let names = Vec::from_iter(stacks.path(at).into_iter().map(|name| printable(name).replace(';', ",")));
         writeln!(out, "{} {}", names.join(";"), frame.own)?;

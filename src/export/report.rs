@@ -8,7 +8,7 @@ use super::svg;
 use crate::analysis::attribution::Spent;
 use crate::analysis::breakdown::Breakdown;
 use crate::findings::{Account, episodes, nothing_found};
-use crate::index::{Index, Matches};
+use crate::index::{Index, Matches, Ranking};
 use crate::present::{FIGURES, GroupBy, Order, RequestTable, SLOW_ONLY};
 use crate::scene::{Scene, View, Viewport, Window};
 use crate::sort::Sort;
@@ -75,17 +75,17 @@ pub(super) fn write(selection: &Selection<'_>, is_redacted: bool, out: &mut dyn 
     write!(
         out,
         "<h2>Swimlane</h2><p class=\"legend\">Time went to {legend}</p>{}",
-        picture(selection, &selection.index, View::Swimlane, window, "s", SWIMLANE_BUDGET)
+        picture(selection, selection.index, View::Swimlane, window, "s", SWIMLANE_BUDGET)
     )?;
-    if selection.requests().next().is_some() {
+    if !selection.requests().is_empty() {
         write_waterfalls(selection, out)?;
         write!(
             out,
             "<h2>Flame graph</h2>{}",
-            picture(selection, &selection.index, View::Flame, window, "f", PICTURE_BUDGET)
+            picture(selection, selection.index, View::Flame, window, "f", PICTURE_BUDGET)
         )?;
         GroupBy::ALL.into_iter().try_for_each(|(by, _)| {
-            write_table(&RequestTable::new(store, selection.requests(), by, Order::default()), out)
+            write_table(&RequestTable::new(store, &selection.requests(), by, Order::default()), out)
         })?;
     }
     writeln!(out, "</main></html>")
@@ -146,8 +146,8 @@ fn picture(
 /// The worst requests of one moment share a picture, so that their steps can be made out.
 fn write_waterfalls(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
     let (store, bars) = (selection.store, &selection.store.bars);
-    let mut worst = Vec::from_iter(selection.requests());
-    worst.order_by(|&bar| -bars.duration(bar));
+    let mut worst = selection.requests();
+    worst.order_by_number(|&bar| -bars.duration(bar));
     worst.truncate(WORST_REQUESTS);
     let mut moments = Vec::from_iter(episodes(worst, 2 * SECOND, |_| (), |&bar| bars.time(bar)));
     moments.order_by(|moment| moment.iter().map(|&bar| -bars.duration(bar)).min());
@@ -159,7 +159,7 @@ fn write_waterfalls(selection: &Selection<'_>, out: &mut dyn Write) -> io::Resul
             moment.iter().map(|&bar| bars.end.get(bar)).max().unwrap_or_default(),
         ));
         let matches = Matches::of(store, moment.iter().map(|&bar| bars.entry.get(bar)).collect());
-        let index = Index::build(store, matches, selection.viewport.grouping, &[]);
+        let index = Index::new(store, matches, selection.viewport.grouping, &Ranking::of(Vec::new()));
         out.write_all(
             picture(selection, &index, View::Waterfall, window, &format!("w{at}"), PICTURE_BUDGET).as_bytes(),
         )?;

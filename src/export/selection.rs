@@ -1,14 +1,15 @@
 //! What is exported, and in which format.
 
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{chrome, csv, folded, jaeger, markdown, otlp, report, svg};
 use crate::findings::{Finding, findings};
-use crate::index::{Index, Matches};
+use crate::index::{Index, Matches, Ranking};
 use crate::scene::{Scene, Viewport};
-use crate::store::{BarId, BarKind, Store};
+use crate::store::{BarId, Store};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -45,7 +46,7 @@ pub(crate) struct Order {
 /// The part of a log that the window and the query leave.
 pub(super) struct Selection<'a> {
     pub(super) store: &'a Store,
-    pub(super) index: Index,
+    pub(super) index: &'a Index,
     pub(super) viewport: &'a Viewport,
     pub(super) findings: Vec<&'a Finding>,
 }
@@ -53,28 +54,28 @@ pub(super) struct Selection<'a> {
 impl Selection<'_> {
     /// Requests and traces, in start order. Watches and streams are left out.
     pub(super) fn work(&self) -> impl Iterator<Item = BarId> {
-        self.index.work_within(self.store, self.viewport.window)
+        self.index.work_within(self.store, self.viewport.window).into_iter()
     }
 
-    pub(super) fn requests(&self) -> impl Iterator<Item = BarId> {
-        self.work().filter(|&bar| self.store.bars.kind.get(bar) == BarKind::Request)
+    pub(super) fn requests(&self) -> Vec<BarId> {
+        self.index.requests_within(self.store, self.viewport.window)
     }
 }
 
 /// `known` are the store's findings.
 pub(crate) fn export(
     store: &Store,
-    known: &[Finding],
+    known: &Rc<Ranking>,
     matches: &Matches,
     order: &Order,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut write = |all: &[Finding]| {
+    let mut write = |all: &Rc<Ranking>| {
         let (index, viewport) =
-            (Index::build(store, matches.clone(), order.viewport.grouping, all), &order.viewport);
+            (Index::new(store, matches.clone(), order.viewport.grouping, all), &order.viewport);
         let in_window = |finding: &&Finding| viewport.window.overlaps((finding.start.0, finding.end.0));
         // Names play no part in a finding's time and kind, so those find it again under pseudonyms.
-        let wanted = order.finding.and_then(|rank| known.get(rank as usize));
+        let wanted = order.finding.and_then(|rank| known.all.get(rank as usize));
         let is_wanted = |finding: &&Finding| {
             wanted.is_none_or(|wanted| {
                 (wanted.kind, wanted.start, wanted.end) == (finding.kind, finding.start, finding.end)
@@ -82,13 +83,12 @@ pub(crate) fn export(
         };
         let findings = index
             .bands
-            .ranks
-            .iter()
-            .map(|&rank| &all[rank as usize])
+            .all()
+            .map(|band| band.finding)
             .filter(is_wanted)
             .filter(|finding| wanted.is_some() || in_window(finding))
             .collect();
-        let selection = Selection { store, index, viewport, findings };
+        let selection = Selection { store, index: &index, viewport, findings };
         match order.format {
             Format::Chrome => chrome::write(&selection, out),
             Format::Otlp => otlp::write(&selection, out),
@@ -96,11 +96,11 @@ pub(crate) fn export(
             Format::Folded => folded::write(&selection, out),
             Format::Csv => csv::write(&selection, out),
             Format::Svg => out.write_all(
-                svg::draw(&Scene::draw(store, &selection.index, viewport), order.is_dark, "").as_bytes(),
+                svg::draw(&Scene::draw(store, selection.index, viewport), order.is_dark, "").as_bytes(),
             ),
             Format::Markdown => markdown::write(&selection, out),
             Format::Report => report::write(&selection, order.is_redacted, out),
         }
     };
-    if order.is_redacted { store.redacted(|| write(&findings(store))) } else { write(known) }
+    if order.is_redacted { store.redacted(|| write(&Ranking::of(findings(store)))) } else { write(known) }
 }

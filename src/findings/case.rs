@@ -1,12 +1,14 @@
 //! What the rules have to go on, and what they have explained so far.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::finding::{Confidence, Finding, Kind};
+use super::episodes::{episodes, span};
+use super::finding::{Advice, Confidence, Finding, Kind};
 use crate::Timestamp;
 use crate::analysis::attribution::Spent;
 use crate::analysis::call::Seen;
@@ -46,8 +48,8 @@ pub(super) struct Report {
     pub(super) confidence: Confidence,
     pub(super) culprit: Option<String>,
     pub(super) title: String,
-    pub(super) detail: String,
-    pub(super) next_check: String,
+    pub(super) detail: Cow<'static, str>,
+    pub(super) next_check: Cow<'static, str>,
     /// Harm beyond its victims' waiting, in the same seconds.
     pub(super) harm: f64,
 }
@@ -67,13 +69,13 @@ pub(super) struct Case<'a> {
     is_claimed: Vec<bool>,
     pub(super) findings: Vec<Finding>,
     /// What many findings say alike is kept once.
-    phrases: HashSet<Arc<str>>,
+    advice: HashSet<Arc<Advice>>,
 }
 
 impl<'a> Case<'a> {
     pub(super) fn new(store: &'a Store) -> Self {
         let mut clues = Vec::from_iter(store.clues().filter(|clue| !matches!(clue.sign, Sign::Start(_))));
-        clues.order_by(|clue| store.time(clue.entry));
+        clues.order_by_number(|clue| store.time(clue.entry));
         let mut lives = lives(store);
         lives.order_by(|life| life.time.start);
         let mut case = Self {
@@ -85,7 +87,7 @@ impl<'a> Case<'a> {
             clues,
             is_claimed: vec![false; store.len() as usize],
             findings: Vec::new(),
-            phrases: HashSet::default(),
+            advice: HashSet::default(),
         };
         case.gather_waits();
         case
@@ -95,12 +97,10 @@ impl<'a> Case<'a> {
         let (store, bars) = (self.store, &self.store.bars);
         let is_own_storage_call = |bar| {
             bars.kind.get(bar) == BarKind::OwnWork
-                && is_storage(store.label(bar).action)
                 && bars.duration(bar) >= SLOW
+                && is_storage(store.label(bar).action)
         };
-        let slow = Vec::from_iter(
-            (0..bars.len()).filter(|&bar| bars.is_slow_request(bar) || is_own_storage_call(bar)),
-        );
+        let slow = bars.all(|bar| bars.is_slow_request(bar) || is_own_storage_call(bar));
         for &bar in &slow {
             if self.is_traced(bar) {
                 let (server, end) = (self.server_of(bar), bars.end.get(bar));
@@ -109,7 +109,7 @@ impl<'a> Case<'a> {
             }
         }
         self.waits = slow.into_iter().map(|bar| self.wait_of(bar)).collect();
-        self.waits.order_by(|wait| wait.end);
+        self.waits.order_by_number(|wait| wait.end);
     }
 
     #[inline(never)]
@@ -143,6 +143,7 @@ impl<'a> Case<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn is_traced(&self, bar: BarId) -> bool {
         self.store.bars.about.get(bar).sources.has(Seen::Trace)
             || self.store.bars.kind.get(bar) == BarKind::OwnWork
@@ -167,6 +168,7 @@ impl<'a> Case<'a> {
     }
 
     /// The server behind an entry. An audit log is taken for that of the only server there is.
+    #[inline]
     pub(super) fn server_behind(&self, entry: EntryId) -> ProcessId {
         let process = self.store.entries.process.get(entry);
         match self.store.processes.only_server {
@@ -200,6 +202,7 @@ impl<'a> Case<'a> {
         })
     }
 
+    #[inline]
     pub(super) fn is_claimed(&self, entry: EntryId) -> bool {
         self.is_claimed[entry as usize]
     }
@@ -218,8 +221,8 @@ impl<'a> Case<'a> {
     }
 
     /// Those that no rule has explained, in order of their ends.
-    pub(super) fn open_waits(&self) -> impl Iterator<Item = Wait> {
-        self.waits.iter().copied().filter(|wait| !self.is_claimed(wait.entry))
+    pub(super) fn open_waits(&self) -> impl Iterator<Item = &Wait> {
+        self.waits.iter().filter(|wait| !self.is_claimed(wait.entry))
     }
 
     /// The open waits that end in a span of time.
@@ -268,23 +271,19 @@ impl<'a> Case<'a> {
         });
         let failures = requests().filter(|wait| store.bars.about.get(wait.bar).has_failed()).count();
         let Report { kind, time, confidence, culprit, title, detail, next_check, harm } = report;
-        let mut shared = |text: String| match self.phrases.get(&*text) {
-            Some(known) => known.clone(),
-            None => {
-                let phrase = Arc::<str>::from(text);
-                self.phrases.insert(phrase.clone());
-                phrase
-            }
-        };
+        let advice = Advice { culprit, detail, next_check };
+        let advice = self.advice.get(&advice).cloned().unwrap_or_else(|| {
+            let advice = Arc::new(advice);
+            self.advice.insert(advice.clone());
+            advice
+        });
         self.findings.push(Finding {
             kind,
             start: Timestamp(time.start),
             end: Timestamp(time.end),
             title: title.into(),
             confidence,
-            culprit: culprit.map(&mut shared),
-            detail: shared(detail),
-            next_check: shared(next_check),
+            advice,
             waited_us,
             harm: kind.base_harm()
                 + harm
@@ -295,34 +294,6 @@ impl<'a> Case<'a> {
         });
         self.claim(lines.iter().copied());
     }
-}
-
-/// The runs of items that share a key and follow each other within `gap`, each in order of starts.
-pub(crate) fn episodes<T: Copy, K: Ord>(
-    mut items: Vec<T>,
-    gap: i64,
-    key: impl Fn(&T) -> K,
-    time: impl Fn(&T) -> Range<i64>,
-) -> impl Iterator<Item = Vec<T>> {
-    items.order_by(|item| (key(item), time(item).start));
-    let mut done = 0;
-    std::iter::from_fn(move || {
-        let (first, later) = items[done..].split_first()?;
-        let (own_key, mut reached) = (key(first), time(first).end);
-        let follows = |item: &&T| {
-            let (time, before) = (time(item), reached);
-            reached = reached.max(time.end);
-            time.start <= before + gap && key(item) == own_key
-        };
-        let episode = items[done..=done + later.iter().take_while(follows).count()].to_vec();
-        done += episode.len();
-        Some(episode)
-    })
-}
-
-/// From the earliest start to the latest end.
-pub(super) fn span(times: impl IntoIterator<Item = Range<i64>>) -> Range<i64> {
-    times.into_iter().reduce(|all, time| all.start.min(time.start)..all.end.max(time.end)).unwrap_or_default()
 }
 
 pub(super) fn entries_of(clues: &[StoredClue]) -> Vec<EntryId> {

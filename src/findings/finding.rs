@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -92,16 +94,32 @@ pub(crate) struct Finding {
     pub(crate) start: Timestamp,
     pub(crate) end: Timestamp,
     /// One sentence: what happened, for how long and to whom.
-    pub(crate) title: Arc<str>,
+    pub(crate) title: Box<str>,
     pub(crate) confidence: Confidence,
-    pub(crate) culprit: Option<Arc<str>>,
-    /// Why we think so, and what the log cannot tell.
-    pub(crate) detail: Arc<str>,
-    pub(crate) next_check: Arc<str>,
+    pub(crate) advice: Arc<Advice>,
     pub(crate) waited_us: i64,
     /// The rank: seconds of waiting, and a weight for the kind and for failures.
     pub(crate) harm: f64,
     /// The entries of all that waited, and then its lines.
     pub(crate) members: Box<[EntryId]>,
     pub(super) waits: u32,
+}
+
+/// What many findings have in common.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Advice {
+    pub(crate) culprit: Option<String>,
+    /// Why we think so, and what the log cannot tell.
+    pub(crate) detail: Cow<'static, str>,
+    pub(crate) next_check: Cow<'static, str>,
+}
+
+/// The starts of the sentences tell nearly all apart, at a fraction of the cost.
+impl Hash for Advice {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.culprit.hash(hasher);
+        for text in [&self.detail, &self.next_check] {
+            (text.len(), text.as_bytes().first_chunk::<64>()).hash(hasher);
+        }
+    }
 }

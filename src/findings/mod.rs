@@ -3,12 +3,13 @@
 
 mod account;
 mod case;
+mod episodes;
 mod finding;
 mod phrases;
 mod rules;
 
 pub(crate) use account::{Account, Evidence};
-pub(crate) use case::episodes;
+pub(crate) use episodes::episodes;
 pub(crate) use finding::{Confidence, Finding, Kind};
 
 use crate::sort::Sort;
@@ -21,11 +22,17 @@ pub(crate) fn findings(store: &Store) -> Vec<Finding> {
     rules::ALL.iter().for_each(|rule| rule(&mut case));
     let mut findings = std::mem::take(&mut case.findings);
     drop(case);
-    // This is the order of `total_cmp`, reversed.
-    let rank =
-        |harm: f64| if harm.is_sign_negative() { harm.to_bits() } else { !harm.to_bits() & (u64::MAX >> 1) };
-    findings.order_by(|finding| (rank(finding.harm), finding.start));
+    let mut places = Vec::from_iter(0..findings.len() as u32);
+    places.order_by_number(|&at| findings[at as usize].start.0);
+    places.order_by_number(|&at| !in_total_order(findings[at as usize].harm));
+    findings.arrange(places);
     findings
+}
+
+/// A number that compares as `total_cmp` does.
+fn in_total_order(number: f64) -> i64 {
+    let bits = number.to_bits() as i64;
+    if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
 /// What to say in place of findings. It is no claim of health.

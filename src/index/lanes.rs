@@ -1,21 +1,23 @@
 //! The swimlane's lanes, each with its bars packed so that none hides another.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
-use std::ops::Range;
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+use string_interner::Symbol;
 
 use super::Matches;
-use super::peaks::Peaks;
+use super::series::Series;
+use super::track::{Track, pack};
 use crate::sort::Sort;
-use crate::store::{BarId, BarKind, EntryId, Name, ProcessId, Role, Store};
+use crate::store::{BarId, BarKind, EntryId, Name, ProcessId, Role, Store, for_each_below};
 use crate::wording::grouped;
 use crate::{Component, Severity};
 
 /// Beyond this many lanes in a group, the quietest share one.
 const MOST_LANES: usize = 100;
+const RECENT: usize = 64;
 
 /// What decides an entry's lane.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,17 +72,10 @@ pub(crate) struct Lane {
     pub(crate) waited: i64,
     pub(crate) tracks: Vec<Track>,
     /// Info, warning and error entries without a bar, each in time order.
-    pub(crate) events: [Vec<EntryId>; 3],
+    pub(crate) events: [Series; 3],
 }
 
-/// Bars in start order that do not overlap.
-#[derive(Debug, Default)]
-pub(crate) struct Track {
-    pub(crate) bars: Vec<BarId>,
-    longest: Peaks,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Key {
     Component(Component),
     Named(Name),
@@ -90,26 +85,43 @@ enum Key {
     Shared,
 }
 
-/// The group and the lane of an entry.
-#[inline(never)]
-fn place(store: &Store, grouping: Grouping, entry: EntryId) -> (GroupKey, Key) {
+/// The group and the lane of an entry that stands for itself, and of its bar.
+#[inline(always)]
+fn place(store: &Store, grouping: Grouping, entry: EntryId, bar: Option<BarId>) -> (GroupKey, Key) {
     let named = |name: Option<Name>| name.map_or(Key::Unknown, Key::Named);
-    let bar = store.bar_of(entry);
-    let entry = bar.map_or(entry, |bar| store.bars.entry.get(bar));
-    let process = store.entries.process.get(entry);
-    let has_parts = store.processes.get(process).role == Role::Apiserver || store.processes.all.len() == 1;
-    match (grouping, bar.filter(|&bar| store.bars.is_request(bar)).map(|bar| store.bars.about.get(bar))) {
+    let process = || store.entries.process.get(entry);
+    let has_parts =
+        || store.processes.all.len() == 1 || store.processes.get(process()).role == Role::Apiserver;
+    match (grouping, bar.filter(|&bar| store.bars.is_request(bar))) {
         (Grouping::SourceFile, _) => {
-            (GroupKey::Process(process), named(store.entries.source_file.get(entry)))
+            (GroupKey::Process(process()), named(store.entries.source_file.get(entry)))
         }
-        (_, None) if has_parts => {
-            (GroupKey::Process(process), Key::Component(store.entries.component.get(entry)))
+        (_, None) if has_parts() => {
+            (GroupKey::Process(process()), Key::Component(store.entries.component.get(entry)))
         }
-        (_, None) => (GroupKey::Others, Key::Process(process)),
-        (Grouping::Client, Some(about)) => (GroupKey::Requests, named(about.client)),
-        (Grouping::Resource, Some(about)) => (GroupKey::Requests, named(about.subject)),
-        (Grouping::Verb, Some(about)) => (GroupKey::Requests, Key::Named(about.action)),
+        (_, None) => (GroupKey::Others, Key::Process(process())),
+        (Grouping::Client, Some(bar)) => (GroupKey::Requests, named(store.bars.about.get(bar).client)),
+        (Grouping::Resource, Some(bar)) => (GroupKey::Requests, named(store.bars.about.get(bar).subject)),
+        (Grouping::Verb, Some(bar)) => (GroupKey::Requests, Key::Named(store.bars.about.get(bar).action)),
     }
+}
+
+/// Differs for each lane.
+#[inline(always)]
+fn number_of((group, key): (GroupKey, Key)) -> u64 {
+    let group = match group {
+        GroupKey::Requests => 0,
+        GroupKey::Others => 1,
+        GroupKey::Process(process) => 2 + u64::from(process),
+    };
+    // The keys of one group are all of one kind, or else unknown.
+    let key = match key {
+        Key::Unknown | Key::Shared => 0,
+        Key::Component(component) => 1 + component as u64,
+        Key::Named(name) => 1 + name.to_usize() as u64,
+        Key::Process(process) => 1 + u64::from(process),
+    };
+    group << 40 | key
 }
 
 impl Lanes {
@@ -127,31 +139,37 @@ impl Lanes {
 
     /// `bars` are in start order.
     pub(super) fn build(store: &Store, matches: &Matches, bars: &[BarId], grouping: Grouping) -> Self {
-        let mut drafts: BTreeMap<GroupKey, Drafts> = BTreeMap::new();
-        for &bar in bars {
+        let mut drafts =
+            Drafts { lanes: Vec::new(), positions: HashMap::default(), recent: [(u64::MAX, 0); RECENT] };
+        for_each_below(bars.len() as u32, |at| {
+            let bar = bars[at as usize];
             let entry = store.bars.entry.get(bar);
-            let (group, key) = place(store, grouping, entry);
-            let lane = drafts.entry(group).or_default().lane(key);
+            let lane = drafts.lane(place(store, grouping, entry, Some(bar)));
             if store.bars.kind.get(bar) == BarKind::LongRunning {
-                lane.events.push(entry)
+                lane.add_event(store, entry);
             } else {
-                lane.bars.push(bar)
+                lane.bars.push(bar);
+                lane.waited = lane.waited.saturating_add(store.bars.duration(bar));
             }
+        });
+        matches.for_each(store, |entry| {
+            if store.own_bar_of(entry).is_none() {
+                drafts.lane(place(store, grouping, entry, None)).add_event(store, entry);
+            }
+        });
+        let mut groups: BTreeMap<GroupKey, Vec<Draft>> = BTreeMap::new();
+        drafts.lanes.into_iter().for_each(|(group, lane)| groups.entry(group).or_default().push(lane));
+        Self {
+            grouping,
+            groups: groups.into_iter().map(|(key, lanes)| Group::of(store, key, lanes)).collect(),
         }
-        for entry in matches.iter(store).filter(|&entry| store.own_bar_of(entry).is_none()) {
-            let (group, key) = place(store, grouping, entry);
-            drafts.entry(group).or_default().lane(key).events.push(entry);
-        }
-        let group = |(key, drafts): (GroupKey, Drafts)| {
-            let (lanes, shared) = drafts.finish(store);
-            Group { key, lanes, shared }
-        };
-        Self { grouping, groups: drafts.into_iter().map(group).collect() }
     }
 
     /// The group and the position in it of the lane that holds an entry.
     pub(crate) fn find(&self, store: &Store, entry: EntryId) -> Option<(usize, usize)> {
-        let (group_key, key) = place(store, self.grouping, entry);
+        let bar = store.bar_of(entry);
+        let (group_key, key) =
+            place(store, self.grouping, bar.map_or(entry, |bar| store.bars.entry.get(bar)), bar);
         let (at, group) = self.groups.iter().enumerate().find(|(_, group)| group.key == group_key)?;
         let key = if group.shared.binary_search(&key).is_ok() { Key::Shared } else { key };
         Some((at, group.lanes.iter().position(|lane| lane.key == key)?))
@@ -162,63 +180,88 @@ impl Lanes {
 struct Draft {
     key: Key,
     bars: Vec<BarId>,
-    events: Vec<EntryId>,
+    events: [Vec<EntryId>; 3],
     waited: i64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Drafts {
-    lanes: Vec<Draft>,
-    positions: HashMap<Key, usize>,
-    /// Neighbouring entries mostly share a lane, which spares the map.
-    latest: usize,
+    lanes: Vec<(GroupKey, Draft)>,
+    /// By [`number_of`].
+    positions: HashMap<u64, usize>,
+    /// A few lanes have most entries, and this spares them the map.
+    recent: [(u64, usize); RECENT],
 }
 
 impl Drafts {
-    fn lane(&mut self, key: Key) -> &mut Draft {
-        if self.lanes.get(self.latest).is_none_or(|lane| lane.key != key) {
-            self.latest = *self.positions.entry(key).or_insert(self.lanes.len());
-            if self.latest == self.lanes.len() {
-                self.lanes.push(Draft { key, ..Draft::default() });
-            }
+    #[inline(always)]
+    fn lane(&mut self, place: (GroupKey, Key)) -> &mut Draft {
+        let number = number_of(place);
+        let slot = (number + (number >> 36)) as usize % RECENT;
+        if self.recent[slot].0 != number {
+            self.recent[slot] = (number, self.find_or_add(place));
         }
-        &mut self.lanes[self.latest]
+        &mut self.lanes[self.recent[slot].1].1
     }
 
-    /// The lanes in display order, and the sorted keys of those that share the last.
-    fn finish(mut self, store: &Store) -> (Vec<Lane>, Vec<Key>) {
-        self.lanes.iter_mut().for_each(|lane| lane.waited = waited(store, &lane.bars));
-        self.lanes.order_by(|lane| match lane.key {
+    #[inline(never)]
+    fn find_or_add(&mut self, (group, key): (GroupKey, Key)) -> usize {
+        *self.positions.entry(number_of((group, key))).or_insert_with(|| {
+            self.lanes.push((group, Draft { key, ..Draft::default() }));
+            self.lanes.len() - 1
+        })
+    }
+}
+
+impl Lane {
+    /// The events of each class from `start` to `end`.
+    pub(crate) fn events_within(&self, store: &Store, start: i64, end: i64) -> [&[EntryId]; 3] {
+        self.events.each_ref().map(|events| &events.ids[events.within(start, end, |entry| store.time(entry))])
+    }
+}
+
+impl Group {
+    fn of(store: &Store, key: GroupKey, mut lanes: Vec<Draft>) -> Self {
+        lanes.order_by(|lane| match lane.key {
             Key::Component(_) | Key::Process(_) => (Reverse((0, 0)), lane.key),
-            key => (Reverse((lane.waited, lane.events.len())), key),
+            key => (Reverse((lane.waited, lane.event_count())), key),
         });
-        let mut shared_keys = Vec::new();
-        if self.lanes.len() > MOST_LANES {
-            let mut shared = Draft { key: Key::Shared, ..Draft::default() };
-            for lane in self.lanes.drain(MOST_LANES - 1..) {
-                shared_keys.push(lane.key);
-                shared.waited = shared.waited.saturating_add(lane.waited);
-                shared.bars.extend(lane.bars);
-                shared.events.extend(lane.events);
+        let mut shared = Vec::new();
+        if lanes.len() > MOST_LANES {
+            let mut last = Draft { key: Key::Shared, ..Draft::default() };
+            for lane in lanes.drain(MOST_LANES - 1..) {
+                shared.push(lane.key);
+                last.waited = last.waited.saturating_add(lane.waited);
+                last.bars.extend(lane.bars);
+                last.events.iter_mut().zip(lane.events).for_each(|(events, more)| events.extend(more));
             }
-            shared.bars.order_by(|&bar| store.bars.start.get(bar));
-            shared_keys.order_by(|&key| key);
-            self.lanes.push(shared);
+            last.bars.order_by_number(|&bar| store.bars.start.get(bar));
+            shared.order_by(|&key| key);
+            lanes.push(last);
         }
-        (self.lanes.into_iter().map(|draft| draft.finish(store, shared_keys.len())).collect(), shared_keys)
+        Self {
+            key,
+            lanes: lanes.into_iter().map(|draft| draft.finish(store, shared.len())).collect(),
+            shared,
+        }
     }
 }
 
 impl Draft {
+    #[inline(always)]
+    fn add_event(&mut self, store: &Store, entry: EntryId) {
+        self.events[event_class(store.entries.severity.get(entry))].push(entry);
+    }
+
+    fn event_count(&self) -> usize {
+        self.events.iter().map(Vec::len).sum()
+    }
+
     fn finish(self, store: &Store, sharing: usize) -> Lane {
-        let mut events: [Vec<EntryId>; 3] = Default::default();
-        for &entry in &self.events {
-            events[event_class(store.entries.severity.get(entry))].push(entry);
-        }
-        for events in &mut events {
-            events.order_by(|&entry| store.time(entry));
-            events.shrink_to_fit();
-        }
+        let in_order = |mut events: Vec<EntryId>| {
+            events.order_by_number(|&entry| store.time(entry));
+            Series::new(events, |entry| store.time(entry))
+        };
         let name = match self.key {
             Key::Component(component) => component.name().to_owned(),
             Key::Named(name) => store.names.text(name).to_owned(),
@@ -226,66 +269,24 @@ impl Draft {
             Key::Unknown => "unknown".to_owned(),
             Key::Shared => format!("{} more", grouped(sharing as u64)),
         };
-        let entries = (self.bars.len() + self.events.len()) as u32;
-        Lane { key: self.key, name, entries, waited: self.waited, tracks: pack(store, &self.bars), events }
+        let entries = (self.bars.len() + self.event_count()) as u32;
+        Lane {
+            key: self.key,
+            name,
+            entries,
+            waited: self.waited,
+            tracks: pack(store, &self.bars),
+            events: self.events.map(in_order),
+        }
     }
 }
 
 /// Which of [`Lane::events`] holds a severity.
+#[inline(always)]
 pub(crate) fn event_class(severity: Option<Severity>) -> usize {
     match severity {
         None | Some(Severity::Info) => 0,
         Some(Severity::Warning) => 1,
         Some(Severity::Error | Severity::Fatal) => 2,
-    }
-}
-
-pub(crate) fn events_within<'a>(store: &Store, events: &'a [EntryId], start: i64, end: i64) -> &'a [EntryId] {
-    let before = |time| events.partition_point(|&entry| store.time(entry) < time);
-    &events[before(start)..before(end + 1)]
-}
-
-fn waited(store: &Store, bars: &[BarId]) -> i64 {
-    bars.iter().fold(0, |sum, &bar| sum.saturating_add(store.bars.duration(bar)))
-}
-
-/// Gives each bar the topmost track that is free when it starts.
-fn pack(store: &Store, bars: &[BarId]) -> Vec<Track> {
-    let mut tracks: Vec<Vec<BarId>> = Vec::new();
-    let mut busy: BinaryHeap<Reverse<(i64, usize)>> = BinaryHeap::new();
-    let mut free: BinaryHeap<Reverse<usize>> = BinaryHeap::new();
-    for &bar in bars {
-        while let Some(&Reverse((_, track))) =
-            busy.peek().filter(|Reverse((end, _))| *end < store.bars.start.get(bar))
-        {
-            busy.pop();
-            free.push(Reverse(track));
-        }
-        let track = free.pop().map_or(tracks.len(), |Reverse(track)| track);
-        tracks.resize_with(tracks.len().max(track + 1), Vec::new);
-        tracks[track].push(bar);
-        busy.push(Reverse((store.bars.end.get(bar), track)));
-    }
-    let finish = |bars: Vec<BarId>| Track {
-        longest: Peaks::build(bars.len(), |at| store.bars.duration(bars[at])),
-        bars,
-    };
-    tracks.into_iter().map(finish).collect()
-}
-
-impl Track {
-    /// The positions of the bars that overlap a time window.
-    pub(crate) fn within(&self, store: &Store, start: i64, end: i64) -> Range<usize> {
-        self.bars.partition_point(|&bar| store.bars.end.get(bar) < start)
-            ..self.bars.partition_point(|&bar| store.bars.start.get(bar) <= end)
-    }
-
-    pub(crate) fn longest(&self, store: &Store, positions: Range<usize>) -> Option<BarId> {
-        self.longest.best(positions, |at| store.bars.duration(self.bars[at])).map(|at| self.bars[at])
-    }
-
-    pub(crate) fn holds(&self, store: &Store, bar: BarId) -> bool {
-        let at = self.bars.partition_point(|&other| store.bars.start.get(other) < store.bars.start.get(bar));
-        self.bars.get(at) == Some(&bar)
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::peaks::Peaks;
 use crate::sort::Sort;
-use crate::store::{BarId, Store, partition_point};
+use crate::store::{BarId, Store, for_each_below, partition_point};
 
 #[derive(Debug)]
 pub(crate) struct Rows {
@@ -26,18 +26,25 @@ pub(crate) struct Visible<'a> {
 }
 
 impl Rows {
-    pub(super) fn build(store: &Store, bars: Vec<BarId>) -> Self {
-        let mut lines_before = Vec::with_capacity(bars.len() + 1);
+    pub(super) fn build(store: &Store, all: &[BarId]) -> Self {
+        let (mut bars, mut lines_before, mut lines) =
+            (Vec::with_capacity(all.len()), Vec::with_capacity(all.len() + 1), 0);
         lines_before.push(0);
-        for (row, &bar) in bars.iter().enumerate() {
-            lines_before.push(lines_before[row] + Self::lines(store, bar));
-        }
+        for_each_below(all.len() as u32, |at| {
+            let bar = all[at as usize];
+            if store.bars.is_work(bar) {
+                lines += Self::lines(store, bar);
+                bars.push(bar);
+                lines_before.push(lines);
+            }
+        });
         let latest_end = Peaks::build(bars.len(), |row| store.bars.end.get(bars[row]));
         Self { bars, lines_before, latest_end }
     }
 
     /// One for the trace and one for each level beneath it, but always room for a two-line label.
-    pub(crate) fn lines(store: &Store, bar: BarId) -> u32 {
+    #[inline]
+    fn lines(store: &Store, bar: BarId) -> u32 {
         1 + u32::from(store.bars.about.get(bar).levels).max(1)
     }
 
@@ -52,7 +59,8 @@ impl Rows {
         let end_of = |row: usize| store.bars.end.get(self.bars[row]);
         let (mut early, mut unsearched) = (Vec::new(), Vec::from_iter(Some(0..inside.start)));
         while let Some(range) = unsearched.pop() {
-            if let Some(row) = self.latest_end.best(range.clone(), end_of).filter(|&row| end_of(row) > start)
+            if let Some((row, _)) =
+                self.latest_end.best(range.clone(), end_of).filter(|&(_, end)| end > start)
             {
                 early.push((row, 0));
                 unsearched.extend([range.start..row, row + 1..range.end]);
@@ -71,6 +79,12 @@ impl Rows {
 impl Visible<'_> {
     pub(crate) fn len(&self) -> usize {
         self.early.len() + self.inside.len()
+    }
+
+    pub(super) fn bars(&self) -> Vec<BarId> {
+        let mut bars = Vec::from_iter(self.early.iter().map(|&(row, _)| self.rows.bars[row]));
+        bars.extend_from_slice(self.rows.bars.get(self.inside.clone()).unwrap_or_default());
+        bars
     }
 
     pub(crate) fn bar(&self, position: usize) -> BarId {

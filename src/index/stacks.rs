@@ -1,6 +1,7 @@
 //! All requests merged into one tree of where their time went.
 
 use foldhash::HashMap;
+use string_interner::Symbol;
 
 use crate::ChildKind;
 use crate::analysis::attribution::Spent;
@@ -22,15 +23,16 @@ pub(crate) struct Frame {
     pub(crate) total: Breakdown,
     pub(crate) own: i64,
     pub(crate) requests: u32,
+    key: Option<Key>,
     last_bar: Option<BarId>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Key {
     Request(Name, Option<Name>),
     Node(Name),
     /// Time that was measured, and that no step shows.
-    Part(&'static str),
+    Part(Spent),
 }
 
 /// The first frame is the root. Each instant of a request counts for one stack.
@@ -38,29 +40,16 @@ enum Key {
 pub(crate) struct Stacks(pub(crate) Vec<Frame>);
 
 impl Stacks {
-    pub(crate) fn build(store: &Store, bars: impl Iterator<Item = BarId>) -> Self {
-        let mut frames = vec![Frame { name: "all".to_owned(), ..Frame::default() }];
-        let mut places: HashMap<(usize, Key), usize> = HashMap::default();
-        let mut cutter = Cutter::default();
-        for bar in bars {
-            let about = store.bars.about.get(bar);
-            let request = Key::Request(about.action, about.subject.filter(|_| store.bars.is_request(bar)));
-            cutter.for_each_stretch(store, bar, &mut |path, spent, micros| {
-                let mut at = 0;
-                for key in [None, Some(request)].into_iter().chain(path.iter().copied().map(Some)) {
-                    if let Some(key) = key {
-                        at = *places.entry((at, key)).or_insert_with(|| {
-                            let place = frames.len();
-                            frames[at].children.push(place);
-                            frames.push(Frame { name: name_of(store, key), parent: at, ..Frame::default() });
-                            place
-                        });
-                    }
-                    frames[at].total.add(spent, micros);
-                    frames[at].requests += u32::from(frames[at].last_bar.replace(bar) != Some(bar));
-                }
-                frames[at].own = frames[at].own.saturating_add(micros);
-            });
+    pub(crate) fn build(store: &Store, bars: &[BarId]) -> Self {
+        let frames = vec![Frame { name: "all".to_owned(), ..Frame::default() }];
+        let mut builder =
+            Builder { store, frames, places: HashMap::default(), steps: Vec::new(), is_webhook: Vec::new() };
+        bars.iter().for_each(|&bar| builder.add(bar));
+        let mut frames = builder.frames;
+        // Each frame comes after its parent.
+        for at in (1..frames.len()).rev() {
+            let Frame { parent, total, .. } = frames[at];
+            frames[parent].total.add_all(total);
         }
         let totals = Vec::from_iter(frames.iter().map(|frame| frame.total.total()));
         frames.iter_mut().for_each(|frame| frame.children.order_by(|&child| -totals[child]));
@@ -99,50 +88,122 @@ fn name_of(store: &Store, key: Key) -> String {
             format!("{} {}", store.names.text(action), store.names.text(subject))
         }
         Key::Request(name, None) | Key::Node(name) => store.names.text(name).to_owned(),
-        Key::Part(part) => format!("({part})"),
+        Key::Part(spent) => format!("({})", spent.name()),
     }
 }
 
-/// Keeps its lists from one request to the next.
-#[derive(Default)]
-struct Cutter {
-    /// Each with its parent, and whether a webhook is it or around it.
-    nodes: Vec<(Node, Option<usize>, bool)>,
-    path: Vec<Key>,
+/// A node of the request in hand.
+#[derive(Clone, Copy)]
+struct Step {
+    node: Node,
+    parent: Option<usize>,
+    /// It is a webhook, or one is around it.
+    is_in_webhook: bool,
+    frame: Option<usize>,
 }
 
-impl Cutter {
+struct Builder<'a> {
+    store: &'a Store,
+    /// So far their totals hold only their own time.
+    frames: Vec<Frame>,
+    places: HashMap<(usize, Key), usize>,
+    steps: Vec<Step>,
+    /// By name, once it has been met.
+    is_webhook: Vec<Option<bool>>,
+}
+
+impl Builder<'_> {
     /// Cuts a request at every edge. Where steps overlap, a webhook counts before others, a deeper
     /// one before a shallower, and a nested trace before a step.
     #[inline(never)]
-    fn for_each_stretch(&mut self, store: &Store, bar: BarId, visit: &mut impl FnMut(&[Key], Spent, i64)) {
-        let Self { nodes, path } = self;
-        nodes.clear();
-        for node in store.bars.nodes(bar).take(MOST_NODES) {
-            let parent = nodes.iter().rposition(|(other, ..)| other.depth < node.depth);
-            let is_in_webhook =
-                parent.is_some_and(|at| nodes[at].2) || webhook_in(store.names.text(node.name)).is_some();
-            nodes.push((node, parent, is_in_webhook));
-        }
-        for segment in store.bars.segments(bar) {
+    fn add(&mut self, bar: BarId) {
+        let bars = &self.store.bars;
+        self.gather_steps(bar);
+        let mut top = None;
+        for segment in bars.segments(bar) {
             let mut start = segment.start;
             while start < segment.end {
-                let edges = nodes.iter().flat_map(|(node, ..)| [node.start, node.end]);
-                let end = edges.filter(|&edge| edge > start).fold(segment.end, i64::min);
-                let running = nodes.iter().filter(|(node, ..)| node.start <= start && start < node.end);
-                let innermost = running.max_by_key(|&&(node, _, is_in_webhook)| {
-                    (is_in_webhook, node.depth, node.kind == ChildKind::Span)
-                });
-                let lineage = std::iter::successors(innermost, |(_, parent, _)| parent.map(|at| &nodes[at]));
-                path.clear();
-                path.extend(lineage.map(|(node, ..)| Key::Node(node.name)));
-                path.reverse();
-                if path.is_empty() && segment.spent != Spent::Unaccounted && store.bars.is_request(bar) {
-                    path.push(Key::Part(segment.spent.name()));
+                let (mut end, mut innermost) = (segment.end, None);
+                for (at, &Step { node, is_in_webhook, .. }) in self.steps.iter().enumerate() {
+                    let edge = if node.start > start { node.start } else { node.end };
+                    end = if edge > start { end.min(edge) } else { end };
+                    if node.start <= start && start < node.end {
+                        innermost = innermost.max(Some((
+                            is_in_webhook,
+                            node.depth,
+                            node.kind == ChildKind::Span,
+                            at,
+                        )));
+                    }
                 }
-                visit(path, segment.spent, end - start);
+                let top = *top.get_or_insert_with(|| {
+                    let about = bars.about.get(bar);
+                    self.frames[0].requests += 1;
+                    self.enter(
+                        0,
+                        Key::Request(about.action, about.subject.filter(|_| bars.is_request(bar))),
+                        bar,
+                    )
+                });
+                let at = match innermost {
+                    Some((.., step)) => self.frame_of(step, top, bar),
+                    None if segment.spent != Spent::Unaccounted && bars.is_request(bar) => {
+                        self.enter(top, Key::Part(segment.spent), bar)
+                    }
+                    None => top,
+                };
+                self.frames[at].total.add(segment.spent, end - start);
+                self.frames[at].own = self.frames[at].own.saturating_add(end - start);
                 start = end;
             }
         }
+    }
+
+    #[inline]
+    fn gather_steps(&mut self, bar: BarId) {
+        self.steps.clear();
+        for node in self.store.bars.nodes(bar).take(MOST_NODES) {
+            let parent = self.steps.iter().rposition(|other| other.node.depth < node.depth);
+            if node.name.to_usize() >= self.is_webhook.len() {
+                self.is_webhook.resize(node.name.to_usize() + 1, None);
+            }
+            let is_webhook = *self.is_webhook[node.name.to_usize()]
+                .get_or_insert_with(|| webhook_in(self.store.names.text(node.name)).is_some());
+            let is_in_webhook = is_webhook || parent.is_some_and(|at| self.steps[at].is_in_webhook);
+            self.steps.push(Step { node, parent, is_in_webhook, frame: None });
+        }
+    }
+
+    /// `top` is the frame of the whole request.
+    fn frame_of(&mut self, step: usize, top: usize, bar: BarId) -> usize {
+        let Step { node, parent, frame, .. } = self.steps[step];
+        frame.unwrap_or_else(|| {
+            let parent = parent.map_or(top, |parent| self.frame_of(parent, top, bar));
+            let frame = self.enter(parent, Key::Node(node.name), bar);
+            *self.steps[step].frame.insert(frame)
+        })
+    }
+
+    /// Finds or adds a frame, and counts the request for it.
+    fn enter(&mut self, parent: usize, key: Key, bar: BarId) -> usize {
+        let frames = &mut self.frames;
+        // Most frames have few children, and looking through those is quicker than hashing.
+        let near =
+            frames[parent].children.iter().take(8).copied().find(|&child| frames[child].key == Some(key));
+        let at = near.unwrap_or_else(|| {
+            *self.places.entry((parent, key)).or_insert_with(|| {
+                let place = frames.len();
+                frames[parent].children.push(place);
+                frames.push(Frame {
+                    name: name_of(self.store, key),
+                    key: Some(key),
+                    parent,
+                    ..Frame::default()
+                });
+                place
+            })
+        });
+        frames[at].requests += u32::from(frames[at].last_bar.replace(bar) != Some(bar));
+        at
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::index::{Index, Lane, Stacks, events_within};
+use crate::index::{Index, Lane, Stacks};
 use crate::scene::{Target, View, Viewport, Window};
 use crate::sort::Sort;
 use crate::store::{BarId, Store};
@@ -22,15 +22,13 @@ impl Listing {
     pub(crate) fn new(store: &Store, index: &Index, viewport: &Viewport) -> Self {
         match viewport.view {
             View::Swimlane | View::Startup | View::Compare => lanes(store, index, viewport),
-            View::Waterfall => {
-                bars(store, "in start order", index.work_within(store, viewport.window).collect())
-            }
+            View::Waterfall => bars(store, "in start order", index.work_within(store, viewport.window)),
             View::Flame => {
-                frames(&Stacks::build(store, index.requests_within(store, viewport.window)), viewport.focus)
+                frames(&Stacks::build(store, &index.requests_within(store, viewport.window)), viewport.focus)
             }
             View::Requests => {
-                let mut requests = Vec::from_iter(index.requests_within(store, viewport.window));
-                requests.order_by(|&bar| -store.bars.duration(bar));
+                let mut requests = index.requests_within(store, viewport.window);
+                requests.order_by_number(|&bar| -store.bars.duration(bar));
                 bars(store, "slowest first", requests)
             }
         }
@@ -46,9 +44,10 @@ fn lanes(store: &Store, index: &Index, viewport: &Viewport) -> Listing {
         "Each lane within the time window. Its name selects its slowest bar, or else its gravest line.";
     let mut listing =
         Listing::empty(caption.to_owned(), &["lane", "bars", "lines", "warnings", "errors", "slowest"]);
-    for group in &index.lanes.groups {
+    for group in &index.lanes(store).groups {
         let is_open = !viewport.collapsed.contains(&group.key);
-        let title = format!("{} {}", if is_open { '▾' } else { '▸' }, index.lanes.title(store, group.key));
+        let title =
+            format!("{} {}", if is_open { '▾' } else { '▸' }, index.lanes(store).title(store, group.key));
         listing.rows.push((vec![title], Some(Target::Group(group.key))));
         listing
             .rows
@@ -61,8 +60,9 @@ fn lane(store: &Store, lane: &Lane, Window { start, end }: Window) -> (Vec<Strin
     let tracks = || lane.tracks.iter().map(|track| (track, track.within(store, start, end)));
     let slowest = tracks()
         .filter_map(|(track, within)| track.longest(store, within))
-        .max_by_key(|&bar| store.bars.duration(bar));
-    let events = lane.events.each_ref().map(|events| events_within(store, events, start, end));
+        .max_by_key(|&(_, length)| length)
+        .map(|(bar, _)| bar);
+    let events = lane.events_within(store, start, end);
     let counts = [tracks().map(|(_, within)| within.len()).sum()].into_iter().chain(events.map(<[_]>::len));
     let describe = |bar| {
         format!(

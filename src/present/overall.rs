@@ -8,7 +8,7 @@ use crate::analysis::call::Sources;
 use crate::analysis::summary::Summary;
 use crate::findings::nothing_found;
 use crate::scene::Window;
-use crate::store::Store;
+use crate::store::{Store, for_each_below};
 
 /// A bundle of thousands of files has notes on each.
 const MOST_NOTES: usize = 60;
@@ -35,10 +35,15 @@ impl Overall {
                 None => notes.extend((notes.len() < MOST_NOTES).then_some(note)),
             }
         }
-        let slow = (0..store.bars.len()).filter(|&bar| store.bars.is_slow_request(bar));
+        let mut breakdown = Breakdown::default();
+        for_each_below(store.bars.len(), |bar| {
+            if store.bars.is_slow_request(bar) {
+                breakdown.add_all(store.bars.breakdown(bar))
+            }
+        });
         Self {
             summary: store.summary.clone(),
-            breakdown: slow.flat_map(|bar| store.bars.segments(bar)).collect(),
+            breakdown,
             sources: store.sources,
             notes,
             has_several_files: store

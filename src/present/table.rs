@@ -7,7 +7,7 @@ use crate::analysis::attribution::Spent;
 use crate::analysis::breakdown::Breakdown;
 use crate::parse::trace::vocabulary::webhook_in;
 use crate::sort::Sort;
-use crate::store::{BarId, BarKind, Store};
+use crate::store::{BarId, Name, Store, for_each_below};
 use crate::wording::{duration, grouped};
 
 const MOST_ROWS: usize = 200;
@@ -85,54 +85,11 @@ impl Group {
 }
 
 impl RequestTable {
-    /// Watches and streams are left out.
-    pub(crate) fn new(store: &Store, bars: impl Iterator<Item = BarId>, by: GroupBy, order: Order) -> Self {
-        let mut groups: HashMap<Option<&str>, (Vec<i64>, i64, Breakdown)> = HashMap::default();
-        for bar in bars.filter(|&bar| store.bars.kind.get(bar) == BarKind::Request) {
-            let about = store.bars.about.get(bar);
-            let mut add = |name, parts: &mut dyn Iterator<Item = (Spent, i64)>| {
-                let (durations, errors, breakdown) = groups.entry(name).or_default();
-                durations.push(
-                    parts
-                        .inspect(|&(spent, micros)| breakdown.add(spent, micros))
-                        .map(|(_, micros)| micros)
-                        .sum(),
-                );
-                *errors += i64::from(about.has_failed());
-            };
-            let name = match by {
-                GroupBy::Client => about.client,
-                GroupBy::Verb => Some(about.action),
-                GroupBy::Resource => about.subject,
-                GroupBy::Namespace => about.namespace,
-                GroupBy::Webhook => {
-                    let calls = store.bars.nodes(bar).filter_map(|node| {
-                        Some((webhook_in(store.names.text(node.name))?, node.end - node.start))
-                    });
-                    calls.for_each(|(name, micros)| {
-                        add(Some(name), &mut [(Spent::Webhook, micros)].into_iter())
-                    });
-                    continue;
-                }
-            };
-            add(store.text(name), &mut store.bars.breakdown(bar).parts());
-        }
-        let mut rows =
-            Vec::from_iter(groups.into_iter().map(|(name, (mut durations, errors, breakdown))| {
-                // By nearest rank, so each is a time that some request really took.
-                let count = durations.len();
-                let mut percentile =
-                    |share: usize| *durations.select_nth_unstable((count * share).div_ceil(100) - 1).1;
-                let figures = [
-                    count as i64,
-                    percentile(50),
-                    percentile(95),
-                    percentile(100),
-                    breakdown.total(),
-                    errors,
-                ];
-                Group { name: name.map(str::to_owned), figures, breakdown }
-            }));
+    /// `requests` hold no watch and no stream.
+    pub(crate) fn new(store: &Store, requests: &[BarId], by: GroupBy, order: Order) -> Self {
+        let mut tallies = Tallies::default();
+        for_each_below(requests.len() as u32, |at| tallies.add(store, requests[at as usize], by));
+        let mut rows = Vec::from_iter(tallies.all.into_iter().map(Tally::finish));
         rows.order_by(|group| {
             (order.figure.and_then(|at| group.figures.get(at).copied()), group.name.clone())
         });
@@ -144,7 +101,86 @@ impl RequestTable {
             by,
             rows,
             rows_left_out,
-            is_slow_only: !store.sources.goes_beyond_traces() || by == GroupBy::Webhook,
+            is_slow_only: store.summary.requests > 0
+                && (!store.sources.goes_beyond_traces() || by == GroupBy::Webhook),
         }
+    }
+}
+
+#[derive(Default)]
+struct Tally<'a> {
+    name: Option<&'a str>,
+    durations: Vec<i64>,
+    errors: i64,
+    breakdown: Breakdown,
+}
+
+#[derive(Default)]
+struct Tallies<'a> {
+    all: Vec<Tally<'a>>,
+    /// A webhook has two names in the store if it both mutates and validates.
+    by_text: HashMap<Option<&'a str>, usize>,
+    by_name: HashMap<Option<Name>, usize>,
+}
+
+impl<'a> Tallies<'a> {
+    #[inline]
+    fn add(&mut self, store: &'a Store, bar: BarId, by: GroupBy) {
+        let about = store.bars.about.get(bar);
+        let name = match by {
+            GroupBy::Client => about.client,
+            GroupBy::Verb => Some(about.action),
+            GroupBy::Resource => about.subject,
+            GroupBy::Namespace => about.namespace,
+            GroupBy::Webhook => {
+                for node in store.bars.nodes(bar) {
+                    if let Some(webhook) = webhook_in(store.names.text(node.name)) {
+                        let mut breakdown = Breakdown::default();
+                        breakdown.add(Spent::Webhook, node.end - node.start);
+                        self.count(Some(node.name), &|| Some(webhook), breakdown, about.has_failed());
+                    }
+                }
+                return;
+            }
+        };
+        self.count(name, &|| store.text(name), store.bars.breakdown(bar), about.has_failed());
+    }
+
+    fn count(
+        &mut self,
+        name: Option<Name>,
+        text: &dyn Fn() -> Option<&'a str>,
+        breakdown: Breakdown,
+        has_failed: bool,
+    ) {
+        let at = *self.by_name.entry(name).or_insert_with(|| {
+            *self.by_text.entry(text()).or_insert_with(|| {
+                self.all.push(Tally { name: text(), ..Tally::default() });
+                self.all.len() - 1
+            })
+        });
+        let tally = &mut self.all[at];
+        tally.durations.push(breakdown.total());
+        tally.errors += i64::from(has_failed);
+        tally.breakdown.add_all(breakdown);
+    }
+}
+
+impl Tally<'_> {
+    fn finish(mut self) -> Group {
+        // By nearest rank, so each is a time that some request really took.
+        let count = self.durations.len();
+        let mut percentile = |share: u64| {
+            *self.durations.select_nth_unstable((count as u64 * share).div_ceil(100) as usize - 1).1
+        };
+        let figures = [
+            count as i64,
+            percentile(50),
+            percentile(95),
+            percentile(100),
+            self.breakdown.total(),
+            self.errors,
+        ];
+        Group { name: self.name.map(str::to_owned), figures, breakdown: self.breakdown }
     }
 }

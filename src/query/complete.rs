@@ -96,7 +96,7 @@ fn count_values(store: &Store, key: &str) -> Counts {
         }
         false
     };
-    for facts in (0..store.len()).map(|entry| Stored { store, entry, bar: store.work_of(entry) }) {
+    for facts in (0..store.len()).map(|entry| Stored::of(store, entry)) {
         match (field, facts.status().filter(|_| key == "status")) {
             (Some(&(field, _)), _) => facts.any(field, &mut count),
             (_, status) => status.is_some_and(|status| count(&status.to_string())),

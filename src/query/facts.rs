@@ -76,6 +76,12 @@ pub(super) struct Stored<'a> {
     pub(super) bar: Option<BarId>,
 }
 
+impl<'a> Stored<'a> {
+    pub(super) fn of(store: &'a Store, entry: EntryId) -> Self {
+        Self { store, entry, bar: store.work_of(entry) }
+    }
+}
+
 impl Facts for Stored<'_> {
     #[inline]
     fn any(&self, field: Field, test: Test<'_>) -> bool {
@@ -117,6 +123,7 @@ impl Facts for Stored<'_> {
         value.is_some_and(test)
     }
 
+    #[inline]
     fn took(&self) -> Option<i64> {
         self.bar
             .filter(|&bar| self.store.bars.kind.get(bar) != BarKind::LongRunning)

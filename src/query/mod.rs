@@ -50,6 +50,13 @@ enum Expression {
 #[derive(Clone, Copy, Debug)]
 struct Comparison(&'static [Ordering], i64);
 
+impl Comparison {
+    #[inline]
+    fn holds(self, value: Option<i64>) -> bool {
+        value.is_some_and(|value| self.0.contains(&value.cmp(&self.1)))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Moment {
     At(i64),
@@ -89,9 +96,6 @@ impl Query {
     }
 
     fn judge(&self, expression: &Expression, facts: &impl Facts, probed: Probed) -> bool {
-        let holds = |Comparison(orderings, wanted): Comparison, value: Option<i64>| {
-            value.is_some_and(|value| orderings.contains(&value.cmp(&wanted)))
-        };
         let compare = |time: i64, moment: Moment| match moment {
             Moment::At(moment) => time.cmp(&moment),
             Moment::TimeOfDay(moment) => time.rem_euclid(DAY).cmp(&moment),
@@ -103,8 +107,8 @@ impl Query {
             // Words also find what the page calls an entry, such as `PUT leases` or `warning`.
             Expression::Probe(at) => probed >> at & 1 == 1 || self.probes[*at].finds_in_wording(facts),
             Expression::Is(field, value) => facts.any(*field, &mut |found| value.matches(found)),
-            Expression::Took(comparison) => holds(*comparison, facts.took()),
-            Expression::Status(comparison) => holds(*comparison, facts.status().map(i64::from)),
+            Expression::Took(comparison) => comparison.holds(facts.took()),
+            Expression::Status(comparison) => comparison.holds(facts.status().map(i64::from)),
             Expression::Since(moment) => {
                 facts.interval().is_some_and(|(_, end)| compare(end, *moment).is_ge())
             }

@@ -1,78 +1,204 @@
-//! Judges the entries of a store. A term about names is judged once for each name that it meets.
+//! Judges the entries of a store. A term that needs no text is judged for all at once, a column at a time.
+
+use std::ops::{BitAnd, BitOr};
 
 use string_interner::Symbol;
 
-use super::facts::{Field, Stored};
+use super::facts::{Facts, Field, Stored};
 use super::{Expression, Probed, Query};
 use crate::index::Matches;
-use crate::store::{BarId, EntryId, Name, Store};
+use crate::store::{BarId, BarKind, Bits, EntryId, Name, SLOW, Store, for_each_below};
 
-/// Takes an entry, the bar of its work, and what its text gave.
-type Judge<'a> = Box<dyn FnMut(EntryId, Option<BarId>, Probed) -> bool + 'a>;
+/// An expression with all worked out that needs no text.
+enum Plan<'a> {
+    Known(Bits),
+    All(Vec<Self>),
+    Any(Vec<Self>),
+    Not(Box<Self>),
+    Probe(&'a Expression),
+}
 
 impl Query {
     /// `probed` gives what each entry's text gave.
     pub(crate) fn select(&self, store: &Store, probed: impl Fn(EntryId) -> Probed) -> Matches {
-        if self.is_empty() {
-            return Matches::All;
+        let entries = match self.root.as_ref().map(|root| self.plan(root, store)) {
+            None => return Matches::All,
+            Some(Plan::Known(entries)) => entries.to_vec(),
+            Some(plan) => {
+                (0..store.len()).filter(|&entry| self.follow(&plan, store, entry, probed(entry))).collect()
+            }
+        };
+        Matches::of(store, entries)
+    }
+
+    pub(crate) fn judge_of<'a>(&'a self, store: &'a Store) -> impl Fn(EntryId, Probed) -> bool {
+        let plan = self.root.as_ref().map(|root| self.plan(root, store));
+        move |entry, probed| plan.as_ref().is_none_or(|plan| self.follow(plan, store, entry, probed))
+    }
+
+    fn follow(&self, plan: &Plan<'_>, store: &Store, entry: EntryId, probed: Probed) -> bool {
+        let holds = |part| self.follow(part, store, entry, probed);
+        match plan {
+            Plan::Known(entries) => entries.has(entry),
+            Plan::All(parts) => parts.iter().all(holds),
+            Plan::Any(parts) => parts.iter().any(holds),
+            Plan::Not(part) => !holds(part),
+            Plan::Probe(probe) => self.judge(probe, &Stored::of(store, entry), probed),
         }
-        let mut judge = self.judge_of(store);
-        Matches::of(store, (0..store.len()).filter(|&entry| judge(entry, probed(entry))).collect())
     }
 
-    pub(crate) fn judge_of<'a>(&'a self, store: &'a Store) -> impl FnMut(EntryId, Probed) -> bool {
-        let mut root = self.root.as_ref().map(|root| self.prepare(root, store));
-        move |entry, probed| root.as_mut().is_none_or(|judge| judge(entry, store.work_of(entry), probed))
-    }
-
-    fn prepare<'a>(&'a self, expression: &'a Expression, store: &'a Store) -> Judge<'a> {
-        let each =
-            |parts: &'a [Expression]| Vec::from_iter(parts.iter().map(|part| self.prepare(part, store)));
-        let afresh = move |entry, bar, probed| self.judge(expression, &Stored { store, entry, bar }, probed);
-        match expression {
-            Expression::All(parts) => {
-                let mut parts = each(parts);
-                Box::new(move |entry, bar, probed| parts.iter_mut().all(|part| part(entry, bar, probed)))
-            }
-            Expression::Any(parts) => {
-                let mut parts = each(parts);
-                Box::new(move |entry, bar, probed| parts.iter_mut().any(|part| part(entry, bar, probed)))
-            }
-            Expression::Not(part) => {
-                let mut part = self.prepare(part, store);
-                Box::new(move |entry, bar, probed| !part(entry, bar, probed))
-            }
-            Expression::Took(_) | Expression::Status(_) | Expression::Is(Field::Is | Field::Webhook, _) => {
-                Box::new(move |entry, bar, probed| bar.is_some() && afresh(entry, bar, probed))
-            }
-            Expression::Is(field, _) => {
-                let mut known: Vec<Option<bool>> = Vec::new();
-                Box::new(move |entry, bar, probed| {
-                    let Some(value) = value_of(*field, store, entry, bar) else { return false };
-                    if value >= known.len() {
-                        known.resize(value + 1, None);
+    fn plan<'a>(&self, expression: &'a Expression, store: &Store) -> Plan<'a> {
+        let fold = |parts: &'a [Expression], combine, rest: fn(Vec<Plan<'a>>) -> Plan<'a>| {
+            let mut plans = Vec::new();
+            for part in parts {
+                match (self.plan(part, store), plans.pop()) {
+                    (Plan::Known(new), Some(Plan::Known(old))) => {
+                        plans.push(Plan::Known(new.combined(&old, combine)))
                     }
-                    *known[value].get_or_insert_with(|| afresh(entry, bar, probed))
-                })
+                    (new, old) => plans.extend(old.into_iter().chain([new])),
+                }
             }
-            Expression::Probe(_) | Expression::Since(_) | Expression::Until(_) => Box::new(afresh),
+            if plans.len() == 1 { plans.remove(0) } else { rest(plans) }
+        };
+        match expression {
+            Expression::All(parts) => fold(parts, u64::bitand, Plan::All),
+            Expression::Any(parts) => fold(parts, u64::bitor, Plan::Any),
+            Expression::Not(part) => match self.plan(part, store) {
+                Plan::Known(entries) => Plan::Known(entries.complement()),
+                plan => Plan::Not(Box::new(plan)),
+            },
+            Expression::Probe(_) => Plan::Probe(expression),
+            term => Plan::Known(self.entries_passing(term, store)),
         }
+    }
+
+    fn entries_passing(&self, term: &Expression, store: &Store) -> Bits {
+        let (mut passing, mut known) = (Bits::none(store.len()), Vec::<Option<bool>>::new());
+        let judge = |entry| self.judge(term, &Stored::of(store, entry), 0);
+        // Entries that have the same value pass or fail together.
+        let mut judge_value = |entry, value: usize| match known.get(value) {
+            Some(&Some(passes)) => passes,
+            _ => {
+                known.resize(known.len().max(value + 1), None);
+                *known[value].insert(judge(entry))
+            }
+        };
+        let mut add_if = |entry, passes| {
+            if passes {
+                passing.add(entry);
+            }
+        };
+        match *term {
+            Expression::Is(
+                field @ (Field::Source | Field::Component | Field::Severity | Field::Process | Field::File),
+                _,
+            ) => {
+                for_each_below(store.len(), |entry| {
+                    add_if(entry, judge_value(entry, value_of_entry(field, store, entry)))
+                });
+            }
+            Expression::Since(_) | Expression::Until(_) => {
+                for_each_below(store.len(), |entry| add_if(entry, judge(entry)))
+            }
+            _ => for_each_below(store.bars.len(), |own| {
+                let (entry, bar) = (store.bars.entry.get(own), store.bars.lead(own));
+                let passes = match *term {
+                    _ if store.bars.kind.get(bar) == BarKind::CacheSync => false,
+                    Expression::Took(comparison) => {
+                        comparison.holds(Stored { store, entry, bar: Some(bar) }.took())
+                    }
+                    Expression::Status(_) => judge_value(
+                        entry,
+                        store.bars.about.get(bar).status.map_or(0, |status| usize::from(status) + 1),
+                    ),
+                    Expression::Is(field, _) if field != Field::Webhook => {
+                        judge_value(entry, value_of_bar(field, store, bar))
+                    }
+                    _ => judge(entry),
+                };
+                add_if(entry, passes);
+            }),
+        }
+        passing
     }
 }
 
-/// A small number that is the same wherever a field's value is. `None` where it has none.
-#[inline]
-fn value_of(field: Field, store: &Store, entry: EntryId, bar: Option<BarId>) -> Option<usize> {
-    let about = || bar.filter(|&bar| store.bars.is_request(bar)).map(|bar| store.bars.about.get(bar));
+fn number_of(name: Option<Name>) -> usize {
+    name.map_or(0, |name| name.to_usize() + 1)
+}
+
+/// A small number that is the same only where a field's value is.
+#[inline(always)]
+fn value_of_entry(field: Field, store: &Store, entry: EntryId) -> usize {
     match field {
-        Field::Client => about()?.client.map(Name::to_usize),
-        Field::Verb => Some(about()?.action.to_usize()),
-        Field::Resource => about()?.subject.map(Name::to_usize),
-        Field::Namespace => about()?.namespace.map(Name::to_usize),
-        Field::Source => store.entries.source_file.get(entry).map(Name::to_usize),
-        Field::Component => Some(store.entries.component.get(entry) as usize),
-        Field::Severity => store.entries.severity.get(entry).map(|severity| severity as usize),
-        Field::Process | Field::File => Some(store.entries.process.get(entry).into()),
-        Field::Is | Field::Webhook => bar.map(|bar| bar as usize),
+        Field::Source => number_of(store.entries.source_file.get(entry)),
+        Field::Component => store.entries.component.get(entry) as usize,
+        Field::Severity => store.entries.severity.get(entry).map_or(0, |severity| severity as usize + 1),
+        _ => store.entries.process.get(entry).into(),
+    }
+}
+
+#[inline(always)]
+fn value_of_bar(field: Field, store: &Store, bar: BarId) -> usize {
+    let (about, bars) = (store.bars.about.get(bar), &store.bars);
+    match field {
+        Field::Is => {
+            let traits = [
+                bars.is_request(bar),
+                bars.kind.get(bar) == BarKind::LongRunning,
+                bars.duration(bar) >= SLOW,
+                about.has_failed(),
+            ];
+            traits.into_iter().fold(about.action.to_usize(), |value, holds| value << 1 | usize::from(holds))
+        }
+        _ if !bars.is_request(bar) => 0,
+        Field::Client => number_of(about.client),
+        Field::Resource => number_of(about.subject),
+        Field::Namespace => number_of(about.namespace),
+        _ => number_of(Some(about.action)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+
+    use flate2::read::GzDecoder;
+
+    use super::{Query, Stored};
+    use crate::store::fixtures::{SAMPLE, store_of};
+
+    #[test]
+    fn columns_give_what_judging_each_entry_gives() {
+        let others = ["httplog.log.gz", "audit.jsonl.gz"].map(|name| {
+            let file = File::open(format!("{}/benches/logs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+            std::io::read_to_string(GzDecoder::new(file)).unwrap()
+        });
+        let store = store_of(&[SAMPLE, &others[0], &others[1]]);
+        let terms = "client:kube* verb:put resource:leases namespace:kube-system webhook:* component:storage severity:error \
+            file:1 process:2 source:trace.go is:request is:slow is:write is:failed is:stream took:>1s status:2xx since:08:56 until:08:56";
+        for term in terms.split(' ') {
+            for text in [
+                term.to_owned(),
+                format!("-{term}"),
+                format!("-({term} OR lease) OR severity:warning"),
+                format!("lease {term} -is:write"),
+            ] {
+                let query: Query = text.parse().unwrap();
+                let in_order = (0..store.len()).map(|rank| store.nth(rank));
+                let expected = Vec::from_iter(
+                    in_order.filter(|&entry| query.matches(&Stored::of(&store, entry), entry & 1)),
+                );
+                assert!(
+                    text != term || (1..store.len() as usize).contains(&expected.len()),
+                    "{text} tells nothing apart"
+                );
+                assert_eq!(
+                    Vec::from_iter(query.select(&store, |entry| entry & 1).iter(&store)),
+                    expected,
+                    "{text}"
+                );
+            }
+        }
     }
 }

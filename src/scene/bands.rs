@@ -17,9 +17,9 @@ type Label = Option<(Rect, String)>;
 
 pub(super) fn draw(frame: &mut Frame, index: &Index) {
     let findings = worst_in_view(frame.scale, index);
-    let band = |finding: &&Band| {
-        let left = frame.scale.x(finding.start);
-        Rect { x: left, width: (frame.scale.x(finding.end) - left).max(2.0), ..frame.body() }
+    let band = |Band { finding, .. }: &Band<'_>| {
+        let left = frame.scale.x(finding.start.0);
+        Rect { x: left, width: (frame.scale.x(finding.end.0) - left).max(2.0), ..frame.body() }
     };
     let bands: Vec<Rect> = findings.iter().map(band).collect();
 
@@ -29,7 +29,7 @@ pub(super) fn draw(frame: &mut Frame, index: &Index) {
     let has_second = |labels: &[Label]| matches!(labels.get(1), Some(Some(_)));
     let labels = if has_second(&short) && !has_second(&long) { short } else { long };
 
-    for ((finding, band), label) in findings.iter().zip(bands).zip(labels) {
+    for ((&Band { rank, finding }, band), label) in findings.iter().zip(bands).zip(labels) {
         // A tint over the whole picture would mark nothing.
         if (label.is_some() || findings.len() <= MOST_BANDS) && band.width < frame.scale.width * 0.9 {
             frame.fill(band, Ink::Band);
@@ -38,14 +38,14 @@ pub(super) fn draw(frame: &mut Frame, index: &Index) {
         draw_label(frame, band, area, text);
         frame.hit(
             area,
-            Target::Finding(Window::around((finding.start, finding.end)), finding.rank),
+            Target::Finding(Window::around((finding.start.0, finding.end.0)), rank),
             Some(format!("{}.", finding.title)),
         );
     }
 }
 
 /// Worst first. The stretches are fixed in time, so that the same findings stay marked while panning.
-fn worst_in_view(scale: Scale, index: &Index) -> Vec<&Band> {
+fn worst_in_view(scale: Scale, index: &Index) -> Vec<Band<'_>> {
     let stretch = scale.micros(SPACING).max(1);
     let (first, last) = (scale.window.start.div_euclid(stretch), scale.window.end.div_euclid(stretch));
     let mut findings = Vec::from_iter(
@@ -56,10 +56,10 @@ fn worst_in_view(scale: Scale, index: &Index) -> Vec<&Band> {
     findings
 }
 
-fn place_labels(scale: Scale, findings: &[&Band], bands: &[Rect], with_times: bool) -> Vec<Label> {
+fn place_labels(scale: Scale, findings: &[Band<'_>], bands: &[Rect], with_times: bool) -> Vec<Label> {
     let mut labels: Vec<Label> = Vec::new();
-    for (finding, band) in findings.iter().zip(bands) {
-        let time = if with_times { format!(" {}", clock(finding.end, 0)) } else { String::new() };
+    for (Band { finding, .. }, band) in findings.iter().zip(bands) {
+        let time = if with_times { format!(" {}", clock(finding.end.0, 0)) } else { String::new() };
         let text = format!("{}{time}", finding.kind.heading());
         let width = text.chars().count() as f32 * 6.6 + 12.0;
         let (left, right) = (band.x.max(scale.left), band.right().min(scale.right()));
@@ -70,7 +70,7 @@ fn place_labels(scale: Scale, findings: &[&Band], bands: &[Rect], with_times: bo
         let area = [right - width / 2.0, right - 8.0, right + 8.0 - width]
             .map(|x| Rect::new(x.clamp(scale.left + 2.0, furthest), AXIS_HEIGHT, width, 17.0))
             .into_iter()
-            .filter(|_| right > left && finding.harm >= findings[0].harm.min(100.0) * LABELLED_SHARE)
+            .filter(|_| right > left && finding.harm >= findings[0].finding.harm.min(100.0) * LABELLED_SHARE)
             .find(is_free);
         labels.push(area.map(|area| (area, text)));
     }

@@ -20,7 +20,7 @@ struct Graph<'a> {
 }
 
 pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
-    let stacks = Stacks::build(store, index.requests_within(store, viewport.window));
+    let stacks = Stacks::build(store, &index.requests_within(store, viewport.window));
     let focus = stacks.find(viewport.focus);
     let frame = Frame::new(Scale::new(viewport.window, 0.0, viewport.width), viewport.height);
     let mut graph = Graph { frame, stacks: &stacks, scroll: viewport.scroll as f32, bottom: 0.0 };

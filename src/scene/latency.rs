@@ -1,13 +1,11 @@
 //! Each request as a dot: when it began, and how long it took on a logarithmic scale.
 
-use foldhash::HashMap;
-
 use super::frame::{Frame, PADDING};
 use super::{Align, Font, Ink, Rect, Scene, Shape, Target, Texture, Viewport, bar};
 use crate::analysis::attribution::Spent;
 use crate::index::Index;
-use crate::sort::Sort;
-use crate::store::{BarId, Store};
+
+use crate::store::{BarId, Store, for_each_below};
 use crate::wording::{counted, duration};
 
 const DOT: f32 = 5.0;
@@ -16,11 +14,11 @@ const MARGIN: f32 = 12.0;
 pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     let mut frame = Frame::scrolling(viewport, 0.0, None);
     frame.backdrop(store, index);
-    let requests = Vec::from_iter(index.requests_within(store, viewport.window));
+    let requests = index.requests_within(store, viewport.window);
     let decade = |micros: i64| (micros.max(100) as f32).log10();
     let durations = requests.iter().map(|&bar| store.bars.duration(bar));
-    let (lowest, highest) =
-        (durations.clone().min().map_or(5.0, decade), durations.max().map_or(6.0, decade));
+    let range = durations.map(|micros| (micros, micros)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
+    let (lowest, highest) = range.map_or((5.0, 6.0), |(lowest, highest)| (decade(lowest), decade(highest)));
     let (lowest, highest, body) = (lowest.floor(), (highest + 0.01).ceil(), frame.body());
     let y = |decade: f32| {
         body.bottom() - MARGIN - (decade - lowest) / (highest - lowest) * (body.height - 2.0 * MARGIN)
@@ -49,18 +47,21 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
         )
     };
     // Where dots would cover each other, a failure is drawn before others, and then the slowest.
-    let mut cells: HashMap<(i32, i32), BarId> = HashMap::default();
-    let weight = |bar| (store.bars.about.get(bar).has_failed(), store.bars.duration(bar));
-    for &bar in &requests {
-        let Rect { x, y, .. } = dot(bar);
-        let shown = cells.entry(((x / DOT) as i32, (y / DOT) as i32)).or_insert(bar);
-        *shown = if weight(bar) > weight(*shown) { bar } else { *shown };
-    }
-    let mut cells = Vec::from_iter(cells);
-    cells.order_by(|&(cell, _)| cell);
-    for (_, bar) in cells {
+    let [columns, rows] = [viewport.width, viewport.height].map(|length| (length / DOT) as usize + 2);
+    let mut cells: Vec<Option<((bool, i64), BarId)>> = vec![None; columns * rows];
+    for_each_below(requests.len() as u32, |at| {
+        let bar = requests[at as usize];
+        let (Rect { x, y, .. }, weight) =
+            (dot(bar), (store.bars.about.get(bar).has_failed(), store.bars.duration(bar)));
+        let cell =
+            &mut cells[((x / DOT) as usize).min(columns - 1) * rows + ((y / DOT) as usize).min(rows - 1)];
+        if cell.is_none_or(|(shown, _)| weight > shown) {
+            *cell = Some((weight, bar));
+        }
+    });
+    for ((has_failed, _), bar) in cells.into_iter().flatten() {
         frame.push(match store.bars.breakdown(bar).largest() {
-            _ if weight(bar).0 => Shape::Diamond(dot(bar).grown(1.5), Ink::Error),
+            _ if has_failed => Shape::Diamond(dot(bar).grown(1.5), Ink::Error),
             Spent::Unaccounted => Shape::Box(dot(bar).grown(-0.5), Ink::Faint, Texture::Rounded),
             spent => Shape::Box(dot(bar).grown(0.5), Ink::Spent(spent), Texture::Rounded),
         });

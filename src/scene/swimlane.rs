@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::frame::{Frame, HEADER_HEIGHT, PADDING, scroll_showing};
 use super::{Align, Font, Ink, Keep, Rect, Scene, Shape, Target, Texture, Viewport, bar};
-use crate::index::{GroupKey, Grouping, Index, Lane, Track, event_class, events_within};
+use crate::index::{GroupKey, Grouping, Index, Lane, Series, Track, event_class};
 use crate::store::{BarId, EntryId, SLOW, Store};
 use crate::time::SECOND;
 use crate::wording::{counted, duration, grouped};
@@ -58,7 +58,7 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     let layout = lay_out(store, index, viewport);
     let lane_of = |entry| {
         let id = index
-            .lanes
+            .lanes(store)
             .find(store, entry)
             .filter(|_| store.bar_of(entry).is_some() || index.matches.position(store, entry).is_ok())?;
         layout.lanes.iter().find(|placed| placed.id == id)
@@ -82,7 +82,13 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
         let row = Rect { y: frame.y(f64::from(placed.top)), height: placed.height(), ..frame.body() };
         if row.intersection(frame.body()).is_some() {
             let selected = selected.filter(|(_, lane)| lane.id == placed.id).map(|(entry, _)| entry);
-            draw_label(&mut frame, placed, row, index.lanes.groups[placed.id.0].key, selected.is_some());
+            draw_label(
+                &mut frame,
+                placed,
+                row,
+                index.lanes(store).groups[placed.id.0].key,
+                selected.is_some(),
+            );
             draw_lane(&mut frame, store, placed, selected);
         }
     }
@@ -106,20 +112,22 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
 fn lay_out<'a>(store: &Store, index: &'a Index, viewport: &Viewport) -> Layout<'a> {
     let window = viewport.window;
     let sliver = viewport.view.scale(window, viewport.width).micros(bar::THINNEST).min(SLOW);
-    let open_groups =
-        index.lanes.groups.iter().enumerate().filter(|(_, group)| !viewport.collapsed.contains(&group.key));
+    let open_groups = index
+        .lanes(store)
+        .groups
+        .iter()
+        .enumerate()
+        .filter(|(_, group)| !viewport.collapsed.contains(&group.key));
     let lanes = open_groups
         .flat_map(|(place, group)| group.lanes.iter().enumerate().map(move |(at, lane)| ((place, at), lane)));
     let lanes = lanes.map(|(id, lane)| {
         let is_worth_its_row = |(at, track): (usize, &Track)| {
             let longest = track.longest(store, track.within(store, window.start, window.end));
-            longest.is_some_and(|bar| at < TRACKS_OF_SLIVERS || store.bars.duration(bar) >= sliver)
+            longest.is_some_and(|(_, length)| at < TRACKS_OF_SLIVERS || length >= sliver)
         };
         let last = lane.tracks.iter().enumerate().rposition(is_worth_its_row);
-        let has_events = lane
-            .events
-            .iter()
-            .any(|events| !events_within(store, events, window.start, window.end).is_empty());
+        let has_events =
+            lane.events_within(store, window.start, window.end).iter().any(|events| !events.is_empty());
         Placed {
             lane,
             id,
@@ -134,7 +142,7 @@ fn lay_out<'a>(store: &Store, index: &'a Index, viewport: &Viewport) -> Layout<'
     // Once bars are wide enough for labels, they get the height for them too.
     let scale = viewport.view.scale(window, viewport.width);
     let (waited, requests) = index
-        .lanes
+        .lanes(store)
         .groups
         .iter()
         .filter(|group| group.key == GroupKey::Requests)
@@ -146,7 +154,7 @@ fn lay_out<'a>(store: &Store, index: &'a Index, viewport: &Viewport) -> Layout<'
         layout.headings.clear();
         layout.height = 0.0;
         let mut lanes = layout.lanes.iter_mut().peekable();
-        for group in 0..index.lanes.groups.len() {
+        for group in 0..index.lanes(store).groups.len() {
             layout.headings.push((group, layout.height));
             layout.height += HEADING_HEIGHT;
             while let Some(placed) = lanes.next_if(|placed| placed.id.0 == group) {
@@ -172,19 +180,19 @@ fn draw_heading(
     group: usize,
     top: f32,
 ) {
-    let key = index.lanes.groups[group].key;
+    let key = index.lanes(store).groups[group].key;
     let requests = if store.sources.goes_beyond_traces() {
         "each bar is a request; each tick, a watch or a stream"
     } else {
         "each bar is a slow request"
     };
-    let contents = match (key, index.lanes.grouping) {
+    let contents = match (key, index.grouping) {
         (GroupKey::Process(_), Grouping::SourceFile) => "every entry, by the file that wrote it",
         (GroupKey::Process(_), _) => "its log lines and its own slow work",
         (GroupKey::Others, _) => "their log lines and slow work",
         (GroupKey::Requests, _) => requests,
     };
-    let title = index.lanes.title(store, key);
+    let title = index.lanes(store).title(store, key);
     let row = Rect { y: frame.y(f64::from(top)), height: HEADING_HEIGHT, ..frame.body() };
     frame.fill(row, Ink::Panel);
     frame.rule_beneath(row);
@@ -277,10 +285,10 @@ fn draw_track(frame: &mut Frame, store: &Store, track: &Track, line: Rect) {
     let Range { mut start, end } = track.within(store, frame.scale.window.start, frame.scale.window.end);
     let (cell, mut failures) = (frame.scale.micros(CELL).max(1), Vec::new());
     while start < end {
-        let cell_end = (store.bars.start.get(track.bars[start]).div_euclid(cell) + 1) * cell;
-        let sharing = leading(&track.bars[start..end], |bar| store.bars.start.get(bar) < cell_end);
+        let cell_end = (store.bars.start.get(track.bar(start)).div_euclid(cell) + 1) * cell;
+        let sharing = track.first_starting(store, start, cell_end).min(end) - start;
         match track.longest(store, start..start + sharing) {
-            Some(bar) if sharing > 1 && store.bars.duration(bar) < cell => {
+            Some((bar, length)) if sharing > 1 && length < cell => {
                 let area = Rect { x: frame.scale.x(cell_end - cell), width: CELL, ..line };
                 frame.fill_sliver(area, Ink::Spent(store.bars.breakdown(bar).largest()));
                 frame.hit_among(area, store.bars.entry.get(bar), sharing - 1);
@@ -288,21 +296,12 @@ fn draw_track(frame: &mut Frame, store: &Store, track: &Track, line: Rect) {
                     failures.last().is_none_or(|&(_, last): &(_, Rect)| area.x - last.x > 2.0 * CELL);
                 failures.extend((is_clear && store.bars.about.get(bar).has_failed()).then_some((bar, area)));
             }
-            Some(bar) => _ = draw_bar(frame, store, bar, line, sharing - 1),
+            Some((bar, _)) => _ = draw_bar(frame, store, bar, line, sharing - 1),
             None => {}
         }
         start += sharing;
     }
     failures.into_iter().for_each(|(bar, area)| bar::mark_end(frame, store, bar, area));
-}
-
-/// As `partition_point`, but looking near the start first: a step far into a long list misses the cache.
-fn leading(ids: &[u32], is_before: impl Fn(u32) -> bool) -> usize {
-    let mut len = 2;
-    while ids.get(len).is_some_and(|&id| is_before(id)) {
-        len *= 4;
-    }
-    len / 4 + ids[len / 4..len.min(ids.len())].partition_point(|&id| is_before(id))
 }
 
 fn draw_bar(frame: &mut Frame, store: &Store, bar: BarId, line: Rect, others: usize) -> Rect {
@@ -317,14 +316,15 @@ fn draw_bar(frame: &mut Frame, store: &Store, bar: BarId, line: Rect, others: us
 }
 
 /// Draws one mark for all the events that share a few pixels.
-fn draw_events(frame: &mut Frame, store: &Store, events: &[EntryId], class: usize, line: Rect) {
-    let mut rest = events_within(store, events, frame.scale.window.start, frame.scale.window.end);
+fn draw_events(frame: &mut Frame, store: &Store, events: &Series, class: usize, line: Rect) {
+    let time = |entry| store.time(entry);
+    let Range { mut start, end } = events.within(frame.scale.window.start, frame.scale.window.end, time);
     let cell = frame.scale.micros(if class == 0 { 4.0 } else { 10.0 }).max(1);
-    while let Some(&first) = rest.first() {
-        let cell_end = (store.time(first).div_euclid(cell) + 1) * cell;
-        let sharing = leading(rest, |entry| store.time(entry) < cell_end);
-        draw_event(frame, store, first, class, line, sharing - 1);
-        rest = &rest[sharing..];
+    while start < end {
+        let first = events.ids[start];
+        let next = events.first_from(start, (time(first).div_euclid(cell) + 1) * cell, time).min(end);
+        draw_event(frame, store, first, class, line, next - start - 1);
+        start = next;
     }
 }
 

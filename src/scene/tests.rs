@@ -69,7 +69,12 @@ fn the_waterfall_colours_each_stretch_by_where_its_time_went() {
             let range = store.byte_range(entry);
             SAMPLE[range.start as usize..range.end as usize].contains(id)
         });
-        let index = Index::build(&store, Matches::Only(Vec::from_iter(entry)), Grouping::Client, &[]);
+        let index = Index::new(
+            &store,
+            Matches::Only(Vec::from_iter(entry)),
+            Grouping::Client,
+            &crate::index::Ranking::of(Vec::new()),
+        );
         let viewport = Viewport {
             window: Window::around(store.interval(entry.unwrap())),
             ..viewport(&store, View::Waterfall)
@@ -109,7 +114,7 @@ fn lanes_follow_the_grouping() {
         (Grouping::Verb, "GET, admission"),
         (Grouping::SourceFile, "trace.go, dispatcher.go"),
     ] {
-        index.regroup(&store, grouping);
+        index.regroup(grouping);
         let scene = Scene::draw(&store, &index, &viewport(&store, View::Swimlane));
         assert_eq!(scene.description, format!("Swimlane with the lanes {lanes}"));
     }
@@ -188,7 +193,7 @@ fn zooming_holds_the_pivot_and_stays_in_bounds() {
 fn the_overview_is_tallest_where_most_requests_wait() {
     let store =
         store(&[get("a", 0, 600), get("a", 5000, 1000), get("b", 5000, 1000), get("a", 9400, 600)].concat());
-    let scene = overview(&store, &whole(&store).density, 1000.0, 52.0, None);
+    let scene = overview(&store, whole(&store).density(&store), 1000.0, 52.0, None);
     let height_at = |second: f64| {
         let x = Scale::new(scene.window, 0.0, 1000.0).x(seconds(second, second).start);
         let covers = |shape: &Shape| match shape {

@@ -19,7 +19,7 @@ fn top_of(rows: &Visible<'_>, position: usize) -> f64 {
 }
 
 pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
-    let rows = index.rows.within(store, viewport.window.start, viewport.window.end);
+    let rows = index.rows(store).within(store, viewport.window.start, viewport.window.end);
     let position_of = |entry| store.drawn_bar_of(entry).map(|bar| rows.position_of(store, bar));
     let wanted = viewport.keep.and_then(|keep| match keep {
         Keep::InSight(entry) => position_of(entry)
@@ -42,7 +42,7 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     }
     frame.clip(frame.plot());
     frame.selection_line(store, viewport);
-    match (rows.len(), index.rows.is_empty()) {
+    match (rows.len(), index.rows(store).is_empty()) {
         (0, true) if matches!(index.matches, Matches::All) => {
             frame.notice("This log has no Trace blocks, httplog lines or audit events.")
         }

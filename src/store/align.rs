@@ -95,9 +95,8 @@ impl Store {
     fn zone_votes(&self) -> BTreeMap<(&str, i64), u32> {
         let mut samples: HashMap<(AuditId, u32), Vec<BarId>> = HashMap::new();
         let mut taken = vec![0; self.processes.all.len()];
-        let audited =
-            (0..self.bars.len()).filter(|&bar| self.bars.about.get(bar).sources.has(Seen::AuditComplete));
-        if audited.clone().next().is_none() {
+        let audited = self.bars.all(|bar| self.bars.about.get(bar).sources.has(Seen::AuditComplete));
+        if audited.is_empty() {
             return BTreeMap::new();
         }
         // Samples are also spread over the whole log, since the audit log may start late.

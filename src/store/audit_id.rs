@@ -1,11 +1,10 @@
-use serde::{Deserialize, Serialize};
 use string_interner::Symbol;
 
 use super::names::{Name, Names};
 
 /// An audit id in sixteen bytes: the UUID that it nearly always is, or the number of a name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) struct AuditId([u32; 4]);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct AuditId(pub(super) [u32; 4]);
 
 impl AuditId {
     pub(crate) const NONE: Self = Self([0; 4]);

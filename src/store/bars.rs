@@ -10,6 +10,7 @@ use super::audit_id::AuditId;
 use super::column::{self, Column};
 use super::flame::Node;
 use super::names::Name;
+use super::packed;
 use crate::analysis::attribution::{Segment, Spent};
 use crate::analysis::breakdown::Breakdown;
 use crate::analysis::call::{Sources, is_failure};
@@ -34,7 +35,7 @@ pub(crate) enum BarKind {
 }
 
 /// What a bar is, apart from its time.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct About {
     /// A request's verb, or the name of any other trace.
     pub(crate) action: Name,
@@ -76,6 +77,7 @@ impl About {
         }
     }
 
+    #[inline]
     pub(crate) fn has_failed(&self) -> bool {
         self.status.map_or(self.has_error, is_failure)
     }
@@ -83,22 +85,24 @@ impl About {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Bars {
-    #[serde(with = "column::as_bytes")]
+    #[serde(with = "packed")]
     pub(crate) entry: Column<EntryId>,
     pub(crate) kind: Column<BarKind>,
-    #[serde(with = "column::as_bytes")]
+    #[serde(with = "packed")]
     pub(crate) start: Column<i64>,
-    #[serde(with = "column::as_bytes")]
+    #[serde(with = "packed")]
     pub(crate) end: Column<i64>,
+    #[serde(with = "packed")]
     pub(crate) about: Column<About>,
-    #[serde(with = "column::as_bytes")]
+    #[serde(with = "packed")]
     node_range: Column<[u32; 2]>,
-    #[serde(with = "column::as_bytes")]
+    #[serde(with = "packed")]
     segment_range: Column<[u32; 2]>,
 
+    #[serde(with = "packed")]
     nodes: Column<Node>,
     /// Since the bar's start. A segment begins where the one before it ends.
-    #[serde(with = "column::as_bytes")]
+    #[serde(with = "packed")]
     segment_end: Column<i64>,
     segment_spent: Column<Spent>,
 }
@@ -165,11 +169,24 @@ impl Bars {
         self.entry.len()
     }
 
-    pub(crate) fn of_kind(&self, kind: BarKind) -> impl Iterator<Item = BarId> {
-        self.kind.iter().zip(0..).filter(move |&(found, _)| found == kind).map(|(_, bar)| bar)
+    /// All that pass `test`, in the order in which they were read.
+    #[inline(always)]
+    pub(crate) fn all(&self, mut test: impl FnMut(BarId) -> bool) -> Vec<BarId> {
+        let mut passed = Vec::new();
+        column::for_each_below(self.len(), |bar| {
+            if test(bar) {
+                passed.push(bar)
+            }
+        });
+        passed
+    }
+
+    pub(crate) fn of_kind(&self, kind: BarKind) -> impl Iterator<Item = BarId> + use<> {
+        self.all(|bar| self.kind.get(bar) == kind).into_iter()
     }
 
     /// The bar that stands for this one.
+    #[inline(always)]
     pub(crate) fn lead(&self, mut bar: BarId) -> BarId {
         while let BarKind::JoinedTo(lead) = self.kind.get(bar) {
             bar = lead;
@@ -177,27 +194,39 @@ impl Bars {
         bar
     }
 
+    #[inline(always)]
     pub(crate) fn is_request(&self, bar: BarId) -> bool {
         matches!(self.kind.get(bar), BarKind::Request | BarKind::LongRunning)
     }
 
+    /// Whether its length is time that something waited.
+    #[inline(always)]
+    pub(crate) fn is_work(&self, bar: BarId) -> bool {
+        !matches!(self.kind.get(bar), BarKind::CacheSync | BarKind::LongRunning)
+    }
+
+    #[inline]
     pub(crate) fn is_slow_request(&self, bar: BarId) -> bool {
         self.kind.get(bar) == BarKind::Request && self.duration(bar) >= SLOW
     }
 
+    #[inline]
     pub(crate) fn time(&self, bar: BarId) -> Range<i64> {
         self.start.get(bar)..self.end.get(bar)
     }
 
+    #[inline(always)]
     pub(crate) fn duration(&self, bar: BarId) -> i64 {
         self.end.get(bar) - self.start.get(bar)
     }
 
+    #[inline]
     pub(crate) fn nodes(&self, bar: BarId) -> impl Iterator<Item = Node> {
         let [first, end] = self.node_range.get(bar);
         (first..end).map(|index| self.nodes.get(index))
     }
 
+    #[inline]
     pub(crate) fn segments(&self, bar: BarId) -> impl Iterator<Item = Segment> + Clone {
         let [first, end] = self.segment_range.get(bar);
         (first..end).scan(0, |start, index| {
@@ -207,6 +236,12 @@ impl Bars {
     }
 
     pub(crate) fn breakdown(&self, bar: BarId) -> Breakdown {
-        self.segments(bar).collect()
+        let ([first, last], mut breakdown, mut start) =
+            (self.segment_range.get(bar), Breakdown::default(), 0);
+        for index in first..last {
+            let end = self.segment_end.get(index);
+            breakdown.add(self.segment_spent.get(index), end - std::mem::replace(&mut start, end));
+        }
+        breakdown
     }
 }

@@ -34,6 +34,11 @@ impl Store {
         self.clues.iter()
     }
 
+    pub(crate) fn clue_count(&self) -> u32 {
+        self.clues.len()
+    }
+
+    #[inline]
     pub(crate) fn clue(&self, at: u32) -> StoredClue {
         self.clues.get(at)
     }

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 const PAGE_BITS: u32 = 14;
@@ -22,9 +24,18 @@ impl<T: Copy> Column<T> {
         self.len
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, index: u32) -> T {
-        self.pages[(index >> PAGE_BITS) as usize][index as usize % PAGE_LEN]
+        // This is inlined in hundreds of places, and two plain bounds checks would add much to the site's size.
+        #[cold]
+        #[inline(never)]
+        fn past_the_end() -> ! {
+            panic!("a column was read past its end")
+        }
+        match self.pages.get((index >> PAGE_BITS) as usize) {
+            Some(page) if index as usize % PAGE_LEN < page.len() => page[index as usize % PAGE_LEN],
+            _ => past_the_end(),
+        }
     }
 
     #[inline]
@@ -70,6 +81,16 @@ impl<T: Copy> Column<T> {
         page
     }
 
+    pub(super) fn pages(&self) -> &[Vec<T>] {
+        &self.pages
+    }
+
+    /// Its values are made from the pieces of `bytes`, which are `width` long.
+    pub(super) fn of_bytes(bytes: &[u8], width: usize, value: impl Fn(&[u8]) -> T) -> Self {
+        let pages = bytes.chunks(PAGE_LEN * width).map(|page| page.chunks_exact(width).map(&value).collect());
+        Self { pages: pages.collect(), len: (bytes.len() / width) as u32 }
+    }
+
     pub(super) fn set(&mut self, index: u32, value: T) {
         self.pages[(index >> PAGE_BITS) as usize][index as usize % PAGE_LEN] = value;
     }
@@ -90,28 +111,21 @@ impl<T: Copy> Column<T> {
     }
 }
 
-/// For `#[serde(with)]`: a column of numbers as its bytes, which is several times as fast as one by one.
-pub(super) mod as_bytes {
-    use bytemuck::{Pod, cast_slice, pod_read_unaligned};
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    use super::Column;
-
-    pub(in crate::store) fn serialize<T: Pod, S: Serializer>(
-        column: &Column<T>,
-        out: S,
-    ) -> Result<S::Ok, S::Error> {
-        out.serialize_bytes(cast_slice(&column.pages.concat()))
+/// Calls `visit` with each number below `len`. A browser optimises a wasm function while it runs, but
+/// uses the result only from the next call on. So a long loop is run as many short ones.
+#[inline(always)]
+pub(crate) fn for_each_below(len: u32, mut visit: impl FnMut(u32)) {
+    #[inline(never)]
+    fn in_parts(len: u32, run: &mut dyn FnMut(Range<u32>)) {
+        (0..len)
+            .step_by(PAGE_LEN)
+            .for_each(|first| run(first..len.min(first.saturating_add(PAGE_LEN as u32))));
     }
-
-    pub(in crate::store) fn deserialize<'de, T: Pod, D: Deserializer<'de>>(
-        input: D,
-    ) -> Result<Column<T>, D::Error> {
-        let pages = <&[u8]>::deserialize(input)?.chunks(super::PAGE_LEN * size_of::<T>());
-        let pages: Vec<Vec<T>> =
-            pages.map(|page| page.chunks_exact(size_of::<T>()).map(pod_read_unaligned).collect()).collect();
-        Ok(Column { len: pages.iter().map(Vec::len).sum::<usize>() as u32, pages })
-    }
+    in_parts(len, &mut |part| {
+        for at in part {
+            visit(at);
+        }
+    });
 }
 
 /// The first position below `len` that fails `is_before`.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::names::Name;
-use super::{BarId, BarKind, EntryId, Process, ProcessId, Store};
+use super::{BarId, BarKind, EntryId, Process, ProcessId, Store, for_each_below};
 use crate::analysis::attribution::split;
 use crate::analysis::label::{Label, NAMELESS};
 use crate::analysis::summary::{SLOWEST_KEPT, Slow};
@@ -65,8 +65,8 @@ impl Store {
     /// Those that stand for themselves.
     pub(crate) fn bars_by_start(&self) -> &[BarId] {
         self.by_start.get_or_init(|| {
-            let mut bars = Vec::from_iter((0..self.bars.len()).filter(|&bar| self.bars.lead(bar) == bar));
-            bars.order_by(|&bar| self.bars.start.get(bar));
+            let mut bars = self.bars.all(|bar| self.bars.lead(bar) == bar);
+            bars.order_by_number(|&bar| self.bars.start.get(bar));
             bars
         })
     }
@@ -97,7 +97,10 @@ impl Store {
 
     pub(super) fn count_requests(&mut self) {
         let mut slowest: Vec<BarId> = Vec::new();
-        for bar in (0..self.bars.len()).filter(|&bar| self.bars.is_request(bar)) {
+        for_each_below(self.bars.len(), |bar| {
+            if !self.bars.is_request(bar) {
+                return;
+            }
             self.summary.requests += 1;
             self.sources = self.sources.and(self.bars.about.get(bar).sources);
             if self.bars.is_slow_request(bar) {
@@ -114,7 +117,7 @@ impl Store {
                 slowest.order_by(|&bar| Reverse(self.bars.duration(bar)));
                 slowest.truncate(SLOWEST_KEPT);
             }
-        }
+        });
         let describe = |bar| {
             let Request { audit_id, start, duration_us, client, .. } = self.request(bar);
             let (entry, label) = (self.bars.entry.get(bar).into(), self.label(bar).to_string());

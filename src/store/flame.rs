@@ -1,7 +1,5 @@
 //! Stacks a trace's steps and nested traces into levels on which none overlaps another.
 
-use serde::{Deserialize, Serialize};
-
 use super::names::{Name, Names};
 use crate::parse::trace::fields::pairs;
 use crate::parse::trace::vocabulary::is_webhook;
@@ -14,7 +12,7 @@ const ROUNDING: i64 = 2 * MILLISECOND;
 const MOST_LEVELS: usize = 96;
 
 /// A step or nested trace, in microseconds since its trace began.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Node {
     pub(crate) start: i64,
     pub(crate) end: i64,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::audit_id::AuditId;
-use super::{BarId, BarKind, Store};
+use super::{BarId, BarKind, Bits, Store, for_each_below};
 use crate::analysis::call::{Seen, Sources};
 use crate::sort::Sort;
 use crate::time::MILLISECOND;
@@ -41,17 +41,25 @@ impl Store {
     }
 
     fn join_by_id(&mut self) {
-        // Most ids stand alone. Counting their digests first spares sorting those.
-        let mut counts = vec![0_u8; (8 * self.bars.len() as usize).next_power_of_two().clamp(2, 1 << 24)];
-        let shift = u32::BITS - counts.len().ilog2();
-        let slot = |id: AuditId| (id.digest() >> shift) as usize;
-        let ids = || {
-            self.bars.about.iter().map(|about| about.audit_id).zip(0..).filter(|&(id, _)| id != AuditId::NONE)
-        };
-        ids().for_each(|(id, _)| counts[slot(id)] = counts[slot(id)].saturating_add(1));
-        let mut bars: Vec<(AuditId, BarId)> = ids().filter(|&(id, _)| counts[slot(id)] > 1).collect();
-        drop(counts);
-        bars.sort_unstable();
+        // Most ids stand alone. Finding the digests that repeat first spares sorting those.
+        let slots = (32 * u64::from(self.bars.len())).next_power_of_two().clamp(2, 1 << 25) as u32;
+        let slot = |id: AuditId| id.digest() >> (u32::BITS - slots.ilog2());
+        let (mut seen, mut repeated) = (Bits::none(slots), Bits::none(slots));
+        let id_of = |bar| self.bars.about.get(bar).audit_id;
+        let mut slot_of = Vec::with_capacity(self.bars.len() as usize);
+        for_each_below(self.bars.len(), |bar| {
+            slot_of.push((id_of(bar) != AuditId::NONE).then(|| slot(id_of(bar))))
+        });
+        for_each_below(self.bars.len(), |bar| {
+            if let Some(slot) = slot_of[bar as usize] {
+                if seen.has(slot) { repeated.add(slot) } else { seen.add(slot) }
+            }
+        });
+        let bars = self.bars.all(|bar| slot_of[bar as usize].is_some_and(|slot| repeated.has(slot)));
+        let mut bars = Vec::from_iter(bars.into_iter().map(|bar| (id_of(bar), bar)));
+        bars.order_by_number(|(id, _)| id.digest().into());
+        bars.chunk_by_mut(|a, b| a.0.digest() == b.0.digest())
+            .for_each(|alike| alike.order_by(|&(id, _)| id));
         for group in bars.chunk_by_mut(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
             group.order_by(|&(_, bar)| (self.bars.start.get(bar), bar));
             self.join_group(&Vec::from_iter(group.iter().map(|&(_, bar)| bar)));
@@ -101,14 +109,20 @@ impl Store {
     /// on verb, path and client, and one lies within the other.
     fn join_by_time(&mut self) {
         let about = |bar| self.bars.about.get(bar);
-        let mut bars = Vec::from_iter(
-            (0..self.bars.len()).filter(|&bar| self.bars.is_request(bar) && about(bar).fingerprint != 0),
-        );
-        let has_one_source = bars.iter().all(|&bar| about(bar).sources == about(bars[0]).sources);
-        if has_one_source || bars.iter().all(|&bar| about(bar).audit_id != AuditId::NONE) {
+        let (mut first_sources, mut has_several_sources, mut lacks_an_id) = (None, false, false);
+        let mut bars = self.bars.all(|bar| {
+            let can_be_joined = self.bars.is_request(bar) && about(bar).fingerprint != 0;
+            if can_be_joined {
+                has_several_sources |= *first_sources.get_or_insert(about(bar).sources) != about(bar).sources;
+                lacks_an_id |= about(bar).audit_id == AuditId::NONE;
+            }
+            can_be_joined
+        });
+        if !has_several_sources || !lacks_an_id {
             return;
         }
-        bars.order_by(|&bar| (about(bar).fingerprint, self.bars.end.get(bar)));
+        bars.order_by_number(|&bar| self.bars.end.get(bar));
+        bars.order_by_number(|&bar| about(bar).fingerprint.into());
         let mut pairs = Vec::new();
         for (at, &bar) in bars.iter().enumerate() {
             let later = bars[at + 1..]

@@ -13,10 +13,9 @@ const MOST_MERGED: usize = 32;
 
 impl Store {
     pub(super) fn merge_joined(&mut self) {
-        let members =
-            (0..self.bars.len()).map(|bar| (self.bars.lead(bar), bar)).filter(|(lead, bar)| lead != bar);
-        let mut joined = Vec::from_iter(members);
-        joined.order_by(|&pair| pair);
+        let members = self.bars.all(|bar| self.bars.lead(bar) != bar);
+        let mut joined = Vec::from_iter(members.into_iter().map(|bar| (self.bars.lead(bar), bar)));
+        joined.order_by_number(|&(lead, _)| lead.into());
         for group in joined.chunk_by(|a, b| a.0 == b.0) {
             let lead = group[0].0;
             group.iter().for_each(|&(_, member)| self.bars.kind.set(member, BarKind::JoinedTo(lead)));

@@ -4,6 +4,7 @@ mod adopt;
 mod align;
 mod audit_id;
 mod bars;
+mod bits;
 mod cache_syncs;
 mod clues;
 mod column;
@@ -12,6 +13,7 @@ mod flame;
 mod join;
 mod merge;
 mod names;
+mod packed;
 mod processes;
 mod record;
 mod redact;
@@ -24,10 +26,11 @@ use std::sync::OnceLock;
 
 pub(crate) use align::Alignment;
 pub(crate) use bars::{BarId, BarKind, Bars, SLOW};
+pub(crate) use bits::Bits;
 use cache_syncs::CacheEvent;
 pub(crate) use clues::StoredClue;
 use column::Column;
-pub(crate) use column::partition_point;
+pub(crate) use column::{for_each_below, partition_point};
 pub(crate) use flame::Node;
 pub(crate) use names::{Name, Names};
 pub(crate) use processes::{Process, ProcessId, Processes, Role};
@@ -46,24 +49,40 @@ pub(crate) type EntryId = u32;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Entries {
     /// An entry without a time has that of its process's last, or [`UNDATED`] at the start.
-    #[serde(with = "column::as_bytes")]
+    #[serde(with = "packed")]
     time: Column<i64>,
+    #[serde(with = "packed")]
     pub(crate) has_own_time: Column<bool>,
     /// In its file, from 1.
-    #[serde(with = "column::as_bytes")]
+    #[serde(with = "packed")]
     pub(crate) line: Column<u32>,
-    #[serde(with = "column::as_bytes")]
-    offset: Column<u64>,
-    #[serde(with = "column::as_bytes")]
+    #[serde(with = "packed")]
+    offset: Column<Offset>,
+    #[serde(with = "packed")]
     len: Column<u32>,
     /// The bar that it added, or [`NO_BAR`].
-    #[serde(with = "column::as_bytes")]
+    #[serde(with = "packed")]
     bar: Column<BarId>,
-    #[serde(with = "column::as_bytes")]
+    #[serde(with = "packed")]
     pub(crate) process: Column<ProcessId>,
     pub(crate) severity: Column<Option<Severity>>,
     pub(crate) component: Column<Component>,
+    #[serde(with = "packed")]
     pub(crate) source_file: Column<Option<Name>>,
+}
+
+/// Five bytes reach a terabyte, which is far more than a browser can read back.
+type Offset = [u8; 5];
+
+#[inline]
+fn offset_from(offset: u64) -> Offset {
+    let [a, b, c, d, e, ..] = offset.to_le_bytes();
+    [a, b, c, d, e]
+}
+
+#[inline]
+fn offset_of([a, b, c, d, e]: Offset) -> u64 {
+    u64::from_le_bytes([a, b, c, d, e, 0, 0, 0])
 }
 
 const UNDATED: i64 = i64::MIN;
@@ -102,7 +121,7 @@ impl Store {
         let (process, time) = self.processes.observe(entry);
         self.entries.time.push(time.unwrap_or(UNDATED));
         self.entries.has_own_time.push(entry.time().is_some());
-        self.entries.offset.push(text.start);
+        self.entries.offset.push(offset_from(text.start));
         self.entries.len.push((text.end - text.start) as u32);
         self.entries.process.push(process);
         self.entries.severity.push(entry.severity());
@@ -128,12 +147,12 @@ impl Store {
             .collect();
         self.pair_cache_syncs();
         self.join();
-        for bar in 0..self.bars.len() {
+        for_each_below(self.bars.len(), |bar| {
             if !matches!(self.bars.kind.get(bar), BarKind::LongRunning | BarKind::JoinedTo(_)) {
                 self.extend_to(self.bars.start.get(bar));
                 self.extend_to(self.bars.end.get(bar));
             }
-        }
+        });
         self.count_requests();
         if self.processes.all.len() > 1 {
             self.put_in_order();
@@ -149,12 +168,13 @@ impl Store {
             *reached
         }));
         self.order = (0..self.len()).collect();
-        self.order.order_by(|&entry| keys[entry as usize]);
+        self.order.order_by_number(|&entry| keys[entry as usize]);
         drop(keys);
         self.ranks = vec![0; self.order.len()];
         self.order.iter().zip(0..).for_each(|(&entry, rank)| self.ranks[entry as usize] = rank);
     }
 
+    #[inline]
     fn extend_to(&mut self, time: i64) {
         self.extent =
             Some(self.extent.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
@@ -165,10 +185,12 @@ impl Store {
     }
 
     /// The entry at a place on the time line.
+    #[inline]
     pub(crate) fn nth(&self, rank: u32) -> EntryId {
         self.order.get(rank as usize).copied().unwrap_or(rank)
     }
 
+    #[inline]
     pub(crate) fn rank(&self, entry: EntryId) -> u32 {
         self.ranks.get(entry as usize).copied().unwrap_or(entry)
     }
@@ -178,14 +200,17 @@ impl Store {
         self.extent.unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn time(&self, entry: EntryId) -> i64 {
         match self.entries.time.get(entry) {
-            UNDATED => {
-                self.processes.get(self.entries.process.get(entry)).first_time.unwrap_or(self.extent().0)
-            }
+            UNDATED => self.time_of_undated(entry),
             time => time,
         }
+    }
+
+    #[cold]
+    fn time_of_undated(&self, entry: EntryId) -> i64 {
+        self.processes.get(self.entries.process.get(entry)).first_time.unwrap_or(self.extent().0)
     }
 
     /// The bar that stands for an entry, which it may share with others.
@@ -205,6 +230,11 @@ impl Store {
         self.bar_of(entry).filter(|&bar| self.bars.kind.get(bar) != BarKind::LongRunning)
     }
 
+    /// The bars that stand for others.
+    pub(crate) fn leads(&self) -> impl Iterator<Item = BarId> {
+        self.joined.chunk_by(|a, b| a.0 == b.0).map(|group| group[0].0)
+    }
+
     /// All that a bar stands for, its own first.
     pub(crate) fn entries_of(&self, bar: BarId) -> impl Iterator<Item = EntryId> {
         let joined = self.joined[self.joined.partition_point(|&(lead, _)| lead < bar)..].iter();
@@ -212,6 +242,7 @@ impl Store {
         [bar].into_iter().chain(members).map(|bar| self.bars.entry.get(bar))
     }
 
+    #[inline]
     pub(crate) fn process_of(&self, bar: BarId) -> ProcessId {
         self.entries.process.get(self.bars.entry.get(bar))
     }
@@ -225,7 +256,7 @@ impl Store {
     }
 
     pub(crate) fn byte_range(&self, entry: EntryId) -> Range<u64> {
-        let offset = self.entries.offset.get(entry);
+        let offset = offset_of(self.entries.offset.get(entry));
         offset..offset + u64::from(self.entries.len.get(entry))
     }
 

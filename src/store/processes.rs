@@ -50,6 +50,7 @@ pub(crate) struct Processes {
 }
 
 impl Processes {
+    #[inline(always)]
     pub(crate) fn get(&self, id: ProcessId) -> &Process {
         &self.all[usize::from(id)]
     }

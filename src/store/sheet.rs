@@ -9,14 +9,14 @@ use super::adopt::Part;
 use super::cache_syncs::CacheEvent;
 use super::clues::MOST_NAME_BYTES;
 use super::column::Column;
-use super::{Bars, Entries, NO_BAR, Names, Process, Store, StoredClue, UNDATED};
+use super::{Bars, Entries, NO_BAR, Names, Process, Store, StoredClue, UNDATED, offset_from, offset_of};
 use crate::analysis::summary::Summary;
 use crate::parser::{Checkpoint, Slice};
 use crate::{Entry, Parser};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Sheet {
-    pub(crate) slice: Slice,
+    slice: Slice,
     entries: Entries,
     bars: Bars,
     names: Names,
@@ -54,15 +54,31 @@ impl Sheet {
             extent,
         })
     }
+
+    /// How far a parser that has been fed up to `reached` must be fed before [`Store::add_sheet`]: to the
+    /// sheet's start, or through the whole slice if there is no sheet or the parser is already in it.
+    pub(crate) fn due_at(sheet: Option<&Self>, reached: u64, slice_end: u64) -> u64 {
+        sheet.map(|sheet| sheet.slice.range.start).filter(|&start| start >= reached).unwrap_or(slice_end)
+    }
 }
 
 impl Store {
-    /// Adds a sheet in place of its bytes, and returns whether `parser` could skip them. All
-    /// before them must have been fed. `base` is where the file starts among all that are read back.
-    pub(crate) fn add_sheet(&mut self, sheet: Sheet, parser: &mut Parser, base: u64) -> bool {
+    /// Adds a sheet in place of its bytes if `parser`, which has been fed up to `reached`, can skip them.
+    /// Returns where feeding goes on. `add` gets the entry that the parser was still holding, and `base` is
+    /// where the file starts among all that are read back.
+    pub(crate) fn add_sheet(
+        &mut self,
+        sheet: Option<Sheet>,
+        parser: &mut Parser,
+        reached: u64,
+        base: u64,
+        add: &mut dyn FnMut(&mut Self, &Entry<'_>),
+    ) -> u64 {
+        let Some(sheet) = sheet.filter(|sheet| sheet.slice.range.start == reached) else { return reached };
+        parser.come_to_slice(&mut |entry| add(self, entry));
         let is_within_limit = self.names.bytes() + sheet.names.bytes() < MOST_NAME_BYTES;
         let Some(first_line) = is_within_limit.then(|| parser.skip(&sheet.slice)).flatten() else {
-            return false;
+            return reached;
         };
         let (first_entry, first_bar) = (self.len(), self.bars.len());
         let (rename, process) =
@@ -72,7 +88,7 @@ impl Store {
         ours.time.append(&theirs.time, identity);
         ours.has_own_time.append(&theirs.has_own_time, identity);
         ours.line.append(&theirs.line, |line| line.wrapping_add(first_line as u32));
-        ours.offset.append(&theirs.offset, |offset| base + offset);
+        ours.offset.append(&theirs.offset, |offset| offset_from(base + offset_of(offset)));
         ours.len.append(&theirs.len, identity);
         ours.bar.append(&theirs.bar, |bar| if bar == NO_BAR { bar } else { first_bar + bar });
         ours.process.append(&theirs.process, |_| process);
@@ -96,7 +112,7 @@ impl Store {
         self.summary.append(sheet.summary);
         self.extend_to(sheet.extent.0);
         self.extend_to(sheet.extent.1);
-        true
+        sheet.slice.range.end
     }
 }
 
@@ -137,14 +153,13 @@ mod tests {
             let guess = guesses[guesses.len().saturating_sub(4)].clone();
             let sheet =
                 guess.and_then(|guess| Sheet::read(&log[offset..], offset as u64, LEN, guess)).map(sent);
-            let Some(sheet) = sheet.filter(|sheet| sheet.slice.range.start as usize >= reached) else {
-                continue;
-            };
-            let (start, end) = (sheet.slice.range.start as usize, sheet.slice.range.end as usize);
-            feed(&log[reached..start], &mut parser, &mut store);
-            parser.come_to_slice(&mut |entry| store.add(entry, entry.input_range()));
-            let is_taken = store.add_sheet(sheet, &mut parser, 0);
-            (reached, taken) = if is_taken { (end, taken + 1) } else { (start, taken) };
+            let due = (Sheet::due_at(sheet.as_ref(), reached as u64, (offset + LEN) as u64) as usize)
+                .clamp(reached, log.len());
+            feed(&log[reached..due], &mut parser, &mut store);
+            reached = store.add_sheet(sheet, &mut parser, due as u64, 0, &mut |store, entry| {
+                store.add(entry, entry.input_range())
+            }) as usize;
+            taken += usize::from(reached > due);
         }
         feed(&log[reached..], &mut parser, &mut store);
         let notes = parser.finish(|entry| store.add(entry, entry.input_range())).unwrap();

@@ -80,7 +80,7 @@ impl Profile {
         };
         let found = |finding: &Finding| Found {
             kind: finding.kind.name().to_owned(),
-            culprit: finding.culprit.as_deref().map(str::to_owned),
+            culprit: finding.advice.culprit.clone(),
             at_us: finding.start.0 - origin,
             title: finding.title.to_string(),
         };

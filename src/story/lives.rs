@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::analysis::clue::Sign;
 use crate::analysis::milestone::Milestone;
-use crate::store::{EntryId, ProcessId, Role, Store, StoredClue};
+use crate::store::{EntryId, ProcessId, Role, Store, StoredClue, for_each_below};
 use crate::time::SECOND;
 
 /// Flags and warnings come at most this long before the version.
@@ -45,13 +45,15 @@ impl Life {
 /// In order of process, and then as they were read.
 pub(crate) fn lives(store: &Store) -> Vec<Life> {
     let mut all: Vec<Vec<Life>> = vec![Vec::new(); store.processes.all.len()];
-    let (mut clues, mut next_clue) = (store.clues().peekable(), 0);
-    for (process, entry) in store.entries.process.iter().zip(0..) {
-        let clue = clues.next_if(|clue| clue.entry == entry);
+    let mut next_clue = 0;
+    for_each_below(store.len(), |entry| {
+        let clue = (next_clue < store.clue_count())
+            .then(|| store.clue(next_clue))
+            .filter(|clue| clue.entry == entry);
         next_clue += u32::from(clue.is_some());
-        let time = store.time(entry);
+        let (process, time) = (store.entries.process.get(entry), store.time(entry));
         if store.processes.get(process).role != Role::Apiserver {
-            continue;
+            return;
         }
         let lives = &mut all[usize::from(process)];
         let is_version = clue.is_some_and(|clue| clue.sign == Sign::Start(Milestone::Version));
@@ -77,7 +79,7 @@ pub(crate) fn lives(store: &Store) -> Vec<Life> {
                 clues: first_clue..next_clue,
             });
         }
-        let Some(life) = lives.last_mut() else { continue };
+        let Some(life) = lives.last_mut() else { return };
         (life.time.end, life.entries.1, life.clues.end) = (life.time.end.max(time), entry, next_clue);
         match clue.map(|clue| clue.sign) {
             Some(Sign::Start(Milestone::Version)) => life.version = clue,
@@ -85,13 +87,8 @@ pub(crate) fn lives(store: &Store) -> Vec<Life> {
             Some(Sign::Start(Milestone::ShuttingDown)) => life.shutdown = life.shutdown.or(clue),
             _ => {}
         }
-    }
-    all.into_iter()
-        .reduce(|mut all, more| {
-            all.extend(more);
-            all
-        })
-        .unwrap_or_default()
+    });
+    all.into_iter().flatten().collect()
 }
 
 /// Takes the next start's first lines from the life `before`. Returns its first entry and its first clue.

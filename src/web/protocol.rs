@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
 
 use crate::export::selection;
-use crate::findings::{Account, Finding};
+use crate::findings::Account;
 use crate::index::{Index, Matches};
 use crate::parser::Checkpoint;
 use crate::present::{Brief, Details, Fold, GroupBy, Listing, Order, Overall, RequestTable, Row};
@@ -167,18 +167,44 @@ pub(super) struct Found {
 }
 
 impl Found {
-    pub(super) fn new(store: &Store, search: u32, findings: &[Finding], index: &Index) -> Self {
+    pub(super) fn new(store: &Store, search: u32, index: &Index) -> Self {
         const LISTED: usize = 60;
-        let listed =
-            index.bands.ranks.iter().take(LISTED).map(|&rank| (rank, findings[rank as usize].account(store)));
+        let listed = index.bands.all().take(LISTED).map(|band| (band.rank, band.finding.account(store)));
         let matches = matches!(index.matches, Matches::Only(_)).then(|| index.matches.len(store));
-        Self { search, matches, findings: listed.collect(), total: index.bands.ranks.len() }
+        Self { search, matches, findings: listed.collect(), total: index.bands.all().len() }
     }
 }
 
 pub(super) fn encode(message: &impl Serialize) -> JsValue {
-    Uint8Array::from(&postcard::to_allocvec(message).expect("plain data always serializes into memory")[..])
-        .into()
+    let bytes = postcard::serialize_with_flavor(message, Bytes(Vec::new()));
+    Uint8Array::from(&bytes.expect("plain data always serializes into memory")[..]).into()
+}
+
+/// Where postcard writes. Most pieces are a byte or two, and in wasm a copy costs as much as a call.
+struct Bytes(Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Bytes {
+    type Output = Vec<u8>;
+
+    #[inline(always)]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        match *bytes {
+            [only] => self.0.push(only),
+            [a, b, c, d] => self.0.extend_from_slice(&[a, b, c, d]),
+            _ if bytes.len() <= 10 => bytes.iter().for_each(|&byte| self.0.push(byte)),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<Vec<u8>> {
+        Ok(self.0)
+    }
 }
 
 pub(super) fn decode<T: DeserializeOwned>(data: &JsValue) -> Option<T> {

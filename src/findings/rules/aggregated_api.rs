@@ -31,10 +31,10 @@ pub(super) fn find(case: &mut Case<'_>) {
             culprit: Some(name.to_owned()),
             detail: format!(
                 "Meanwhile its clients get 503, discovery is incomplete, and namespaces cannot finish deleting.{brief}"
-            ),
+            ).into(),
             next_check: format!(
                 "Run kubectl describe apiservice {name}, then check its pods and the route to them from the control plane."
-            ),
+            ).into(),
             harm: if is_brief { -4.0 } else { (clues.len() as f64).sqrt() },
         };
         case.report(report, &[], &entries_of(&clues));

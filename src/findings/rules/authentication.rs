@@ -1,7 +1,8 @@
 //! Credentials and certificates that were refused.
 
 use crate::analysis::clue::Sign;
-use crate::findings::case::{Case, Report, entries_of, episodes, span};
+use crate::findings::case::{Case, Report, entries_of};
+use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{how_often, listed, tally, whom};
 use crate::findings::{Confidence, Kind};
 use crate::store::BarKind;
@@ -16,9 +17,11 @@ const NEXT_CHECK: &str = "Find the callers in the audit log by status 401. For c
 pub(super) fn find(case: &mut Case<'_>) {
     let (store, bars) = (case.store, &case.store.bars);
     let refused = Vec::from_iter(
-        bars.of_kind(BarKind::Request)
-            .filter(|&bar| bars.about.get(bar).status == Some(UNAUTHORIZED))
-            .map(|bar| bars.entry.get(bar)),
+        bars.all(|bar| {
+            bars.about.get(bar).status == Some(UNAUTHORIZED) && bars.kind.get(bar) == BarKind::Request
+        })
+        .into_iter()
+        .map(|bar| bars.entry.get(bar)),
     );
     let clues = entries_of(&case.open_clues(|sign| sign == Sign::AuthFailed));
     for entries in
@@ -59,8 +62,8 @@ pub(super) fn find(case: &mut Case<'_>) {
                 confidence: Confidence::High,
                 culprit: None,
                 title,
-                detail: detail.to_owned(),
-                next_check: NEXT_CHECK.to_owned(),
+                detail: detail.into(),
+                next_check: NEXT_CHECK.into(),
                 harm,
             },
             &waits,

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use crate::analysis::clue::Sign;
 use crate::analysis::pattern::gist;
-use crate::findings::case::{Case, Report, Wait, entries_of, episodes, span};
+use crate::findings::case::{Case, Report, Wait, entries_of};
+use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{length, tally, who, whom};
 use crate::findings::{Confidence, Kind};
 use crate::store::{BarKind, Role, StoredClue};
@@ -41,13 +42,13 @@ fn is_open(case: &Case<'_>, explained: &[Range<i64>], entry: u32) -> bool {
 /// A health check answers 500 for as long as the server is not ready, so only API calls count.
 fn failed_requests(case: &mut Case<'_>, explained: &[Range<i64>]) {
     let (store, bars) = (case.store, &case.store.bars);
-    let has_failed = |&bar: &u32| {
+    let has_failed = |bar| {
         bars.about.get(bar).status >= Some(500)
+            && bars.kind.get(bar) == BarKind::Request
             && bars.about.get(bar).subject.is_some()
             && is_open(case, explained, bars.entry.get(bar))
     };
-    let failed =
-        Vec::from_iter(bars.of_kind(BarKind::Request).filter(has_failed).map(|bar| case.wait_of(bar)));
+    let failed = Vec::from_iter(bars.all(has_failed).into_iter().map(|bar| case.wait_of(bar)));
     for waits in
         episodes(failed, GAP, |_| (), Wait::time).filter(|waits| waits.len() >= FEWEST_FAILED_REQUESTS)
     {
@@ -69,8 +70,8 @@ fn failed_requests(case: &mut Case<'_>, explained: &[Range<i64>]) {
             whom(store, &waits),
             length(&time)
         );
-        let next_check = "Break apiserver_request_total down by code and resource, and read the errors logged at that time.".to_owned();
-        let detail = "The log shows that they failed, and no cause for it.".to_owned();
+        let next_check = "Break apiserver_request_total down by code and resource, and read the errors logged at that time.";
+        let detail = "The log shows that they failed, and no cause for it.";
         case.report(
             Report {
                 kind: Kind::ErrorBurst,
@@ -78,8 +79,8 @@ fn failed_requests(case: &mut Case<'_>, explained: &[Range<i64>]) {
                 confidence: Confidence::High,
                 culprit: None,
                 title,
-                detail,
-                next_check,
+                detail: detail.into(),
+                next_check: next_check.into(),
                 harm: 0.0,
             },
             &waits,
@@ -129,8 +130,8 @@ fn error_lines(case: &mut Case<'_>, explained: &[Range<i64>]) {
             confidence: Confidence::High,
             culprit: None,
             title,
-            detail,
-            next_check: next_check.to_owned(),
+            detail: detail.into(),
+            next_check: next_check.into(),
             harm: (clues.len() as f64).sqrt(),
         };
         case.report(report, &[], &Vec::from_iter(typical.iter().map(|(clue, _)| clue.entry)));

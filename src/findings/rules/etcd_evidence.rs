@@ -39,7 +39,7 @@ pub(super) fn is_disk_sync(store: &Store, bar: BarId) -> bool {
 impl EtcdWork {
     pub(super) fn of(store: &Store) -> Self {
         let mut bars = Vec::from_iter(store.bars.of_kind(BarKind::Etcd));
-        bars.order_by(|&bar| store.bars.end.get(bar));
+        bars.order_by_number(|&bar| store.bars.end.get(bar));
         Self(bars)
     }
 

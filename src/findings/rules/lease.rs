@@ -1,7 +1,8 @@
 //! Leaders that lost their lease, and renewals that came close.
 
 use crate::analysis::clue::Sign;
-use crate::findings::case::{Case, Report, Wait, entries_of, episodes, span};
+use crate::findings::case::{Case, Report, Wait, entries_of};
+use crate::findings::episodes::{episodes, episodes_in, span};
 use crate::findings::phrases::{how_often, who};
 use crate::findings::{Confidence, Kind};
 use crate::store::Store;
@@ -56,8 +57,8 @@ fn lost(case: &mut Case<'_>) -> Vec<i64> {
                 confidence: Confidence::High,
                 culprit: None,
                 title,
-                detail,
-                next_check,
+                detail: detail.into(),
+                next_check: next_check.into(),
                 harm: 0.0,
             },
             &[],
@@ -84,19 +85,19 @@ fn deadline(store: &Store, wait: &Wait) -> Option<i64> {
 /// Returns when each report ends.
 fn slow_renewals(case: &mut Case<'_>, is_told: &dyn Fn(i64) -> bool) -> Vec<i64> {
     let (store, bars) = (case.store, &case.store.bars);
-    let renewals =
-        Vec::from_iter(case.all_waits().iter().copied().filter(|wait| deadline(store, wait).is_some()));
+    let mut renewals = Vec::from_iter(case.all_waits().iter().filter(|wait| deadline(store, wait).is_some()));
     let lease = |wait: &Wait| (bars.about.get(wait.bar).object, bars.about.get(wait.bar).agent);
     // One renewal is a read and a write, and after a timeout the next attempt.
     let attempt = |wait: &Wait| {
         wait.start..wait.end + if wait.duration() >= LEADER_DEADLINE * 9 / 20 { RETRY } else { SECOND / 10 }
     };
     let mut close: Vec<(Wait, i64)> = Vec::new();
-    for renewal in episodes(renewals, 0, lease, attempt) {
-        let time = span(renewal.iter().map(Wait::time));
-        let allowed = deadline(store, &renewal[0]).unwrap_or(LEADER_DEADLINE);
-        if (time.end - time.start) * 5 >= allowed * 2 && !(allowed == LEADER_DEADLINE && is_told(time.end)) {
-            close.extend(renewal.iter().map(|&wait| (wait, time.end - time.start)));
+    for renewal in episodes_in(&mut renewals, 0, |wait| lease(wait), |wait| attempt(wait)) {
+        let time = span(renewal.iter().map(|wait| wait.time()));
+        let is_close = |allowed: i64| (time.end - time.start) * 5 >= allowed * 2;
+        let is_news = |allowed: i64| is_close(allowed) && !(allowed == LEADER_DEADLINE && is_told(time.end));
+        if is_close(LEADER_DEADLINE) && deadline(store, renewal[0]).is_some_and(is_news) {
+            close.extend(renewal.iter().map(|&&wait| (wait, time.end - time.start)));
         }
     }
     let report = |episode: Vec<(Wait, i64)>| {
@@ -114,8 +115,8 @@ fn slow_renewals(case: &mut Case<'_>, is_told: &dyn Fn(i64) -> bool) -> Vec<i64>
             time: time.clone(),
             confidence: Confidence::Medium,
             culprit: None,
-            detail: format!("The server's log does not show that client's real deadline, nor whether it was the holder or kept the lease. {CONSEQUENCE}"),
-            next_check: "Look for \"failed to renew lease\" in that client's log, and at the lease's leaseTransitions.".to_owned(),
+            detail: format!("The server's log does not show that client's real deadline, nor whether it was the holder or kept the lease. {CONSEQUENCE}").into(),
+            next_check: "Look for \"failed to renew lease\" in that client's log, and at the lease's leaseTransitions.".into(),
             harm: 0.0,
         };
         case.report(report, &waits, &[]);
@@ -151,8 +152,9 @@ fn unreachable(case: &mut Case<'_>, is_told: &dyn Fn(i64) -> bool) {
             culprit: None,
             detail: format!(
                 "A holder would lose the lease this way, and a candidate could not take over. {CONSEQUENCE}"
-            ),
-            next_check: "Check whether the server was up and reachable from it then.".to_owned(),
+            )
+            .into(),
+            next_check: "Check whether the server was up and reachable from it then.".into(),
             harm: 0.0,
         };
         case.report(report, &[], &entries_of(&clues));

@@ -3,7 +3,8 @@
 
 use super::slow_list::NEXT_CHECK;
 use crate::analysis::attribution::Spent;
-use crate::findings::case::{Case, Report, Wait, episodes, span};
+use crate::findings::case::{Case, Report, Wait};
+use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{length, longest, whom};
 use crate::findings::{Confidence, Kind};
 use crate::sort::Sort;
@@ -17,7 +18,8 @@ const LEAST_OVERLAP: i64 = 2;
 
 pub(super) fn find(case: &mut Case<'_>) {
     let (store, bars) = (case.store, &case.store.bars);
-    let lists = Vec::from_iter(case.open_waits().filter(|wait| wait.is_list && !wait.is_outside_handler));
+    let lists =
+        Vec::from_iter(case.open_waits().filter(|wait| wait.is_list && !wait.is_outside_handler).copied());
     let key = |wait: &Wait| (bars.about.get(wait.bar).agent, bars.about.get(wait.bar).subject);
     let mut storms = Vec::from_iter(
         episodes(lists, 2 * SECOND, key, Wait::time)
@@ -64,8 +66,8 @@ pub(super) fn find(case: &mut Case<'_>) {
             time,
             confidence: if sending * 4 >= total { Confidence::High } else { Confidence::Medium },
             culprit: store.text(key(&storm[0]).0).map(str::to_owned),
-            detail: "They ran side by side and ended apart, while other requests still completed. Reading and encoding that much loads both etcd and the server.".to_owned(),
-            next_check: NEXT_CHECK.to_owned(),
+            detail: "They ran side by side and ended apart, while other requests still completed. Reading and encoding that much loads both etcd and the server.".into(),
+            next_check: NEXT_CHECK.into(),
             harm: 0.0,
         };
         let waits = [storm, bystanders].concat();

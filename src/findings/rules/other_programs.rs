@@ -1,6 +1,7 @@
 //! Slow work that programs other than the server trace: chiefly their LISTs, as seen from outside.
 
-use crate::findings::case::{Case, Report, episodes, span};
+use crate::findings::case::{Case, Report};
+use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{length, who};
 use crate::findings::{Confidence, Kind};
 use crate::sort::Sort;
@@ -63,8 +64,8 @@ pub(super) fn find(case: &mut Case<'_>) {
             confidence,
             culprit: None,
             title,
-            detail: detail.to_owned(),
-            next_check: next_check.to_owned(),
+            detail: detail.into(),
+            next_check: next_check.into(),
             harm: (traces.len() as f64).sqrt(),
         };
         case.report(report, &[], &Vec::from_iter(traces.iter().map(|&bar| bars.entry.get(bar))));

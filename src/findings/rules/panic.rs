@@ -49,10 +49,9 @@ pub(super) fn find(case: &mut Case<'_>) {
             } else {
                 "A panic in a request's handler fails that request. Anywhere else it ends the process."
             }
-            .to_owned(),
+            .into(),
             next_check:
-                "Read the entry with its stack, and search the project's issues for its first frames."
-                    .to_owned(),
+                "Read the entry with its stack, and search the project's issues for its first frames.".into(),
             harm: if is_fatal { -250.0 } else { 0.0 },
         };
         case.report(report, &[], &entries_of(&clues));

@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use crate::analysis::attribution::Spent;
 use crate::analysis::clue::Sign;
-use crate::findings::case::{Case, NEARLY_SLOW, Report, Wait, entries_of, episodes, span};
+use crate::findings::case::{Case, NEARLY_SLOW, Report, Wait, entries_of};
+use crate::findings::episodes::{episodes_in, span};
 use crate::findings::phrases::{length, who, whom};
 use crate::findings::{Confidence, Kind};
 use crate::sort::Sort;
-use crate::store::{BarKind, Name};
+use crate::store::{BarKind, Name, for_each_below};
 use crate::time::{MILLISECOND, SECOND};
 
 /// A backlog takes this long between one request and the next to drain.
@@ -32,10 +33,11 @@ struct Silence {
 }
 
 pub(super) fn find(case: &mut Case<'_>) {
-    let groups =
-        episodes(case.open_waits().collect(), DRAIN_GAP, |wait| wait.server, |wait| wait.end..wait.end);
-    let mut silences = Vec::from_iter(groups.into_iter().filter_map(silence));
-    silences.order_by(|silence| silence.inside.start);
+    let mut waits = Vec::from_iter(case.open_waits());
+    let groups = episodes_in(&mut waits, DRAIN_GAP, |wait| wait.server, |wait| wait.end..wait.end);
+    let mut silences = Vec::from_iter(groups.filter_map(silence));
+    drop(waits);
+    silences.order_by_number(|silence| silence.inside.start);
     listen(case, &mut silences);
     for silence in silences.into_iter().filter(|silence| !silence.is_broken) {
         let due = silence.arrivals_before * (silence.inside.end - silence.inside.start) / BASELINE;
@@ -63,12 +65,12 @@ pub(super) fn find(case: &mut Case<'_>) {
     }
 }
 
-fn silence(waits: Vec<Wait>) -> Option<Silence> {
+fn silence(waits: &[&Wait]) -> Option<Silence> {
     let (last_start, first_end) =
         (waits.iter().map(|wait| wait.start).max()?, waits.iter().map(|wait| wait.end).min()?);
     let inside = last_start + IN_FLIGHT / 2..first_end - DRAIN_GAP;
-    (first_end - last_start >= NEARLY_SLOW && began_together(&waits)).then_some(Silence {
-        waits,
+    (first_end - last_start >= NEARLY_SLOW && began_together(waits)).then(|| Silence {
+        waits: waits.iter().map(|&&wait| wait).collect(),
         inside,
         is_broken: false,
         arrivals_before: 0,
@@ -77,7 +79,7 @@ fn silence(waits: Vec<Wait>) -> Option<Silence> {
 }
 
 /// Whether nearly all were in flight at one moment, and none came later.
-fn began_together(waits: &[Wait]) -> bool {
+fn began_together(waits: &[&Wait]) -> bool {
     let last_start = waits.iter().map(|wait| wait.start).max().unwrap_or(0);
     waits.iter().filter(|wait| last_start - wait.start <= IN_FLIGHT).count() * 4 >= waits.len() * 3
 }
@@ -98,22 +100,20 @@ fn listen(case: &Case<'_>, silences: &mut [Silence]) {
         if starts.get(near).is_some_and(|&start| start <= time) || (near > 0 && starts[near - 1] > time) {
             near = starts.partition_point(|&start| start <= time);
         }
-        if near == 0 || reach[near - 1] < time {
-            return;
-        }
-        let server = case.server_behind(entry);
-        for (silence, _) in
-            silences[..near].iter_mut().zip(&reach).rev().take(NEARBY).take_while(|(silence, reach)| {
-                time <= **reach && silence.inside.start > time - LONGEST_SILENCE
-            })
-        {
-            if silence.waits[0].server != server
-                || time > silence.inside.end + 3 * DRAIN_GAP
-                || silence.is_broken
-            {
+        for at in (near.saturating_sub(NEARBY)..near).rev() {
+            let silence = &mut silences[at];
+            if time > reach[at] || silence.inside.start <= time - LONGEST_SILENCE {
+                break;
+            }
+            let may_tell = if client.is_some() {
+                time <= silence.inside.end + 3 * DRAIN_GAP
+            } else {
+                silence.inside.contains(&time)
+            };
+            if !may_tell || silence.is_broken || silence.waits[0].server != case.server_behind(entry) {
                 continue;
             }
-            silence.is_broken |= silence.inside.contains(&time);
+            silence.is_broken = silence.inside.contains(&time);
             if client.is_some_and(|client| {
                 silence.waits.iter().take(NEARBY).all(|wait| store.bars.about.get(wait.bar).client != client)
             }) {
@@ -125,14 +125,14 @@ fn listen(case: &Case<'_>, silences: &mut [Silence]) {
             }
         }
     };
-    for entry in 0..store.len() {
+    for_each_below(store.len(), |entry| {
         hear(entry, store.time(entry), None);
         if let Some(bar) = store.own_bar_of(entry).filter(|&bar| {
             matches!(store.bars.kind.get(bar), BarKind::Request | BarKind::LongRunning | BarKind::OwnWork)
         }) {
             hear(entry, store.bars.start.get(bar), Some(store.bars.about.get(bar).client));
         }
-    }
+    });
 }
 
 fn report(case: &mut Case<'_>, silence: &Silence, confidence: Confidence, why: &str) {
@@ -151,7 +151,7 @@ fn report(case: &mut Case<'_>, silence: &Silence, confidence: Confidence, why: &
     });
     let detail =
         format!("{why} Traces blame the step that was running, so storage and webhooks only seem slow here.");
-    let next_check = "Look at the server's own host then: container_cpu_cfs_throttled_seconds_total, CPU steal, swapping, or a paused virtual machine.".to_owned();
+    let next_check = "Look at the server's own host then: container_cpu_cfs_throttled_seconds_total, CPU steal, swapping, or a paused virtual machine.";
     case.report(
         Report {
             kind: Kind::ServerPause,
@@ -159,8 +159,8 @@ fn report(case: &mut Case<'_>, silence: &Silence, confidence: Confidence, why: &
             confidence,
             culprit: None,
             title,
-            detail,
-            next_check,
+            detail: detail.into(),
+            next_check: next_check.into(),
             harm: 0.0,
         },
         waits,

@@ -1,7 +1,8 @@
 //! Priority and fairness held requests in a queue, or turned them away with 429.
 
 use crate::analysis::attribution::Spent;
-use crate::findings::case::{Case, Report, Wait, episodes, span};
+use crate::findings::case::{Case, Report, Wait};
+use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{length, longest, tally, whom};
 use crate::findings::{Confidence, Kind};
 use crate::store::{BarId, BarKind};
@@ -15,14 +16,17 @@ const FEWEST_REJECTIONS: usize = 5;
 pub(super) fn find(case: &mut Case<'_>) {
     let (store, bars) = (case.store, &case.store.bars);
     let is_rejected = |bar: BarId| bars.about.get(bar).is_rejected;
-    let rejected = bars
-        .of_kind(BarKind::Request)
-        .filter(|&bar| is_rejected(bar) && !case.is_starting_or_stopping(bars.entry.get(bar)));
+    let rejected = bars.all(|bar| {
+        is_rejected(bar)
+            && bars.kind.get(bar) == BarKind::Request
+            && !case.is_starting_or_stopping(bars.entry.get(bar))
+    });
     let queued = case
         .open_waits()
         .filter(|wait| wait.mostly == Spent::Queue && !is_rejected(wait.bar))
         .map(|wait| wait.bar);
-    for episode in episodes(rejected.chain(queued).collect(), GAP, |_| (), |&bar| bars.time(bar)) {
+    for episode in episodes(rejected.into_iter().chain(queued).collect(), GAP, |_| (), |&bar| bars.time(bar))
+    {
         let rejections =
             Vec::from_iter(episode.iter().filter(|&&bar| is_rejected(bar)).map(|&bar| bars.entry.get(bar)));
         let is_measured = episode.len() > rejections.len();
@@ -65,8 +69,8 @@ pub(super) fn find(case: &mut Case<'_>) {
             time,
             confidence: if is_measured && is_dominant { Confidence::High } else { Confidence::Medium },
             culprit: store.text(agent).filter(|_| is_dominant).map(str::to_owned),
-            detail,
-            next_check: "Compare apiserver_flowcontrol_request_wait_duration_seconds and apiserver_flowcontrol_rejected_requests_total by priority level.".to_owned(),
+            detail: detail.into(),
+            next_check: "Compare apiserver_flowcontrol_request_wait_duration_seconds and apiserver_flowcontrol_rejected_requests_total by priority level.".into(),
             harm: rejections.len() as f64,
         };
         case.report(report, &waits, &rejections);

@@ -74,7 +74,7 @@ pub(super) fn find(case: &mut Case<'_>) {
                 "The log of the run before it shows no orderly shutdown, so that run crashed or was killed, or its log is cut."
             }
         };
-        let next_check = "Read the last state and exit code in kubectl describe pod, and look for OOM kills and failed probes in the kubelet's log.".to_owned();
+        let next_check = "Read the last state and exit code in kubectl describe pod, and look for OOM kills and failed probes in the kubelet's log.";
         let lines = [before.shutdown.map_or(before.entries.1, |clue| clue.entry)]
             .into_iter()
             .chain([last.version, last.serving].into_iter().flatten().map(|clue| clue.entry));
@@ -86,8 +86,8 @@ pub(super) fn find(case: &mut Case<'_>) {
                 confidence: Confidence::High,
                 culprit: None,
                 title,
-                detail: detail.to_owned(),
-                next_check,
+                detail: detail.into(),
+                next_check: next_check.into(),
                 harm,
             },
             &[],

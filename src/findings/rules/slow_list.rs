@@ -1,6 +1,7 @@
 //! A LIST that was slow by its own doing: it is large, or its client reads slowly.
 
-use crate::findings::case::{Case, Report, Wait, episodes, span};
+use crate::findings::case::{Case, Report, Wait};
+use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{listed, longest, tally};
 use crate::findings::{Confidence, Kind};
 use crate::time::SECOND;
@@ -22,7 +23,7 @@ pub(super) fn find(case: &mut Case<'_>) {
     let lists = case.open_waits().filter(|wait| {
         is_list(wait) && (wait.sends_long || (wait.duration() >= LONG / 2 && !has_company(wait)))
     });
-    for lists in episodes(lists.collect(), GAP, |wait| bars.about.get(wait.bar).agent, Wait::time) {
+    for lists in episodes(lists.copied().collect(), GAP, |wait| bars.about.get(wait.bar).agent, Wait::time) {
         let (confidence, detail) = if lists.iter().any(|wait| wait.sends_long) {
             (
                 Confidence::High,
@@ -66,8 +67,8 @@ pub(super) fn find(case: &mut Case<'_>) {
                 confidence,
                 culprit,
                 title,
-                detail: detail.to_owned(),
-                next_check: NEXT_CHECK.to_owned(),
+                detail: detail.into(),
+                next_check: NEXT_CHECK.into(),
                 harm: 0.0,
             },
             &lists,

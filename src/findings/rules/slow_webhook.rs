@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crate::analysis::attribution::Spent;
-use crate::findings::case::{Case, NEARLY_SLOW, Report, Wait, episodes, span};
+use crate::findings::case::{Case, NEARLY_SLOW, Report, Wait};
+use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{length, whom};
 use crate::findings::{Confidence, Kind};
 use crate::parse::trace::vocabulary::webhook_in;
@@ -53,7 +54,7 @@ pub(super) fn claim_unless_stalled(case: &mut Case<'_>, waits: &[Wait]) {
 pub(super) fn find(case: &mut Case<'_>) {
     let store = case.store;
     let calls = Vec::from_iter(
-        case.open_waits().filter(|wait| wait.has_slow_webhook).flat_map(|wait| slow_calls(store, wait)),
+        case.open_waits().filter(|wait| wait.has_slow_webhook).flat_map(|&wait| slow_calls(store, wait)),
     );
     for calls in episodes(calls, GAP, |call| call.webhook, |call| call.start..call.end) {
         let (webhook, time) = (calls[0].webhook, span(calls.iter().map(|call| call.start..call.end)));
@@ -91,7 +92,7 @@ pub(super) fn find(case: &mut Case<'_>) {
                 "The audit log times all of a request's webhooks together. A trace, printed at -v=2 from Kubernetes 1.31, would name the slow one."
             }
         };
-        let next_check = "Compare apiserver_admission_webhook_admission_duration_seconds by name, then that webhook's CPU, its own log and the network path to it.".to_owned();
+        let next_check = "Compare apiserver_admission_webhook_admission_duration_seconds by name, then that webhook's CPU, its own log and the network path to it.";
         let confidence = match (may_be_pause, webhook, calls.len()) {
             (true, ..) => Confidence::Low,
             (_, Some(_), 2..) => Confidence::High,
@@ -104,8 +105,8 @@ pub(super) fn find(case: &mut Case<'_>) {
                 confidence,
                 culprit: webhook.map(str::to_owned),
                 title,
-                detail: detail.to_owned(),
-                next_check,
+                detail: detail.into(),
+                next_check: next_check.into(),
                 harm: 0.0,
             },
             &waits,

@@ -6,7 +6,8 @@ use super::etcd_evidence::{EtcdWork, is_disk_sync, is_storage_trouble};
 use super::pause::DRAIN_GAP;
 use crate::analysis::attribution::{Segment, Spent};
 use crate::analysis::clue::Sign;
-use crate::findings::case::{Case, Report, Wait, episodes, span};
+use crate::findings::case::{Case, Report, Wait};
+use crate::findings::episodes::{episodes, episodes_in, span};
 use crate::findings::phrases::{length, longest, tally, whom};
 use crate::findings::{Confidence, Kind};
 use crate::sort::Sort;
@@ -111,9 +112,9 @@ fn stalled_since(store: &Store, wait: &Wait) -> i64 {
 
 fn waves(case: &Case<'_>) -> Vec<(Symptom, i64, i64)> {
     let store = case.store;
-    let candidates = Vec::from_iter(case.open_waits().filter(may_be_stalled));
-    let wave = |waits: Vec<Wait>| {
-        let [first, .., last] = &waits[..] else { return None };
+    let mut candidates = Vec::from_iter(case.open_waits().filter(|wait| may_be_stalled(wait)));
+    let wave = |waits: &[&Wait]| {
+        let [first, .., last] = waits else { return None };
         let has_one_caller = || waits.iter().all(|wait| store.caller(wait.bar) == store.caller(first.bar));
         let subject = |wait: &Wait| store.bars.about.get(wait.bar).subject;
         if waits.iter().all(|wait| wait.is_list && subject(wait) == subject(first)) && has_one_caller() {
@@ -128,7 +129,7 @@ fn waves(case: &Case<'_>) -> Vec<(Symptom, i64, i64)> {
         })?;
         Some((Symptom::Wave, start, last.end))
     };
-    episodes(candidates, DRAIN_GAP, |_| (), |wait| wait.end..wait.end).filter_map(wave).collect()
+    episodes_in(&mut candidates, DRAIN_GAP, |_| (), |wait| wait.end..wait.end).filter_map(wave).collect()
 }
 
 /// The server's errors from its etcd client. While it starts or stops, etcd often does too.
@@ -256,8 +257,8 @@ fn report(case: &mut Case<'_>, etcd: &EtcdWork, time: Range<i64>, waits: &[Wait]
         time,
         confidence,
         culprit: None,
-        detail: [why, " ", evidence.detail].concat(),
-        next_check: evidence.next_check.to_owned(),
+        detail: [why, " ", evidence.detail].concat().into(),
+        next_check: evidence.next_check.into(),
     };
     case.report(report, waits, &evidence.lines);
 }
@@ -268,7 +269,7 @@ fn scattered(case: &mut Case<'_>, etcd: &EtcdWork) {
     let is_list = |wait: &Wait| {
         ["LIST", "List", "cacher"].iter().any(|start| store.label(wait.bar).action.starts_with(start))
     };
-    let lone = Vec::from_iter(case.open_waits().filter(|wait| is_stalled(wait) && !is_list(wait)));
+    let lone = Vec::from_iter(case.open_waits().filter(|wait| is_stalled(wait) && !is_list(wait)).copied());
     let apart = |waits: Vec<Wait>| {
         if waits.len() < PATTERN { episodes(waits, 0, |_| (), Wait::time).collect() } else { vec![waits] }
     };
@@ -303,8 +304,8 @@ fn scattered(case: &mut Case<'_>, etcd: &EtcdWork) {
                 confidence,
                 culprit: None,
                 title,
-                detail,
-                next_check: evidence.next_check.to_owned(),
+                detail: detail.into(),
+                next_check: evidence.next_check.into(),
                 harm: 0.0,
             },
             &waits,

@@ -30,8 +30,8 @@ pub(super) fn find(case: &mut Case<'_>) {
             time,
             confidence: Confidence::High,
             culprit: None,
-            detail: "This is the client's own rate limit, and says nothing about the server's speed. It prints only some of its waits.".to_owned(),
-            next_check: "If its work is late, compare rest_client_rate_limiter_duration_seconds with its QPS and burst settings.".to_owned(),
+            detail: "This is the client's own rate limit, and says nothing about the server's speed. It prints only some of its waits.".into(),
+            next_check: "If its work is late, compare rest_client_rate_limiter_duration_seconds with its QPS and burst settings.".into(),
             harm: f64::from(longest) / 1000.0,
         };
         case.report(report, &[], &entries_of(&clues));

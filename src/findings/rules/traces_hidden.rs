@@ -1,30 +1,32 @@
 //! From Kubernetes 1.31, traces print only at `-v=2` or above.
 
-use foldhash::HashSet;
-
 use crate::analysis::call::Seen;
 use crate::analysis::clue::Sign;
 use crate::analysis::milestone::Milestone;
 use crate::findings::case::{Case, Report};
 use crate::findings::phrases::who;
 use crate::findings::{Confidence, Kind};
+use crate::store::{StoredClue, for_each_below};
 use crate::wording::RAISE_VERBOSITY;
 
 pub(super) fn find(case: &mut Case<'_>) {
     let (store, bars) = (case.store, &case.store.bars);
     let is_verbose = |bar| bars.about.get(bar).sources.has(Seen::Httplog) || case.is_traced(bar);
-    let mut told = HashSet::from_iter(
-        (0..bars.len())
-            .filter(|&bar| bars.lead(bar) == bar && is_verbose(bar))
-            .map(|bar| store.process_of(bar)),
-    );
+    let mut is_told = vec![false; store.processes.all.len()];
+    for_each_below(bars.len(), |bar| {
+        let is_told = &mut is_told[usize::from(store.process_of(bar))];
+        *is_told = *is_told || (bars.lead(bar) == bar && is_verbose(bar));
+    });
     // The structured form of this message came with the same release.
-    let is_modern = |clue: &crate::store::StoredClue| {
+    let is_modern = |clue: &StoredClue| {
         clue.sign == Sign::RequestTimedOut
             && store.names.text(clue.detail).starts_with("Post-timeout activity")
     };
     let modern = Vec::from_iter(store.clues().filter(is_modern));
     for life in case.lives.clone() {
+        if is_told[usize::from(life.process)] {
+            continue;
+        }
         let mut settings = life.milestones(store).filter(|&(milestone, clue)| {
             milestone == Milestone::Setting && store.names.text(clue.subject) == "v"
         });
@@ -36,7 +38,8 @@ pub(super) fn find(case: &mut Case<'_>) {
                 (modern.iter().find(|clue| store.writer(clue) == life.process).copied(), Confidence::Medium)
             }
         };
-        let Some(proof) = proof.filter(|_| verbosity < 2 && told.insert(life.process)) else { continue };
+        let Some(proof) = proof.filter(|_| verbosity < 2) else { continue };
+        is_told[usize::from(life.process)] = true;
         let version = life.version.map_or("1.31 or later", |clue| store.names.text(clue.subject));
         let report = Report {
             kind: Kind::TracesHidden,
@@ -47,8 +50,8 @@ pub(super) fn find(case: &mut Case<'_>) {
             time: life.time.clone(),
             confidence,
             culprit: None,
-            detail: "The lack of traces in this log does not show that the server was fast.".to_owned(),
-            next_check: format!("Turn traces on until the next restart with: {RAISE_VERBOSITY}"),
+            detail: "The lack of traces in this log does not show that the server was fast.".into(),
+            next_check: format!("Turn traces on until the next restart with: {RAISE_VERBOSITY}").into(),
             harm: 0.0,
         };
         case.report(report, &[], &[proof.entry]);

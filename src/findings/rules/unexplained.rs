@@ -2,7 +2,8 @@
 
 use crate::analysis::attribution::Spent;
 use crate::analysis::call::Seen;
-use crate::findings::case::{Case, Report, Wait, episodes, span};
+use crate::findings::case::{Case, Report, Wait};
+use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{length, longest, tally, whom};
 use crate::findings::{Confidence, Kind};
 use crate::time::SECOND;
@@ -14,7 +15,7 @@ pub(super) fn find(case: &mut Case<'_>) {
     // A health check waits for a starting server, as it should.
     let is_api_call = |wait: &Wait| store.label(wait.bar).subject.is_some() || wait.duration() >= 2 * SECOND;
     let open = case.open_waits().filter(|wait| store.bars.is_request(wait.bar) && is_api_call(wait));
-    for waits in episodes(open.collect(), GAP, |_| (), Wait::time) {
+    for waits in episodes(open.copied().collect(), GAP, |_| (), Wait::time) {
         let time = span(waits.iter().map(Wait::time));
         let is_mostly =
             |test: &dyn Fn(&Wait) -> bool| waits.iter().filter(|wait| test(wait)).count() * 2 > waits.len();
@@ -64,8 +65,8 @@ pub(super) fn find(case: &mut Case<'_>) {
                 confidence: Confidence::Low,
                 culprit: None,
                 title,
-                detail: detail.to_owned(),
-                next_check: next_check.to_owned(),
+                detail: detail.into(),
+                next_check: next_check.into(),
                 harm: 0.0,
             },
             &waits,

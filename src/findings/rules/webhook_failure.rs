@@ -2,7 +2,8 @@
 
 use super::slow_webhook::{claim_unless_stalled, slow_calls};
 use crate::analysis::clue::{Mode, Reason, Sign};
-use crate::findings::case::{Case, Report, Wait, entries_of, span};
+use crate::findings::case::{Case, Report, Wait, entries_of};
+use crate::findings::episodes::span;
 use crate::findings::phrases::{how_often, whom};
 use crate::findings::{Confidence, Kind};
 use crate::store::StoredClue;
@@ -76,13 +77,13 @@ pub(super) fn find(case: &mut Case<'_>) {
                 Reason::Tls => "The server and the webhook could not agree on its certificate.",
                 _ => "The server's own log gives the error of each call.",
             }
-            .to_owned(),
+            .into(),
             next_check: match last_reason {
                 Reason::Timeout => "See in the webhook's own log whether the calls reached it: if not, check the network path from the control plane; if so, its load.",
                 Reason::Tls => "Compare the caBundle in its webhook configuration with the certificate that it serves, and check that certificate's names and dates.",
                 _ => "Find its service with kubectl get mutatingwebhookconfigurations,validatingwebhookconfigurations -o yaml, and see whether that has ready endpoints.",
             }
-            .to_owned(),
+            .into(),
             harm: failures.len() as f64 * if is_closed { 5.0 } else { 0.5 },
         };
         case.report(report, &waits, &entries_of(&logged));

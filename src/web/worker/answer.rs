@@ -23,16 +23,16 @@ pub(super) async fn answer(log: &Log, question: Question) -> Result<Answer, Unre
     Ok(match question {
         Question::Scene(viewport) => {
             let mut index = log.index.borrow_mut();
-            index.regroup(store, viewport.grouping);
+            index.regroup(viewport.grouping);
             Answer::Scene(Scene::draw(store, &index, &viewport))
         }
         Question::Listing(viewport) => {
             let mut index = log.index.borrow_mut();
-            index.regroup(store, viewport.grouping);
+            index.regroup(viewport.grouping);
             Answer::Listing(Listing::new(store, &index, &viewport))
         }
         Question::Overview { width, height, selected } => {
-            Answer::Overview(overview(store, &log.index.borrow().density, width, height, selected))
+            Answer::Overview(overview(store, log.index.borrow().density(store), width, height, selected))
         }
         Question::Rows { first, count } => {
             Answer::Rows { first, rows: rows(log, first..first.saturating_add(count)).await? }
@@ -50,7 +50,7 @@ pub(super) async fn answer(log: &Log, question: Question) -> Result<Answer, Unre
         }
         Question::Table(window, by, order) => Answer::Table(RequestTable::new(
             store,
-            log.index.borrow().requests_within(store, window),
+            &log.index.borrow().requests_within(store, window),
             by,
             order,
         )),
@@ -64,9 +64,12 @@ pub(super) async fn answer(log: &Log, question: Question) -> Result<Answer, Unre
             ))
         }
         Question::Startup(window) => Answer::Startup(startup(log, window)),
-        Question::Profile(name) => {
-            Answer::Profile(Box::new(Profile::new(name, store, &log.findings, &survey(log).await?.patterns)))
-        }
+        Question::Profile(name) => Answer::Profile(Box::new(Profile::new(
+            name,
+            store,
+            &log.findings.all,
+            &survey(log).await?.patterns,
+        ))),
         Question::Complete(word) => {
             if store.len() <= SURVEYED_AT_ONCE {
                 survey(log).await?;

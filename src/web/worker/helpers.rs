@@ -17,11 +17,11 @@ use crate::store::Sheet;
 use crate::web::protocol::{ToWorker, decode, encode};
 use crate::web::site::spawn_worker;
 
-pub(super) const SLICE_LEN: u64 = 8 << 20;
+pub(super) const SLICE_LEN: u64 = 4 << 20;
 /// With more, gathering cannot keep up.
 const MOST_HELPERS: u64 = 6;
 /// Starting one pays from this much work on.
-const SLICES_PER_HELPER: u64 = 2;
+const SLICES_PER_HELPER: u64 = 4;
 
 /// The slices that a helper has not answered yet, by offset. `None` once it has failed.
 type Waiting = Rc<RefCell<Option<BTreeMap<u64, Function>>>>;

@@ -9,7 +9,7 @@ use super::pass::{OUT_OF_MEMORY, Pass};
 use super::source::Source;
 use super::{Log, post, post_copies};
 use crate::findings::findings;
-use crate::index::{Grouping, Index, Matches};
+use crate::index::{Grouping, Index, Matches, Ranking};
 use crate::present::Overall;
 use crate::web::protocol::{Found, Opened, Opening, ToPage};
 use crate::{Options, Timestamp, Zone};
@@ -40,19 +40,19 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
         options.corrections = alignment.corrections.clone();
         pass = Pass::over(&sources, &opening, &options).await;
     }
-    let Pass { mut store, mut notes, spool, problems, .. } = pass;
+    let Pass { mut store, mut notes, keeper, problems, .. } = pass;
     let describe = |(at, problem): &(usize, String)| format!("{}: {problem}", opening.names[*at]);
     let problem = problems.first().map(describe).map(|first| match problems.len() - 1 {
         0 => first,
         more => format!("{first} {more} more could not be read either."),
     });
-    let Some(source) = spool.after(&sources).filter(|_| store.len() > 0) else {
+    let Some(source) = keeper.spool.after(&sources).filter(|_| store.len() > 0) else {
         return post(&ToPage::Failed(problem.unwrap_or_else(|| OUT_OF_MEMORY.to_owned())));
     };
     store.finish();
     alignment.settle(&mut notes);
-    let findings = findings(&store);
-    let index = Index::build(&store, Matches::All, Grouping::default(), &findings);
+    let findings = Ranking::of(findings(&store));
+    let index = Index::new(&store, Matches::All, Grouping::default(), &findings);
     let is_used = |name: &String| {
         store.processes.all.iter().any(|process| {
             process.file.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -60,7 +60,7 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
     };
     let opened = Opened {
         overall: Overall::new(&store, notes),
-        found: Found::new(&store, 0, &findings, &index),
+        found: Found::new(&store, 0, &index),
         used: opening.names.iter().map(is_used).collect(),
         problem,
     };

@@ -4,6 +4,7 @@ mod answer;
 mod helpers;
 mod load;
 mod pass;
+mod progress;
 mod room;
 mod scan;
 mod search;
@@ -20,8 +21,8 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use super::protocol::{Answer, ToPage, ToWorker, decode, encode};
-use crate::findings::Finding;
-use crate::index::Index;
+
+use crate::index::{Index, Ranking};
 use crate::query::Query;
 use crate::query::complete::Vocabulary;
 use crate::store::Store;
@@ -32,7 +33,7 @@ use source::Source;
 struct Log {
     store: Store,
     source: Source,
-    findings: Vec<Finding>,
+    findings: Rc<Ranking>,
     survey: OnceCell<Survey>,
     vocabulary: RefCell<Vocabulary>,
     index: RefCell<Index>,

@@ -2,26 +2,18 @@
 
 use std::collections::VecDeque;
 
-use js_sys::Date;
-
 use super::helpers::{Helper, SLICE_LEN};
-use super::post;
+use super::progress::Progress;
 use super::room::Room;
 use super::source::{Source, Unreadable};
 use super::spool::Spool;
-use crate::index::Density;
-use crate::scene::overview;
-use crate::store::Store;
-use crate::web::protocol::{Opening, ToPage};
-use crate::wording::{headline, megabytes};
+use crate::store::{Sheet, Store};
+use crate::web::protocol::Opening;
+use crate::wording::megabytes;
 use crate::{Entry, NotALog, Note, Options, Parser};
 
 /// Room is checked this often within a chunk, which can unpack to a thousand times its size.
 const ENTRIES_PER_CHECK: u32 = 1 << 19;
-/// Less than this loads before a preview could be taken in.
-const SMALLEST_PREVIEWED: u64 = 32 << 20;
-/// Each step of the bar costs the page a frame, and that takes a core from the reading.
-const PROGRESS_MS: f64 = 250.0;
 /// So that a helper reads one slice from the disk while it parses another.
 const SLICES_AT_ONCE: usize = 2;
 
@@ -35,18 +27,23 @@ pub(super) const OUT_OF_MEMORY: &str =
 pub(super) struct Pass {
     pub(super) store: Store,
     pub(super) notes: Vec<Note>,
-    /// It follows the files in the one `Blob` that is read back.
-    pub(super) spool: Spool,
     /// For each file, why it was not read, or not to its end.
     pub(super) problems: Vec<(usize, String)>,
-    /// Where the present file starts among all, and how much of it has been read.
-    base: u64,
+    pub(super) keeper: Keeper,
+    /// How much of the present file has been read.
     reached: u64,
-    room: Room,
     buffer: Vec<u8>,
-    preview_size: Option<(f32, f32)>,
-    entries_previewed: u32,
-    progress_told: f64,
+    progress: Progress,
+}
+
+/// Adds entries with the place where their text can be read back, for as long as there is room.
+#[derive(Default)]
+pub(super) struct Keeper {
+    /// It follows the files in the one `Blob` that is read back.
+    pub(super) spool: Spool,
+    /// Where the present file starts among all.
+    base: u64,
+    room: Room,
 }
 
 enum Stop {
@@ -63,13 +60,14 @@ impl From<Unreadable> for Stop {
 impl Pass {
     pub(super) async fn over(sources: &[Source], opening: &Opening, options: &Options) -> Self {
         let bytes = sources.iter().map(Source::len).sum();
-        let preview_size = (bytes >= SMALLEST_PREVIEWED).then_some(opening.preview_size);
-        let mut pass = Self { spool: Spool::starting_at(bytes), preview_size, ..Self::default() };
+        let keeper = Keeper { spool: Spool::starting_at(bytes), ..Keeper::default() };
+        let mut pass =
+            Self { keeper, progress: Progress::new(bytes, opening.preview_size), ..Self::default() };
         for (at, (source, name)) in sources.iter().zip(&opening.names).enumerate() {
             if let Err(problem) = pass.read(source, options.clone().name(name)).await {
                 pass.problems.push((at, problem));
             }
-            (pass.base, pass.reached) = (pass.base + source.len(), 0);
+            (pass.keeper.base, pass.reached) = (pass.keeper.base + source.len(), 0);
         }
         pass
     }
@@ -81,8 +79,8 @@ impl Pass {
             Err(Stop::Obstacle(obstacle)) => Some(obstacle),
             Err(Stop::Refused(refusal)) => return Err(refusal.to_string()),
         };
-        let notes = parser.drain(&mut |entry| self.add(entry));
-        let obstacle = obstacle.or(self.room.has_run_out.then_some(OUT_OF_MEMORY));
+        let notes = parser.drain(&mut |entry| self.keeper.add(&mut self.store, entry));
+        let obstacle = obstacle.or(self.keeper.room.has_run_out.then_some(OUT_OF_MEMORY));
         self.notes.extend(notes.map_err(|error| {
             obstacle.map_or(error.to_string(), |reason| format!("The file cannot be read. {reason}"))
         })?);
@@ -118,17 +116,14 @@ impl Pass {
             }
             let Some((offset, reading)) = running.pop_front() else { return Ok(()) };
             let sheet = if let Some(reading) = reading { reading.await } else { None };
-            let Some(sheet) = sheet.filter(|sheet| sheet.slice.range.start >= self.reached) else {
-                self.feed_to(offset + SLICE_LEN, source, parser).await?;
-                continue;
-            };
-            let range = sheet.slice.range.clone();
-            self.feed_to(range.start, source, parser).await?;
+            self.feed_to(Sheet::due_at(sheet.as_ref(), self.reached, offset + SLICE_LEN), source, parser)
+                .await?;
             self.check_room()?;
-            parser.come_to_slice(&mut |entry| self.add(entry));
-            if self.store.add_sheet(sheet, parser, self.base) {
-                self.advance_to(range.end);
-            }
+            let (base, keeper) = (self.keeper.base, &mut self.keeper);
+            let reached = self
+                .store
+                .add_sheet(sheet, parser, self.reached, base, &mut |store, entry| keeper.add(store, entry));
+            self.advance_to(reached);
         }
     }
 
@@ -139,7 +134,7 @@ impl Pass {
         let (mut stream, mut buffer) = (source.stream(self.reached..end)?, std::mem::take(&mut self.buffer));
         while let Some(chunk) = stream.next_into(&mut buffer).await? {
             self.check_room()?;
-            parser.feed(chunk, |entry| self.add(entry)).map_err(Stop::Refused)?;
+            parser.feed(chunk, |entry| self.keeper.add(&mut self.store, entry)).map_err(Stop::Refused)?;
             self.advance_to(self.reached + chunk.len() as u64);
         }
         self.buffer = buffer;
@@ -147,40 +142,30 @@ impl Pass {
     }
 
     fn check_room(&mut self) -> Result<(), Stop> {
-        self.room.check(&self.store);
-        if self.room.has_run_out { Err(Stop::Obstacle(OUT_OF_MEMORY)) } else { Ok(()) }
+        self.keeper.room.has_enough_for(&self.store).then_some(()).ok_or(Stop::Obstacle(OUT_OF_MEMORY))
     }
 
     fn advance_to(&mut self, offset: u64) {
         self.reached = offset;
-        if Date::now() - self.progress_told > PROGRESS_MS {
-            self.progress_told = Date::now();
-            post(&ToPage::Progress { bytes_read: self.base + offset });
-        }
-        // Each preview goes over all entries, so they come ever more rarely.
-        if let Some((width, height)) =
-            self.preview_size.filter(|_| self.store.len() / 2 > self.entries_previewed)
-        {
-            let (store, summary) = (&self.store, &self.store.summary);
-            let counts = [Some(headline(summary.entries, summary.traces)), summary.time_line()];
-            let picture = overview(store, &Density::so_far(store), width, height, None);
-            post(&ToPage::Preview(picture, Vec::from_iter(counts.into_iter().flatten()).join(" · ")));
-            self.entries_previewed = store.len();
-        }
+        self.progress.tell(self.keeper.base + offset, &self.store);
     }
+}
 
-    fn add(&mut self, entry: &Entry<'_>) {
-        if self.store.len() % ENTRIES_PER_CHECK == ENTRIES_PER_CHECK - 1 {
-            self.room.check(&self.store);
+impl Keeper {
+    fn add(&mut self, store: &mut Store, entry: &Entry<'_>) {
+        let is_check_due = store.len() % ENTRIES_PER_CHECK == ENTRIES_PER_CHECK - 1;
+        if self.room.has_run_out || (is_check_due && !self.room.has_enough_for(store)) {
+            return;
         }
         let range = entry.input_range();
-        match entry.origin.is_as_found {
-            _ if self.room.has_run_out => {}
-            true => self.store.add(entry, self.base + range.start..self.base + range.end),
-            false => match self.spool.add(entry.text()) {
-                Some(range) => self.store.add(entry, range),
-                None => self.room.has_run_out = true,
-            },
+        let text = if entry.origin.is_as_found {
+            Some(self.base + range.start..self.base + range.end)
+        } else {
+            self.spool.add(entry.text())
+        };
+        match text {
+            Some(text) => store.add(entry, text),
+            None => self.room.has_run_out = true,
         }
     }
 }

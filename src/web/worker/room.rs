@@ -18,7 +18,7 @@ pub(super) struct Room {
 }
 
 impl Room {
-    pub(super) fn check(&mut self, store: &Store) {
+    pub(super) fn has_enough_for(&mut self, store: &Store) -> bool {
         let needed = heap_bytes() + store.working_bytes() as u64 + HEADROOM;
         if needed > self.granted && !self.has_run_out {
             // Asking for more than is needed makes the asking rare.
@@ -27,6 +27,7 @@ impl Room {
                 None => self.has_run_out = true,
             }
         }
+        !self.has_run_out
     }
 }
 

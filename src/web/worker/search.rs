@@ -35,16 +35,16 @@ pub(super) async fn run(log: &Log, text: &str) {
 }
 
 fn show(log: &Log, query: &Query, matches: Matches) {
-    let grouping = log.index.borrow().lanes.grouping;
-    log.index.replace(Index::build(&log.store, matches, grouping, &log.findings));
+    let grouping = log.index.borrow().grouping;
+    log.index.replace(Index::new(&log.store, matches, grouping, &log.findings));
     log.query.replace(query.clone());
-    post(&ToPage::Searched(Found::new(&log.store, log.searches.get(), &log.findings, &log.index.borrow())));
+    post(&ToPage::Searched(Found::new(&log.store, log.searches.get(), &log.index.borrow())));
 }
 
 /// `None` when a later search has begun.
 async fn find_in_text(log: &Log, query: &Query) -> Result<Option<Matches>, Unreadable> {
     let (store, search, found) = (&log.store, log.searches.get(), RefCell::new(Vec::new()));
-    let mut judge = query.judge_of(store);
+    let judge = query.judge_of(store);
     let mut visit = |entry, text: &[u8]| {
         if judge(entry, query.probe(text, || reread(text, store.time(entry), all_fields))) {
             found.borrow_mut().push(entry);

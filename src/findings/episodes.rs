@@ -1,0 +1,65 @@
+//! Groups what happened close together in time.
+
+use std::ops::Range;
+
+use crate::sort::Sort;
+
+/// The runs of items that share a key and follow each other within `gap`, each in order of starts.
+pub(crate) fn episodes<T: Copy, K: Ord>(
+    mut items: Vec<T>,
+    gap: i64,
+    key: impl Fn(&T) -> K,
+    time: impl Fn(&T) -> Range<i64>,
+) -> impl Iterator<Item = Vec<T>> {
+    line_up(&mut items, &key, &time);
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let episode = first_episode(&items[done..], gap, &key, &time)?;
+        done += episode.len();
+        Some(episode.to_vec())
+    })
+}
+
+/// The same without copies, for a rule that looks at every wait and keeps few.
+pub(super) fn episodes_in<T, K: Ord>(
+    items: &mut [T],
+    gap: i64,
+    key: impl Fn(&T) -> K,
+    time: impl Fn(&T) -> Range<i64>,
+) -> impl Iterator<Item = &[T]> {
+    line_up(items, &key, &time);
+    let mut rest = &*items;
+    std::iter::from_fn(move || {
+        first_episode(rest, gap, &key, &time).inspect(|episode| rest = &rest[episode.len()..])
+    })
+}
+
+fn line_up<T, K: Ord>(items: &mut [T], key: &impl Fn(&T) -> K, time: &impl Fn(&T) -> Range<i64>) {
+    items.order_by_number(|item| time(item).start);
+    if !items.is_sorted_by_key(key) {
+        items.order_by(key);
+    }
+}
+
+#[inline]
+fn first_episode<'a, T, K: Eq>(
+    items: &'a [T],
+    gap: i64,
+    key: &impl Fn(&T) -> K,
+    time: &impl Fn(&T) -> Range<i64>,
+) -> Option<&'a [T]> {
+    let (first, later) = items.split_first()?;
+    let (own_key, mut reached) = (key(first), time(first).end);
+    let follows = |item: &&T| {
+        let (time, before) = (time(item), reached);
+        reached = reached.max(time.end);
+        time.start <= before + gap && key(item) == own_key
+    };
+    Some(&items[..=later.iter().take_while(follows).count()])
+}
+
+/// From the earliest start to the latest end.
+#[inline]
+pub(super) fn span(times: impl IntoIterator<Item = Range<i64>>) -> Range<i64> {
+    times.into_iter().reduce(|all, time| all.start.min(time.start)..all.end.max(time.end)).unwrap_or_default()
+}
