@@ -151,6 +151,7 @@ impl Opener {
     fn begin(self, name: String, bytes: u64) {
         self.cancel();
         self.problem.set(None);
+        self.preview.0.set(Scene::default());
         self.preview.1.set(None);
         self.loading.set(Some(Loading { name, bytes_read: 0, bytes }));
     }

@@ -27,6 +27,7 @@ pub(super) fn Progress(opener: Opener) -> impl IntoView {
         _ => String::new(),
     };
     let (scene, counts) = opener.preview;
+    let is_blank = move || counts.with(Option::is_none);
     let side = move |length: fn(&Scene) -> f32| format!("{}px", scene.with(length));
     view! {
         <Show when=move || opener.loading.with(Option::is_some)>
@@ -35,10 +36,9 @@ pub(super) fn Progress(opener: Opener) -> impl IntoView {
                 <progress aria-label="Reading the log" value=move || bytes().0 max=move || bytes().1.max(1)></progress>
                 <span class="muted">{amount}</span>
                 <button on:click=move |_| opener.cancel()>"Cancel"</button>
-                <Show when=move || counts.with(Option::is_some)>
-                    <div class="preview" style:width=move || side(|scene| scene.width) style:height=move || side(|scene| scene.height)><Picture scene /></div>
-                    <p class="muted">"So far: "{counts}</p>
-                </Show>
+                // Built before it is needed, since by then the reading has taken every core.
+                <div class="preview" hidden=is_blank style:width=move || side(|scene| scene.width) style:height=move || side(|scene| scene.height)><Picture scene /></div>
+                <p class="muted" hidden=is_blank>{move || counts.get().map(|counts| format!("So far: {counts}"))}</p>
             </div>
         </Show>
     }

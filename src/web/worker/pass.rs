@@ -101,6 +101,7 @@ impl Pass {
             }
         }
         if parser.guess().is_some() {
+            self.progress.let_the_page_draw().await;
             self.gather_slices(source, parser).await?;
         }
         self.feed_to(source.len(), source, parser).await
