@@ -100,6 +100,7 @@ fn order_of(len: usize, key: &dyn Fn(usize) -> i64) -> Vec<u32> {
     keyed.iter().map(|&(_, place)| place).collect()
 }
 
+#[inline(never)]
 fn follow_cycles(mut places: Vec<u32>, swap: &mut dyn FnMut(usize, usize)) {
     for start in 0..places.len() {
         let mut at = start;

@@ -53,8 +53,10 @@ impl Breakdown {
         self.0[spent as usize]
     }
 
+    /// Of equal parts, the last.
+    #[inline]
     pub(crate) fn largest(self) -> Spent {
-        Spent::ALL.into_iter().max_by_key(|&spent| self.of(spent)).unwrap_or(Spent::Unaccounted)
+        Spent::ALL[(1..self.0.len()).fold(0, |best, at| if self.0[at] >= self.0[best] { at } else { best })]
     }
 
     /// `storage 97%`

@@ -27,7 +27,7 @@ pub(super) fn spans(store: &Store, bar: BarId) -> Vec<Span> {
         ("k8s.namespace.name", store.text(about.namespace).map(str::to_owned)),
         ("audit_id", about.audit_id.text(&store.names)),
         ("status", about.status.map(|status| status.to_string())),
-        ("time_went_to", Some(store.bars.breakdown(bar).largest().name().to_owned())),
+        ("time_went_to", Some(store.bars.look.get(bar).mostly.name().to_owned())),
     ];
     let tags = tags.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
     let mut spans = vec![Span {

@@ -1,6 +1,7 @@
 //! What the rules have to go on, and what they have explained so far.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,7 +16,7 @@ use crate::analysis::call::Seen;
 use crate::analysis::clue::Sign;
 use crate::parse::trace::vocabulary::is_storage;
 use crate::sort::Sort;
-use crate::store::{BarId, BarKind, EntryId, ProcessId, Role, SLOW, Store, StoredClue};
+use crate::store::{BarId, BarKind, Bits, EntryId, ProcessId, Role, SLOW, Store, StoredClue, partition_near};
 use crate::story::lives::{Life, lives};
 use crate::time::SECOND;
 
@@ -65,8 +66,10 @@ pub(super) struct Case<'a> {
     pub(super) silences: Vec<Range<i64>>,
     /// All but milestones, in time order.
     clues: Vec<StoredClue>,
-    /// By entry.
-    is_claimed: Vec<bool>,
+    /// Where the last search among the waits and among the clues ended.
+    latest_wait: Cell<usize>,
+    latest_clue: Cell<usize>,
+    claimed: Bits,
     pub(super) findings: Vec<Finding>,
     /// What many findings say alike is kept once.
     advice: HashSet<Arc<Advice>>,
@@ -74,7 +77,7 @@ pub(super) struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub(super) fn new(store: &'a Store) -> Self {
-        let mut clues = Vec::from_iter(store.clues().filter(|clue| !matches!(clue.sign, Sign::Start(_))));
+        let mut clues = store.clues_where(|sign| !matches!(sign, Sign::Start(_)));
         clues.order_by_number(|clue| store.time(clue.entry));
         let mut lives = lives(store);
         lives.order_by(|life| life.time.start);
@@ -85,7 +88,9 @@ impl<'a> Case<'a> {
             traced: BTreeMap::new(),
             silences: Vec::new(),
             clues,
-            is_claimed: vec![false; store.len() as usize],
+            latest_wait: Cell::new(0),
+            latest_clue: Cell::new(0),
+            claimed: Bits::none(store.len()),
             findings: Vec::new(),
             advice: HashSet::default(),
         };
@@ -134,7 +139,7 @@ impl<'a> Case<'a> {
             server,
             start,
             end,
-            mostly: spent.largest(),
+            mostly: bars.look.get(bar).mostly,
             has_slow_storage: spent.of(Spent::Storage) >= NEARLY_SLOW,
             has_slow_webhook: spent.of(Spent::Webhook) >= NEARLY_SLOW,
             sends_long: spent.of(Spent::Response) * 4 >= end - start,
@@ -204,11 +209,11 @@ impl<'a> Case<'a> {
 
     #[inline]
     pub(super) fn is_claimed(&self, entry: EntryId) -> bool {
-        self.is_claimed[entry as usize]
+        self.claimed.has(entry)
     }
 
     pub(super) fn claim(&mut self, entries: impl IntoIterator<Item = EntryId>) {
-        entries.into_iter().for_each(|entry| self.is_claimed[entry as usize] = true);
+        entries.into_iter().for_each(|entry| self.claimed.add(entry));
     }
 
     pub(super) fn claim_waits(&mut self, waits: &[Wait]) {
@@ -227,12 +232,17 @@ impl<'a> Case<'a> {
 
     /// The open waits that end in a span of time.
     pub(super) fn open_waits_ending(&self, time: Range<i64>) -> impl Iterator<Item = Wait> {
-        let later = self.waits[self.waits.partition_point(|wait| wait.end < time.start)..].iter().copied();
-        later.take_while(move |wait| wait.end <= time.end).filter(|wait| !self.is_claimed(wait.entry))
+        let first = partition_near(&self.latest_wait, self.waits.len(), |at| self.waits[at].end < time.start);
+        let within = self.waits[first..].iter().take_while(move |wait| wait.end <= time.end);
+        within.filter(|wait| !self.is_claimed(wait.entry)).copied()
     }
 
     pub(super) fn open_clues(&self, is_wanted: impl Fn(Sign) -> bool) -> Vec<StoredClue> {
-        self.open_clues_within(i64::MIN..i64::MAX, is_wanted)
+        self.clues
+            .iter()
+            .filter(|clue| is_wanted(clue.sign) && !self.is_claimed(clue.entry))
+            .copied()
+            .collect()
     }
 
     pub(super) fn open_clues_within(
@@ -240,8 +250,8 @@ impl<'a> Case<'a> {
         time: Range<i64>,
         is_wanted: impl Fn(Sign) -> bool,
     ) -> Vec<StoredClue> {
-        let later =
-            self.clues[self.clues.partition_point(|clue| self.store.time(clue.entry) < time.start)..].iter();
+        let is_earlier = |at: usize| self.store.time(self.clues[at].entry) < time.start;
+        let later = self.clues[partition_near(&self.latest_clue, self.clues.len(), is_earlier)..].iter();
         let within = later.take_while(|clue| self.store.time(clue.entry) <= time.end);
         within.filter(|clue| is_wanted(clue.sign) && !self.is_claimed(clue.entry)).copied().collect()
     }

@@ -36,9 +36,22 @@ pub(super) fn episodes_in<T, K: Ord>(
 
 fn line_up<T, K: Ord>(items: &mut [T], key: &impl Fn(&T) -> K, time: &impl Fn(&T) -> Range<i64>) {
     items.order_by_number(|item| time(item).start);
-    if !items.is_sorted_by_key(key) {
+    if !items.is_sorted_by_key(key) && order_by_few(items, key).is_none() {
         items.order_by(key);
     }
+}
+
+/// Sorts by a key that has few values, looking at each item only twice. `None` if it has many.
+fn order_by_few<T, K: Ord>(items: &mut [T], key: &impl Fn(&T) -> K) -> Option<()> {
+    const FEW: usize = 4096;
+    let mut keys = Vec::new();
+    for key in items.iter().map(key) {
+        if let Err(at) = keys.binary_search(&key) {
+            (keys.len() < FEW).then(|| keys.insert(at, key))?;
+        }
+    }
+    items.order_by_number(|item| keys.binary_search(&key(item)).unwrap_or_default() as i64);
+    Some(())
 }
 
 #[inline]
@@ -62,4 +75,24 @@ fn first_episode<'a, T, K: Eq>(
 #[inline]
 pub(super) fn span(times: impl IntoIterator<Item = Range<i64>>) -> Range<i64> {
     times.into_iter().reduce(|all, time| all.start.min(time.start)..all.end.max(time.end)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::episodes;
+
+    #[test]
+    fn items_are_grouped_by_key_and_gap_however_many_keys_there_are() {
+        for keys in [1, 3, 5000] {
+            let items = Vec::from_iter(
+                [9, 1, 2].into_iter().flat_map(|time| (0..keys).rev().map(move |key| (key, time))),
+            );
+            let expected =
+                Vec::from_iter((0..keys).flat_map(|key| [vec![(key, 1), (key, 2)], vec![(key, 9)]]));
+            assert_eq!(
+                Vec::from_iter(episodes(items, 1, |&(key, _)| key, |&(_, time)| time..time)),
+                expected
+            );
+        }
+    }
 }

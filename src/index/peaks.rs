@@ -14,45 +14,66 @@ pub(crate) struct Peaks {
 }
 
 type Peak = (i64, u32);
+const LOWEST: Peak = (i64::MIN, 0);
 
 impl Peaks {
     pub(super) fn build(len: usize, key: impl Fn(usize) -> i64) -> Self {
         let (mut levels, mut level) = (Vec::new(), Vec::with_capacity(len / FAN_OUT));
         for_each_below((len / FAN_OUT) as u32, |run| {
             let first = run as usize * FAN_OUT;
-            level.extend((first..first + FAN_OUT).map(|at| (key(at), at as u32)).max());
+            level.push((first..first + FAN_OUT).fold(LOWEST, |best, at| higher(best, (key(at), at as u32))));
         });
         while !level.is_empty() {
-            let above = level.chunks_exact(FAN_OUT).filter_map(|run| run.iter().copied().max()).collect();
+            let above =
+                level.chunks_exact(FAN_OUT).map(|run| run.iter().copied().fold(LOWEST, higher)).collect();
             levels.push(std::mem::replace(&mut level, above));
         }
         Self { levels }
     }
 
     /// Its position and its key.
+    #[inline]
     pub(super) fn best(&self, range: Range<usize>, key: impl Fn(usize) -> i64) -> Option<(usize, i64)> {
-        let mut best = self.best_of_runs(0, range.start.div_ceil(FAN_OUT)..range.end / FAN_OUT);
-        for edge in edges(range) {
+        let mut best = self.best_of_runs(range.start.div_ceil(FAN_OUT)..range.end / FAN_OUT);
+        for edge in edges(range.clone()) {
             // Looking at an item may miss the cache, and its run's peak often shows that there is no need.
-            let bound = self.levels.first().and_then(|runs| runs.get(edge.start / FAN_OUT)).copied();
-            match bound {
-                Some(peak) if edge.contains(&(peak.1 as usize)) => best = best.max(bound),
-                Some(_) if bound < best => {}
-                _ => best = best.max(edge.map(|at| (key(at), at as u32)).max()),
+            match self.levels.first().and_then(|runs| runs.get(edge.start / FAN_OUT)) {
+                Some(&peak) if edge.contains(&(peak.1 as usize)) => best = higher(best, peak),
+                Some(&peak) if higher(best, peak).1 != peak.1 => {}
+                _ => {
+                    for at in edge {
+                        best = higher(best, (key(at), at as u32));
+                    }
+                }
             }
         }
-        best.map(|(key, at)| (at as usize, key))
+        (!range.is_empty()).then_some((best.1 as usize, best.0))
     }
 
-    fn best_of_runs(&self, level: usize, runs: Range<usize>) -> Option<Peak> {
-        let peaks = self.levels.get(level).filter(|_| !runs.is_empty())?;
-        let above = self.best_of_runs(level + 1, runs.start.div_ceil(FAN_OUT)..runs.end / FAN_OUT);
-        edges(runs).into_iter().fold(above, |best, edge| best.max(peaks[edge].iter().copied().max()))
+    fn best_of_runs(&self, mut runs: Range<usize>) -> Peak {
+        let mut best = LOWEST;
+        for peaks in &self.levels {
+            if runs.is_empty() {
+                break;
+            }
+            for edge in edges(runs.clone()) {
+                for &peak in &peaks[edge] {
+                    best = higher(best, peak);
+                }
+            }
+            runs = runs.start.div_ceil(FAN_OUT)..runs.end / FAN_OUT;
+        }
+        best
     }
 }
 
+#[inline(always)]
+fn higher(one: Peak, other: Peak) -> Peak {
+    if (other.0 > one.0) | ((other.0 == one.0) & (other.1 >= one.1)) { other } else { one }
+}
+
 /// The parts of a range before and after its whole runs. Each lies within one run.
-#[inline]
+#[inline(always)]
 fn edges(Range { start, end }: Range<usize>) -> [Range<usize>; 2] {
     let first_end = start.next_multiple_of(FAN_OUT).min(end).max(start);
     [start..first_end, (end / FAN_OUT * FAN_OUT).max(first_end)..end.max(first_end)]

@@ -16,18 +16,20 @@ pub(super) struct Frame {
     pub(super) scale: Scale,
     clip: Rect,
     scroll: f64,
+    is_moving: bool,
 }
 
 impl Frame {
     pub(super) fn new(scale: Scale, height: f32) -> Self {
         let scene = Scene { window: scale.window, width: scale.right(), height, ..Scene::default() };
-        Self { clip: Rect::new(0.0, 0.0, scene.width, height), scene, scale, scroll: 0.0 }
+        Self { clip: Rect::new(0.0, 0.0, scene.width, height), scene, scale, scroll: 0.0, is_moving: false }
     }
 
     /// Starts a scrolling view, with `rows_height` of content beneath its header. `wanted` is
     /// the scroll position that [`Viewport::keep`] calls for.
     pub(super) fn scrolling(viewport: &Viewport, rows_height: f64, wanted: Option<f64>) -> Self {
         let mut frame = Self::new(viewport.view.scale(viewport.window, viewport.width), viewport.height);
+        frame.is_moving = viewport.is_moving;
         frame.scene.content_height = f64::from(HEADER_HEIGHT) + rows_height;
         let furthest = (frame.scene.content_height - f64::from(viewport.height)).max(0.0);
         frame.scroll = wanted.unwrap_or(viewport.scroll).clamp(0.0, furthest);
@@ -90,14 +92,18 @@ impl Frame {
     }
 
     /// For an entry that is drawn for `others` too.
-    pub(super) fn hit_among(&mut self, area: Rect, entry: EntryId, others: usize) {
-        let (target, others) = (Target::Entry(entry), others as u32);
-        self.scene.hits.extend(area.intersection(self.clip).map(|area| Hit {
-            area,
-            target,
-            remark: None,
-            others,
-        }));
+    #[inline]
+    pub(super) fn hit_among(&mut self, area: Rect, entry: impl FnOnce() -> EntryId, others: usize) {
+        if (others == 0 || !self.is_moving)
+            && let Some(area) = area.intersection(self.clip)
+        {
+            self.scene.hits.push(Hit {
+                area,
+                target: Target::Entry(entry()),
+                remark: None,
+                others: others as u32,
+            });
+        }
     }
 
     pub(super) fn rule_beneath(&mut self, row: Rect) {

@@ -52,7 +52,7 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     for_each_below(requests.len() as u32, |at| {
         let bar = requests[at as usize];
         let (Rect { x, y, .. }, weight) =
-            (dot(bar), (store.bars.about.get(bar).has_failed(), store.bars.duration(bar)));
+            (dot(bar), (store.bars.look.get(bar).has_failed, store.bars.duration(bar)));
         let cell =
             &mut cells[((x / DOT) as usize).min(columns - 1) * rows + ((y / DOT) as usize).min(rows - 1)];
         if cell.is_none_or(|(shown, _)| weight > shown) {
@@ -60,7 +60,7 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
         }
     });
     for ((has_failed, _), bar) in cells.into_iter().flatten() {
-        frame.push(match store.bars.breakdown(bar).largest() {
+        frame.push(match store.bars.look.get(bar).mostly {
             _ if has_failed => Shape::Diamond(dot(bar).grown(1.5), Ink::Error),
             Spent::Unaccounted => Shape::Box(dot(bar).grown(-0.5), Ink::Faint, Texture::Rounded),
             spent => Shape::Box(dot(bar).grown(0.5), Ink::Spent(spent), Texture::Rounded),

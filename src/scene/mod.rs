@@ -78,6 +78,8 @@ pub(crate) struct Viewport {
     pub(crate) width: f32,
     pub(crate) height: f32,
     pub(crate) scroll: f64,
+    /// Nobody points at a crowded mark while it moves, so those get no [`Hit`] until the window rests.
+    pub(crate) is_moving: bool,
     pub(crate) keep: Option<Keep>,
     pub(crate) selected: Option<EntryId>,
     pub(crate) collapsed: Vec<GroupKey>,

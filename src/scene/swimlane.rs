@@ -290,11 +290,14 @@ fn draw_track(frame: &mut Frame, store: &Store, track: &Track, line: Rect) {
         match track.longest(store, start..start + sharing) {
             Some((bar, length)) if sharing > 1 && length < cell => {
                 let area = Rect { x: frame.scale.x(cell_end - cell), width: CELL, ..line };
-                frame.fill_sliver(area, Ink::Spent(store.bars.breakdown(bar).largest()));
-                frame.hit_among(area, store.bars.entry.get(bar), sharing - 1);
+                let look = store.bars.look.get(bar);
+                frame.fill_sliver(area, Ink::Spent(look.mostly));
+                frame.hit_among(area, || store.bars.entry.get(bar), sharing - 1);
                 let is_clear =
                     failures.last().is_none_or(|&(_, last): &(_, Rect)| area.x - last.x > 2.0 * CELL);
-                failures.extend((is_clear && store.bars.about.get(bar).has_failed()).then_some((bar, area)));
+                if is_clear && look.has_failed {
+                    failures.push((bar, area));
+                }
             }
             Some((bar, _)) => _ = draw_bar(frame, store, bar, line, sharing - 1),
             None => {}
@@ -311,7 +314,7 @@ fn draw_bar(frame: &mut Frame, store: &Store, bar: BarId, line: Rect, others: us
         format!("{} · {}", duration(store.bars.duration(bar)), store.label(bar))
     });
     bar::mark_end(frame, store, bar, area);
-    frame.hit_among(area, store.bars.entry.get(bar), others);
+    frame.hit_among(area, || store.bars.entry.get(bar), others);
     area
 }
 
@@ -348,6 +351,6 @@ fn draw_event(
         1 => Shape::Triangle(area, Ink::Warning),
         _ => Shape::Diamond(area, Ink::Error),
     });
-    frame.hit_among(area, entry, others);
+    frame.hit_among(area, || entry, others);
     area
 }

@@ -13,6 +13,7 @@ fn viewport(store: &Store, view: View) -> Viewport {
         width: 1000.0,
         height: 600.0,
         scroll: 0.0,
+        is_moving: false,
         keep: None,
         selected: None,
         collapsed: Vec::new(),

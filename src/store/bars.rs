@@ -83,6 +83,23 @@ impl About {
     }
 }
 
+/// All that a bar's picture shows from afar. Thousands are looked up for each frame, so it is kept apart and small.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Look {
+    pub(crate) mostly: Spent,
+    pub(crate) has_failed: bool,
+}
+
+impl Look {
+    #[inline]
+    fn of(about: &About, segments: &[Segment]) -> Self {
+        Self {
+            mostly: Breakdown::from_iter(segments.iter().copied()).largest(),
+            has_failed: about.has_failed(),
+        }
+    }
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Bars {
     #[serde(with = "packed")]
@@ -94,6 +111,7 @@ pub(crate) struct Bars {
     pub(crate) end: Column<i64>,
     #[serde(with = "packed")]
     pub(crate) about: Column<About>,
+    pub(crate) look: Column<Look>,
     #[serde(with = "packed")]
     node_range: Column<[u32; 2]>,
     #[serde(with = "packed")]
@@ -122,6 +140,7 @@ impl Bars {
         self.start.push(time.start);
         self.end.push(time.end);
         self.about.push(about);
+        self.look.push(Look::of(&about, segments));
         self.node_range.push([self.nodes.len(), self.nodes.len() + nodes.len() as u32]);
         self.segment_range.push([self.segment_end.len(), self.segment_end.len() + segments.len() as u32]);
         nodes.iter().for_each(|&node| self.nodes.push(node));
@@ -149,6 +168,7 @@ impl Bars {
             audit_id: about.audit_id.renamed(&rename),
             ..about
         });
+        self.look.append(&other.look, identity);
         self.node_range.append(&other.node_range, after(self.nodes.len()));
         self.segment_range.append(&other.segment_range, after(self.segment_end.len()));
         self.nodes.append(&other.nodes, |node| Node { name: rename(node.name), ..node });
@@ -156,8 +176,19 @@ impl Bars {
         self.segment_spent.append(&other.segment_spent, identity);
     }
 
-    /// Replaces what lies inside a bar, in the old place where it fits.
-    pub(super) fn set_inside(&mut self, bar: BarId, segments: &[Segment], nodes: &[Node]) {
+    /// What lies inside the bar goes to the old place where it fits.
+    pub(super) fn replace(
+        &mut self,
+        bar: BarId,
+        time: Range<i64>,
+        about: About,
+        segments: &[Segment],
+        nodes: &[Node],
+    ) {
+        self.start.set(bar, time.start);
+        self.end.set(bar, time.end);
+        self.about.set(bar, about);
+        self.look.set(bar, Look::of(&about, segments));
         let range = self.segment_range.get(bar);
         self.segment_end.rewrite(range, segments.iter().map(|segment| segment.end));
         self.segment_range

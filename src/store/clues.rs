@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::column::partition_point;
 use super::names::Name;
-use super::{EntryId, ProcessId, Store};
+use super::{EntryId, ProcessId, Store, for_each_below};
 use crate::Entry;
 use crate::analysis::clue::{Clue, Sign};
 use crate::analysis::pattern::wording;
@@ -30,8 +30,15 @@ impl Store {
     }
 
     /// In the order in which they were read.
-    pub(crate) fn clues(&self) -> impl Iterator<Item = StoredClue> {
-        self.clues.iter()
+    #[inline]
+    pub(crate) fn clues_where(&self, is_wanted: impl Fn(Sign) -> bool) -> Vec<StoredClue> {
+        let mut clues = Vec::new();
+        for_each_below(self.clues.len(), |at| {
+            if is_wanted(self.clue(at).sign) {
+                clues.push(self.clue(at))
+            }
+        });
+        clues
     }
 
     pub(crate) fn clue_count(&self) -> u32 {

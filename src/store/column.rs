@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -128,6 +129,17 @@ pub(crate) fn for_each_below(len: u32, mut visit: impl FnMut(u32)) {
     });
 }
 
+/// [`partition_point`] for a series of searches whose answers lie close together. `latest` keeps the answer.
+#[inline]
+pub(crate) fn partition_near(latest: &Cell<usize>, len: usize, is_before: impl Fn(usize) -> bool) -> usize {
+    const NEAR: usize = 32;
+    let (low, high) = (latest.get().min(len).saturating_sub(NEAR), len.min(latest.get() + NEAR));
+    let is_near = (low == 0 || is_before(low - 1)) && (high == len || !is_before(high));
+    let (low, high) = if is_near { (low, high) } else { (0, len) };
+    latest.set(low + partition_point(high - low, |at| is_before(low + at)));
+    latest.get()
+}
+
 /// The first position below `len` that fails `is_before`.
 pub(crate) fn partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> usize {
     let (mut low, mut high) = (0, len);
@@ -141,6 +153,13 @@ pub(crate) fn partition_point(len: usize, is_before: impl Fn(usize) -> bool) -> 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_search_is_right_wherever_the_last_one_ended() {
+        for (latest, wanted) in (0..=100).flat_map(|latest| (0..=100).map(move |wanted| (latest, wanted))) {
+            assert_eq!(partition_near(&Cell::new(latest), 100, |at| at < wanted), wanted);
+        }
+    }
 
     #[test]
     fn reads_and_rewrites_across_pages() {

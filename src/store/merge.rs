@@ -94,9 +94,6 @@ impl Store {
             nodes.extend(steps.map(|node| shift(node, origin, level.saturating_add(1))));
             about.levels = level.saturating_add(1).saturating_add(self.bars.about.get(part).levels);
         }
-        self.bars.set_inside(lead, &blend.0, &nodes);
-        self.bars.start.set(lead, time.start);
-        self.bars.end.set(lead, time.end);
-        self.bars.about.set(lead, about);
+        self.bars.replace(lead, time, about, &blend.0, &nodes);
     }
 }

@@ -30,7 +30,7 @@ pub(crate) use bits::Bits;
 use cache_syncs::CacheEvent;
 pub(crate) use clues::StoredClue;
 use column::Column;
-pub(crate) use column::{for_each_below, partition_point};
+pub(crate) use column::{for_each_below, partition_near, partition_point};
 pub(crate) use flame::Node;
 pub(crate) use names::{Name, Names};
 pub(crate) use processes::{Process, ProcessId, Processes, Role};

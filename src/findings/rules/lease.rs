@@ -5,6 +5,7 @@ use crate::findings::case::{Case, Report, Wait, entries_of};
 use crate::findings::episodes::{episodes, episodes_in, span};
 use crate::findings::phrases::{how_often, who};
 use crate::findings::{Confidence, Kind};
+use crate::scan::contains;
 use crate::store::Store;
 use crate::time::SECOND;
 use crate::wording::duration;
@@ -71,12 +72,12 @@ fn lost(case: &mut Case<'_>) -> Vec<i64> {
 
 /// `None` unless it is part of a leader's or a node's renewal.
 fn deadline(store: &Store, wait: &Wait) -> Option<i64> {
-    let (about, label) = (store.bars.about.get(wait.bar), store.label(wait.bar));
-    let is_lock = label.subject == Some("leases")
+    let about = store.bars.about.get(wait.bar);
+    let is_lock = store.text(about.subject) == Some("leases")
         || store.text(about.agent).is_some_and(|agent| agent.ends_with("/leader-election"));
     match store.text(about.namespace) {
         // A server's own lease only tells its peers that it exists.
-        _ if !is_lock || label.object.is_none_or(|name| name.contains("apiserver-")) => None,
+        _ if !is_lock || store.text(about.object).is_none_or(|name| contains(name, "apiserver-")) => None,
         Some("kube-node-lease") => Some(NODE_DEADLINE),
         _ => Some(LEADER_DEADLINE),
     }

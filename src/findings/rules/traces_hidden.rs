@@ -6,7 +6,7 @@ use crate::analysis::milestone::Milestone;
 use crate::findings::case::{Case, Report};
 use crate::findings::phrases::who;
 use crate::findings::{Confidence, Kind};
-use crate::store::{StoredClue, for_each_below};
+use crate::store::for_each_below;
 use crate::wording::RAISE_VERBOSITY;
 
 pub(super) fn find(case: &mut Case<'_>) {
@@ -18,11 +18,8 @@ pub(super) fn find(case: &mut Case<'_>) {
         *is_told = *is_told || (bars.lead(bar) == bar && is_verbose(bar));
     });
     // The structured form of this message came with the same release.
-    let is_modern = |clue: &StoredClue| {
-        clue.sign == Sign::RequestTimedOut
-            && store.names.text(clue.detail).starts_with("Post-timeout activity")
-    };
-    let modern = Vec::from_iter(store.clues().filter(is_modern));
+    let mut modern = store.clues_where(|sign| sign == Sign::RequestTimedOut);
+    modern.retain(|clue| store.names.text(clue.detail).starts_with("Post-timeout activity"));
     for life in case.lives.clone() {
         if is_told[usize::from(life.process)] {
             continue;

@@ -56,6 +56,8 @@ fn Canvas(state: State) -> impl IntoView {
             width,
             height,
             scroll: scroll.offset.get(),
+            is_moving: state.view.get() == View::Swimlane
+                && state.motion.window.get() != state.motion.settled.get(),
             keep: state.keep.get(),
             selected: state.selected.get(),
             collapsed: state.collapsed.get(),
