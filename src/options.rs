@@ -59,6 +59,15 @@ impl Options {
         self
     }
 
+    /// Sets whichever of the two the user gave.
+    pub(crate) fn told(self, zone: Option<Zone>, year: Option<i16>) -> Self {
+        let options = Self { zone: zone.or(self.zone), ..self };
+        match year {
+            Some(year) => options.year(year),
+            None => options,
+        }
+    }
+
     pub(crate) fn correction_for(&self, file: &str) -> Correction {
         self.corrections.get(file).copied().unwrap_or_default()
     }

@@ -241,14 +241,7 @@ impl Arguments {
     }
 
     pub(super) fn options(&self) -> Options {
-        let mut options = Options::default();
-        if let Some(zone) = &self.tz {
-            options = options.zone(zone.clone());
-        }
-        if let Some(year) = self.year {
-            options = options.year(year);
-        }
-        options
+        Options::default().told(self.tz.clone(), self.year)
     }
 }
 

@@ -87,16 +87,14 @@ impl Reading {
         };
         let (mut parser, mut chunk, mut is_member) =
             (Parser::new(Options::default()), vec![0; CHUNK_LEN], None);
-        let mut look = |entry: &Entry<'_>| _ = is_member.get_or_insert(!entry.file().is_empty());
-        let mut has_entry = false;
-        while !has_entry && let Ok(len @ 1..) = reader.read(&mut chunk) {
-            let fed = parser.feed(&chunk[..len], |entry| {
-                has_entry = true;
-                look(entry);
-            });
-            has_entry |= fed.is_err();
-        }
-        let _ = parser.finish(look);
+        let look = |is_member: &mut Option<bool>, entry: &Entry<'_>| {
+            _ = is_member.get_or_insert(!entry.file().is_empty())
+        };
+        while is_member.is_none()
+            && let Ok(len @ 1..) = reader.read(&mut chunk)
+            && parser.feed(&chunk[..len], |entry| look(&mut is_member, entry)).is_ok()
+        {}
+        let _ = parser.finish(|entry| look(&mut is_member, entry));
         is_member == Some(true)
     }
 

@@ -19,23 +19,28 @@ pub(super) struct Selected {
 }
 
 /// Judges each entry's text as it passes, since the store keeps none.
-struct Prober<'a>(&'a Query, Vec<Probed>);
+struct Prober<'a> {
+    query: &'a Query,
+    probed: Vec<Probed>,
+}
 
 impl Sink for Prober<'_> {
     fn entry(&mut self, entry: &Entry<'_>) {
-        self.1.push(self.0.probe_entry(entry));
+        self.probed.push(self.query.probe_entry(entry));
     }
 }
 
 /// Loads only the entries that are marked.
-struct Narrower(Vec<bool>, usize, Store);
+struct Narrower {
+    is_marked: std::vec::IntoIter<bool>,
+    store: Store,
+}
 
 impl Sink for Narrower {
     fn entry(&mut self, entry: &Entry<'_>) {
-        if self.0.get(self.1) == Some(&true) {
-            self.2.entry(entry);
+        if self.is_marked.next() == Some(true) {
+            self.store.entry(entry);
         }
-        self.1 += 1;
     }
 }
 
@@ -46,11 +51,11 @@ impl Selected {
         } else {
             Reading::repeatable(inputs, options)
         };
-        let (store, mut prober) = (reading.load()?, Prober(query, Vec::new()));
+        let (store, mut prober) = (reading.load()?, Prober { query, probed: Vec::new() });
         if query.needs_text() {
             reading.read(&mut prober)?;
         }
-        let matches = query.select(&store, |entry| prober.1.get(entry as usize).copied().unwrap_or(0));
+        let matches = query.select(&store, |entry| prober.probed.get(entry as usize).copied().unwrap_or(0));
         Ok(Self { store, matches, reading })
     }
 
@@ -76,11 +81,12 @@ impl Selected {
         if matches!(self.matches, Matches::All) {
             return Ok(None);
         }
-        let mut narrower = Narrower(vec![false; self.store.len() as usize], 0, Store::default());
-        self.matches.iter(&self.store).for_each(|entry| narrower.0[entry as usize] = true);
+        let mut is_marked = vec![false; self.store.len() as usize];
+        self.matches.iter(&self.store).for_each(|entry| is_marked[entry as usize] = true);
+        let mut narrower = Narrower { is_marked: is_marked.into_iter(), store: Store::default() };
         self.reading.read(&mut narrower)?;
-        narrower.2.finish();
-        Ok(Some(narrower.2))
+        narrower.store.finish();
+        Ok(Some(narrower.store))
     }
 
     /// Prints the notes and failures.

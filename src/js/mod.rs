@@ -30,9 +30,7 @@ impl Reader {
         keeps_log: bool,
     ) -> Result<Reader, JsError> {
         let options = Options::default().now(Timestamp((now * 1000.0) as i64));
-        let options =
-            zone.map(|zone| zone.parse::<Zone>()).transpose()?.into_iter().fold(options, Options::zone);
-        let options = year.into_iter().fold(options, Options::year);
+        let options = options.told(zone.map(|zone| zone.parse::<Zone>()).transpose()?, year);
         let (parser, store) = (Parser::new(options.clone()), keeps_log.then(Store::default));
         Ok(Self { options, parser, store, alignment: Alignment::default(), notes: Vec::new() })
     }

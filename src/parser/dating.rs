@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::OnEntry;
 use crate::input::prefix::Layout;
 use crate::notes::{NoteKind, Notes, Position};
 use crate::options::{Correction, Options};
 use crate::parse::clock::{Clock, YearHint};
 use crate::parse::entry::Entry;
+use crate::parse::entry::{Origin, Parts};
 use crate::parse::header::Stamp;
 use crate::parse::written::Written;
 
@@ -64,9 +66,25 @@ impl Dating {
         clock
     }
 
+    /// Reads the next entry on `clock`, and passes it on. `wrapped` is the time that a wrapper gave it.
+    #[inline(always)]
+    pub(super) fn read(
+        &mut self,
+        parts: Parts<'_>,
+        origin: Origin<'_>,
+        wrapped: Option<Written>,
+        clock: &mut Clock,
+        notes: &mut Notes,
+        on_entry: OnEntry<'_>,
+    ) {
+        let mut entry = Entry::read(parts, origin, wrapped, clock, notes);
+        self.follow(&mut entry, clock, notes);
+        on_entry(&entry);
+    }
+
     /// Marks the entry with what its time rests on.
     #[inline]
-    pub(super) fn follow(&mut self, entry: &mut Entry<'_>, clock: &Clock, notes: &mut Notes) {
+    fn follow(&mut self, entry: &mut Entry<'_>, clock: &Clock, notes: &mut Notes) {
         let at = entry.origin.position;
         if entry.is_on_local_clock && entry.is_recognised() {
             entry.assumes_zone = !clock.knows_zone();

@@ -9,7 +9,7 @@ use crate::input::{Assembler, ENTRY_LIMIT, Envelope, Line, RawEntry, bare, decod
 use crate::notes::{Notes, Position};
 use crate::options::Options;
 use crate::parse::clock::Clock;
-use crate::parse::entry::{Entry, Origin, Parts};
+use crate::parse::entry::{Origin, Parts};
 use crate::parse::header::{Stamp, header};
 
 /// With more, the one that has been quiet longest is closed. It opens again with its next line.
@@ -127,9 +127,7 @@ impl Streams {
                 Some(_) => Parts::under(header, text.trim_ascii_end()),
                 None => Parts::of_any_form(text.trim_ascii_end(), &mut reader.scratch),
             };
-            let mut entry = Entry::read(parts, origin, None, clock, notes);
-            reader.dating.follow(&mut entry, clock, notes);
-            on_entry(&entry);
+            reader.dating.read(parts, origin, None, clock, notes, on_entry);
             position = Position { offset: end, line: position.line + lines };
         }
         self.count(position.line - start.line, position.offset - start.offset);
@@ -267,9 +265,13 @@ impl Reader {
         let clock = clock.get_or_insert_with(|| self.dating.clock(raw.written, self.next_stamp.take()));
         let origin =
             Origin { file: &self.file, process, position, end, is_as_found: is_as_found && self.is_plain };
-        let mut entry =
-            Entry::read(Parts::of_any_form(&text, &mut self.scratch), origin, raw.written, clock, notes);
-        self.dating.follow(&mut entry, clock, notes);
-        on_entry(&entry);
+        self.dating.read(
+            Parts::of_any_form(&text, &mut self.scratch),
+            origin,
+            raw.written,
+            clock,
+            notes,
+            on_entry,
+        );
     }
 }

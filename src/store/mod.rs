@@ -9,6 +9,9 @@ mod cache_syncs;
 mod clues;
 mod column;
 mod describe;
+mod entries;
+#[cfg(test)]
+pub(crate) mod fixtures;
 mod flame;
 mod join;
 mod merge;
@@ -31,62 +34,18 @@ use cache_syncs::CacheEvent;
 pub(crate) use clues::StoredClue;
 use column::Column;
 pub(crate) use column::{for_each_below, partition_near, partition_point};
+pub(crate) use entries::EntryId;
+use entries::{Entries, NO_BAR, UNDATED};
 pub(crate) use flame::Node;
 pub(crate) use names::{Name, Names};
 pub(crate) use processes::{Process, ProcessId, Processes, Role};
-use serde::{Deserialize, Serialize};
 pub(crate) use sheet::Sheet;
 
+use crate::Entry;
 use crate::analysis::attribution::Cover;
 use crate::analysis::call::Sources;
 use crate::analysis::summary::Summary;
 use crate::sort::Sort;
-use crate::{Component, Entry, Severity};
-
-/// An entry's number in the order in which they were read, from 0.
-pub(crate) type EntryId = u32;
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Entries {
-    /// An entry without a time has that of its process's last, or [`UNDATED`] at the start.
-    #[serde(with = "packed")]
-    time: Column<i64>,
-    #[serde(with = "packed")]
-    pub(crate) has_own_time: Column<bool>,
-    /// In its file, from 1.
-    #[serde(with = "packed")]
-    pub(crate) line: Column<u32>,
-    #[serde(with = "packed")]
-    offset: Column<Offset>,
-    #[serde(with = "packed")]
-    len: Column<u32>,
-    /// The bar that it added, or [`NO_BAR`].
-    #[serde(with = "packed")]
-    bar: Column<BarId>,
-    #[serde(with = "packed")]
-    pub(crate) process: Column<ProcessId>,
-    pub(crate) severity: Column<Option<Severity>>,
-    pub(crate) component: Column<Component>,
-    #[serde(with = "packed")]
-    pub(crate) source_file: Column<Option<Name>>,
-}
-
-/// Five bytes reach a terabyte, which is far more than a browser can read back.
-type Offset = [u8; 5];
-
-#[inline]
-fn offset_from(offset: u64) -> Offset {
-    let [a, b, c, d, e, ..] = offset.to_le_bytes();
-    [a, b, c, d, e]
-}
-
-#[inline]
-fn offset_of([a, b, c, d, e]: Offset) -> u64 {
-    u64::from_le_bytes([a, b, c, d, e, 0, 0, 0])
-}
-
-const UNDATED: i64 = i64::MIN;
-const NO_BAR: BarId = BarId::MAX;
 
 /// Entries are added, then [`Store::finish`] is called, and from then on it does not change.
 #[derive(Debug, Default)]
@@ -119,15 +78,8 @@ impl Store {
     pub(crate) fn add(&mut self, entry: &Entry<'_>, text: Range<u64>) {
         let id = self.len();
         let (process, time) = self.processes.observe(entry);
-        self.entries.time.push(time.unwrap_or(UNDATED));
-        self.entries.has_own_time.push(entry.time().is_some());
-        self.entries.offset.push(offset_from(text.start));
-        self.entries.len.push((text.end - text.start) as u32);
-        self.entries.process.push(process);
-        self.entries.severity.push(entry.severity());
-        self.entries.component.push(entry.component());
-        self.entries.source_file.push(entry.source_file().map(|file| self.names.intern(file)));
-        self.entries.line.push(entry.line() as u32);
+        let source_file = entry.source_file().map(|file| self.names.intern(file));
+        self.entries.add(entry, time, text, process, source_file);
         self.summary.add(entry);
         self.record_clue(id, entry);
 
@@ -256,8 +208,7 @@ impl Store {
     }
 
     pub(crate) fn byte_range(&self, entry: EntryId) -> Range<u64> {
-        let offset = offset_of(self.entries.offset.get(entry));
-        offset..offset + u64::from(self.entries.len.get(entry))
+        self.entries.byte_range(entry)
     }
 
     /// Roughly the memory that names can need to grow, plus joining and two indexes of the whole store.
@@ -265,53 +216,5 @@ impl Store {
         (self.len() as usize).saturating_mul(20)
             + (self.bars.len() as usize).saturating_mul(80)
             + self.names.bytes() * 2
-    }
-}
-
-#[cfg(test)]
-pub(crate) mod fixtures {
-    use super::Store;
-    use crate::{Options, Parser};
-
-    pub(crate) const SAMPLE: &str = include_str!("../../assets/sample.log");
-
-    pub(crate) fn store(text: &str) -> Store {
-        store_of(&[text])
-    }
-
-    /// Each text is a file, named by its place.
-    pub(crate) fn store_of(texts: &[&str]) -> Store {
-        let mut store = Store::default();
-        for (at, text) in texts.iter().enumerate() {
-            let mut parser = Parser::new(Options::default().year(2024).name(at.to_string()));
-            parser.feed(text.as_bytes(), |entry| store.add(entry, entry.input_range())).unwrap();
-            parser.finish(|entry| store.add(entry, entry.input_range())).unwrap();
-        }
-        store.finish();
-        store
-    }
-
-    /// A slow Get by `client`, placed in milliseconds after 09:00.
-    pub(crate) fn get(client: &str, start_ms: i64, duration_ms: i64) -> String {
-        let clock = |ms: i64| crate::wording::clock((9 * 3_600_000 + ms) * 1000, 3);
-        let (start, end) = (clock(start_ms), clock(start_ms + duration_ms));
-        format!(
-            "I0304 {end}000       1 trace.go:236] Trace[8]: \"Get\" url:/api/v1/nodes/a,user-agent:{client}/v1 \
-             (04-Mar-2024 {start}) (total time: {duration_ms}ms):\n\
-             Trace[8]: ---\"About to write a response\" {duration_ms}ms ({end})\n\
-             Trace[8]: [{duration_ms}ms] [{duration_ms}ms] END\n"
-        )
-    }
-
-    /// A log that is kept outside the project. Without it the calling test is reported as skipped.
-    pub(crate) fn outside_log(name: &str) -> Option<String> {
-        use std::io::Write;
-        let text =
-            std::fs::read_to_string(format!("{}/../shared/logs/{name}", env!("CARGO_MANIFEST_DIR"))).ok();
-        if text.is_none() {
-            let test = std::thread::current().name().unwrap_or("a test").to_owned();
-            writeln!(std::io::stderr(), "SKIPPED {test}: ../shared/logs/{name} is absent").unwrap();
-        }
-        text
     }
 }

@@ -1,15 +1,13 @@
 //! A slice of a file in columns, made on another thread or in another worker, and added to the
 //! store as if its entries had been added one by one.
 
-use std::convert::identity;
-
 use serde::{Deserialize, Serialize};
 
 use super::adopt::Part;
 use super::cache_syncs::CacheEvent;
 use super::clues::MOST_NAME_BYTES;
 use super::column::Column;
-use super::{Bars, Entries, NO_BAR, Names, Process, Store, StoredClue, UNDATED, offset_from, offset_of};
+use super::{Bars, Entries, Names, Process, Store, StoredClue, UNDATED};
 use crate::analysis::summary::Summary;
 use crate::parser::{Checkpoint, Slice};
 use crate::{Entry, Parser};
@@ -84,18 +82,7 @@ impl Store {
         let (rename, process) =
             (self.names.append(&sheet.names), self.processes.continue_with(&sheet.process));
 
-        let (ours, theirs) = (&mut self.entries, &sheet.entries);
-        ours.time.append(&theirs.time, identity);
-        ours.has_own_time.append(&theirs.has_own_time, identity);
-        ours.line.append(&theirs.line, |line| line.wrapping_add(first_line as u32));
-        ours.offset.append(&theirs.offset, |offset| offset_from(base + offset_of(offset)));
-        ours.len.append(&theirs.len, identity);
-        ours.bar.append(&theirs.bar, |bar| if bar == NO_BAR { bar } else { first_bar + bar });
-        ours.process.append(&theirs.process, |_| process);
-        ours.severity.append(&theirs.severity, identity);
-        ours.component.append(&theirs.component, identity);
-        ours.source_file.append(&theirs.source_file, |file| file.map(&rename));
-
+        self.entries.append(&sheet.entries, first_line, base, first_bar, process, &rename);
         self.bars.append(&sheet.bars, first_entry, &rename);
         self.clues.append(&sheet.clues, |clue| StoredClue {
             entry: first_entry + clue.entry,

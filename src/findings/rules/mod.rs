@@ -1,9 +1,8 @@
-//! One rule to a file.
+//! One rule to a module.
 
 mod aggregated_api;
 mod authentication;
 mod error_burst;
-mod etcd_evidence;
 mod lease;
 mod list_storm;
 mod other_programs;

@@ -21,9 +21,7 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
     let options = Options::default().now(Timestamp((js_sys::Date::now() * 1000.0) as i64));
     let zone = opening.zone.as_deref().map(str::parse::<Zone>).transpose();
     let mut options = match zone {
-        Ok(zone) => {
-            opening.year.into_iter().fold(zone.into_iter().fold(options, Options::zone), Options::year)
-        }
+        Ok(zone) => options.told(zone, opening.year),
         Err(error) => return post(&ToPage::Failed(format!("The zone was not set: {error}."))),
     };
     let mut sources = Vec::from_iter(files.into_iter().map(Source));
