@@ -47,8 +47,12 @@ pub(super) fn digits<const N: usize>(input: &[u8]) -> Parsed<'_, u32> {
 #[inline]
 fn digit_run<const MOST: usize>(input: &[u8]) -> Parsed<'_, (i64, usize)> {
     let (mut value, mut count) = (0, 0);
-    while let Some(digit @ b'0'..=b'9') = input.get(count).filter(|_| count < MOST) {
-        (value, count) = (value * 10 + i64::from(digit - b'0'), count + 1);
+    for byte in &input[..input.len().min(MOST)] {
+        let digit = byte.wrapping_sub(b'0');
+        if digit > 9 {
+            break;
+        }
+        (value, count) = (value * 10 + i64::from(digit), count + 1);
     }
     if count == 0 { mismatch() } else { Ok((&input[count..], (value, count))) }
 }
@@ -70,10 +74,7 @@ fn billionths(input: &[u8]) -> Parsed<'_, i64> {
 #[inline(always)]
 pub(super) fn pairs_shaped(text: &[u8], shape: &[u8; 8]) -> Option<impl Fn(u32) -> u32 + use<>> {
     let values = u64::from_le_bytes(*text.first_chunk()?) ^ u64::from_le_bytes(*shape);
-    // In this form the compiler works it out, which it does not do for a loop over `shape`.
-    let unlike_zero = u64::from_le_bytes(*shape) ^ (ONES * u64::from(b'0'));
-    let is_digit = !(unlike_zero + ONES * 0x7f) >> 7 & ONES;
-    let headroom = ONES * 0x7f - 9 * is_digit;
+    let headroom = u64::from_le_bytes(shape.map(|byte| if byte == b'0' { 0x7f - 9 } else { 0x7f }));
     let pairs = values.wrapping_mul(10).wrapping_add(values >> 8);
     ((values.wrapping_add(headroom) | values) & (ONES << 7) == 0)
         .then_some(move |at: u32| (pairs >> (8 * at)) as u32 & 0xff)
