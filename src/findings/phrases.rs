@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::case::Wait;
 use crate::sort::Sort;
-use crate::store::{ProcessId, Store};
+use crate::store::{ProcessId, Role, Store};
 use crate::time::SECOND;
 use crate::wording::{counted, duration};
 
@@ -66,12 +66,13 @@ pub(super) fn how_often(count: usize, time: &Range<i64>) -> String {
     }
 }
 
-/// A process by name, where there are several.
-pub(super) fn who(store: &Store, process: ProcessId) -> &str {
-    let is_the_server = store.processes.only_server == Some(process);
-    match store.process_name(process) {
-        _ if is_the_server => "The server",
-        "" => "The process",
-        name => name,
+/// The subject of a sentence about a process. One that no wrapper names is known only by its file.
+pub(super) fn who(store: &Store, id: ProcessId) -> String {
+    let process = store.processes.get(id);
+    let noun = if process.role == Role::Apiserver { "The server" } else { "The program" };
+    match store.process_name(id) {
+        name if name.is_empty() || store.processes.only_server == Some(id) => noun.to_owned(),
+        name if process.is_named_after_its_file() => format!("{noun} in {name}"),
+        name => name.to_owned(),
     }
 }

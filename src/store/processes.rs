@@ -40,6 +40,12 @@ pub(crate) struct Process {
     pub(super) shown_offset: Option<i64>,
 }
 
+impl Process {
+    pub(crate) fn is_named_after_its_file(&self) -> bool {
+        self.label.is_empty()
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Processes {
     pub(crate) all: Vec<Process>,

@@ -222,3 +222,17 @@ fn the_cluster_logs_have_their_known_findings() {
         }
     }
 }
+
+#[test]
+fn a_program_that_nothing_names_is_told_by_its_file() {
+    let log = line(
+        'I',
+        0.0,
+        "leaderelection.go:285",
+        "failed to renew lease kube-system/kube-scheduler: timed out",
+    );
+    assert_eq!(
+        crate::harness::object(&["findings", "--json"], &log)["findings"][0]["title"],
+        "The program in standard input could not renew the lease kube-system/kube-scheduler in time and stopped leading"
+    );
+}
