@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::selection::Selection;
-use crate::findings::{Account, nothing_found};
+use crate::findings::Account;
 use crate::wording::{clock, date, printable};
 
 /// Nothing in it can start markup, a link or a mention.
@@ -18,7 +18,7 @@ fn literal(text: &str) -> String {
 
 pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
     if selection.findings.is_empty() {
-        return writeln!(out, "{}", nothing_found(selection.store));
+        return writeln!(out, "{}", selection.nothing_found());
     }
     selection.findings.iter().try_for_each(|finding| write_finding(&finding.account(selection.store), out))
 }

@@ -7,7 +7,7 @@ use super::selection::Selection;
 use super::svg;
 use crate::analysis::attribution::Spent;
 use crate::analysis::breakdown::Breakdown;
-use crate::findings::{Account, episodes, nothing_found};
+use crate::findings::{Account, episodes};
 use crate::index::{Index, Matches, Ranking};
 use crate::present::{FIGURES, GroupBy, Order, RequestTable, SLOW_ONLY};
 use crate::scene::{Scene, View, Viewport, Window};
@@ -64,8 +64,8 @@ pub(super) fn write(selection: &Selection<'_>, is_redacted: bool, out: &mut dyn 
         .take(MOST_FINDINGS)
         .try_for_each(|finding| write_finding(&finding.account(store), out))?;
     match selection.findings.len() {
-        0 => write!(out, "<p>{}</p>", nothing_found(store))?,
-        count @ MOST_FINDINGS.. => {
+        0 => write!(out, "<p>{}</p>", selection.nothing_found())?,
+        count if count > MOST_FINDINGS => {
             write!(out, "<p class=\"muted\">These are the worst {MOST_FINDINGS} of {count}.</p>")?
         }
         _ => {}

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::{chrome, csv, folded, jaeger, markdown, otlp, report, svg};
-use crate::findings::{Finding, findings};
+use crate::findings::{Finding, findings, nothing_found};
 use crate::index::{Index, Matches, Ranking};
 use crate::scene::{Scene, Viewport};
 use crate::store::{BarId, Store};
@@ -49,9 +49,20 @@ pub(super) struct Selection<'a> {
     pub(super) index: &'a Index,
     pub(super) viewport: &'a Viewport,
     pub(super) findings: Vec<&'a Finding>,
+    log_has_findings: bool,
 }
 
 impl Selection<'_> {
+    /// What to say when `findings` is empty.
+    pub(super) fn nothing_found(&self) -> String {
+        match self.log_has_findings {
+            true => {
+                "This log has findings, but none within what the query and the time window leave.".to_owned()
+            }
+            false => nothing_found(self.store),
+        }
+    }
+
     /// Requests and traces, in start order. Watches and streams are left out.
     pub(super) fn work(&self) -> impl Iterator<Item = BarId> {
         self.index.work_within(self.store, self.viewport.window).into_iter()
@@ -70,9 +81,9 @@ pub(crate) fn export(
     order: &Order,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut write = |all: &Rc<Ranking>| {
+    let mut write = |ranking: &Rc<Ranking>| {
         let (index, viewport) =
-            (Index::new(store, matches.clone(), order.viewport.grouping, all), &order.viewport);
+            (Index::new(store, matches.clone(), order.viewport.grouping, ranking), &order.viewport);
         let in_window = |finding: &&Finding| viewport.window.overlaps((finding.start.0, finding.end.0));
         // Names play no part in a finding's time and kind, so those find it again under pseudonyms.
         let wanted = order.finding.and_then(|rank| known.all.get(rank as usize));
@@ -88,7 +99,8 @@ pub(crate) fn export(
             .filter(is_wanted)
             .filter(|finding| wanted.is_some() || in_window(finding))
             .collect();
-        let selection = Selection { store, index: &index, viewport, findings };
+        let selection =
+            Selection { store, index: &index, viewport, findings, log_has_findings: !ranking.all.is_empty() };
         match order.format {
             Format::Chrome => chrome::write(&selection, out),
             Format::Otlp => otlp::write(&selection, out),

@@ -159,3 +159,14 @@ fn an_export_does_not_overwrite_its_input() {
     assert_eq!(run(&["report", &log, "-o", &log], "").status, 2);
     assert_eq!(std::fs::read_to_string(&log).unwrap(), SAMPLE);
 }
+
+#[test]
+fn findings_that_a_query_hides_are_not_called_absent() {
+    for command in ["export --format markdown", "report"] {
+        let hidden = export(&format!("{command} --query client:nobody"), SAMPLE);
+        assert!(
+            hidden.contains("This log has findings, but none within") && !hidden.contains("Nothing found")
+        );
+        assert!(export(command, &line('I', 0.0, "demo.go:1", "Quiet")).contains("Nothing found"));
+    }
+}
