@@ -184,3 +184,17 @@ impl Tally<'_> {
         Group { name: self.name.map(str::to_owned), figures, breakdown: self.breakdown }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::fixtures::{get, store};
+
+    #[test]
+    fn only_a_log_with_requests_has_a_remark_on_their_source() {
+        let is_slow_only =
+            |log: &str| RequestTable::new(&store(log), &[], GroupBy::Client, Order::default()).is_slow_only;
+        assert!(is_slow_only(&get("kubelet", 0, 900)));
+        assert!(!is_slow_only("I0304 09:00:00.000000       1 demo.go:1] Quiet\n"));
+    }
+}

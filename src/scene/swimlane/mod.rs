@@ -12,6 +12,8 @@ use crate::index::{GroupKey, Grouping, Index, Lane};
 use crate::store::Store;
 use crate::wording::{counted, duration, grouped};
 
+const NARROWEST_WITH_COUNTS: f32 = 120.0;
+
 pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     let layout = lay_out(store, index, viewport);
     let lane_of = |entry| {
@@ -114,9 +116,12 @@ fn draw_label(frame: &mut Frame, placed: &Placed<'_>, row: Rect, group: GroupKey
 
     // The label of a tall lane stays in view while the lane scrolls past.
     let y = row.y.max(HEADER_HEIGHT).min(row.bottom() - LABEL_HEIGHT);
-    let line = Rect::new(2.0 * PADDING, y, cell.width - 2.8 * PADDING, LABEL_HEIGHT);
+    let is_narrow = cell.width < NARROWEST_WITH_COUNTS;
+    let indent = if is_narrow { PADDING / 2.0 } else { 2.0 * PADDING };
+    let line = Rect::new(indent, y, cell.width - 1.4 * indent, LABEL_HEIGHT);
     let Lane { name, entries, waited, .. } = placed.lane;
-    let count = grouped(u64::from(*entries));
+    // On a phone the name needs all the room.
+    let count = if is_narrow { String::new() } else { grouped(u64::from(*entries)) };
     let ink = if placed.has_events || !placed.tracks.is_empty() { Ink::Text } else { Ink::Muted };
     frame.text(
         Rect { width: line.width - 6.5 * count.len() as f32 - 2.0, ..line },
