@@ -58,8 +58,13 @@ async function compare(kind) {
   if (!hasGnuTime) return row("Memory", "absent", "it is measured with GNU time");
   row("  its memory", megabytes(tenfold.bytes), `${(tenfold.bytes / 1e9).toFixed(2)}× the file, ${(tenfold.bytes / ours.bytes).toFixed(1)}× that of 100 MB`);
 
-  for (const command of ["entries", "traces", "filter"]) {
-    const [few, many] = await medians([[KLOGSCOPE, command, small], [KLOGSCOPE, command, large]], 1);
+  // `follow` never ends by itself, so its reader leaves shortly before the last entry.
+  const following = (/** @type {string} */ log) => {
+    const entries = Number.parseInt(counts(KLOGSCOPE, "summary", "--json", log));
+    return ["sh", "-c", `"$0" follow "$1" | head -n ${entries - 2000}`, KLOGSCOPE, log];
+  };
+  for (const command of ["entries", "traces", "filter", "follow"]) {
+    const [few, many] = await medians([small, large].map((log) => (command === "follow" ? following(log) : [KLOGSCOPE, command, log])), 1);
     row(`Memory of ${command}, 1 GB`, megabytes(many?.bytes ?? NaN), `${megabytes(few?.bytes ?? NaN)} for 100 MB`);
   }
 }

@@ -113,6 +113,8 @@ async function measure(kind) {
       const [cost, little = NaN] = [await frameCosts(page, view), few.costs[at]?.[0]];
       row(`Script time of a frame, p95, ${view}`, duration(cost), `${(cost / little).toFixed(1)}× that with ${few.status}`);
     }
+    await page.getByRole("tab", { name: "Swimlane" }).click();
+    await page.keyboard.press("f");
     for (const query of [...FIELD_QUERIES, TEXT_SEARCH]) {
       const [runs = []] = await inTurns(ROUNDS, [() => page.evaluate(timeQuery, query)]);
       const [first, all] = [median(runs.map((run) => run.first)), median(runs.map((run) => run.all))];

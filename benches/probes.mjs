@@ -42,7 +42,8 @@ export async function onlyRead() {
 }
 
 /**
- * Times a query from the end of the pause that follows typing until its count is shown.
+ * Times a query from the end of the pause that follows typing until its count is shown, and the open
+ * view and the overview have been drawn again.
  * @param {string} query
  * @returns {Promise<{ first: number, all: number, tally: string }>}
  */
@@ -56,15 +57,23 @@ export async function timeQuery(query) {
     });
   const type = (/** @type {string} */ text) => Object.assign(box, { value: text }).dispatchEvent(new Event("input", { bubbles: true }));
   if (tally()) await Promise.all([until(/^$/), type("")]);
-  await new Promise((resolve) => setTimeout(resolve, 500));
+  await new Promise((resolve) => setTimeout(resolve, 1000));
 
+  // Painting starts by clearing the canvas, and is over before the next microtask.
+  const redrawn = (/** @type {Element} */ canvas) =>
+    new Promise((resolve) => {
+      const context = /** @type {CanvasRenderingContext2D} */ (/** @type {HTMLCanvasElement} */ (canvas).getContext("2d"));
+      const { clearRect } = CanvasRenderingContext2D.prototype;
+      context.clearRect = (...area) => (clearRect.apply(context, area), queueMicrotask(() => resolve(performance.now())));
+    });
+  const pictures = Promise.all([...document.querySelectorAll("main canvas")].map(redrawn));
   let start = NaN;
   const { setTimeout: original } = window;
   const noted = (/** @type {() => void} */ run, /** @type {number} */ delay) => original(() => ((start ||= performance.now()), run()), delay);
   Object.assign(window, { setTimeout: noted });
-  const [first, all] = await Promise.all([until(/so far|match$/), until(/match$/), type(`${query} `)]);
+  const [first, counted, drawn] = await Promise.all([until(/so far|match$/), until(/match$/), pictures, type(`${query} `)]);
   Object.assign(window, { setTimeout: original });
-  return { first: (first - start) / 1000, all: (all - start) / 1000, tally: tally() };
+  return { first: (first - start) / 1000, all: (Math.max(counted, ...drawn) - start) / 1000, tally: tally() };
 }
 
 /** The size of the wasm heap of the page or worker in which it runs. */
