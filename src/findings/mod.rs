@@ -22,6 +22,8 @@ pub(crate) fn findings(store: &Store) -> Vec<Finding> {
     rules::ALL.iter().for_each(|rule| rule(&mut case));
     let mut findings = std::mem::take(&mut case.findings);
     drop(case);
+    // An incident whose only line went to the one before it has nothing left to show.
+    findings.retain(|finding| !finding.members.is_empty());
     let mut places = Vec::from_iter(0..findings.len() as u32);
     places.order_by_number(|&at| findings[at as usize].start.0);
     places.order_by_number(|&at| !in_total_order(findings[at as usize].harm));

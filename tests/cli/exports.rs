@@ -167,6 +167,6 @@ fn findings_that_a_query_hides_are_not_called_absent() {
         assert!(
             hidden.contains("This log has findings, but none within") && !hidden.contains("Nothing found")
         );
-        assert!(export(command, &line('I', 0.0, "demo.go:1", "Quiet")).contains("Nothing found"));
+        assert!(export(command, &line('I', 0.0, "demo", "Quiet")).contains("Nothing found"));
     }
 }

@@ -225,14 +225,15 @@ fn the_cluster_logs_have_their_known_findings() {
 
 #[test]
 fn a_program_that_nothing_names_is_told_by_its_file() {
-    let log = line(
-        'I',
-        0.0,
-        "leaderelection.go:285",
-        "failed to renew lease kube-system/kube-scheduler: timed out",
-    );
+    let log = line('I', 0.0, "leaderelection", "failed to renew lease kube-system/kube-scheduler: timed out");
     assert_eq!(
-        crate::harness::object(&["findings", "--json"], &log)["findings"][0]["title"],
+        findings(&log)[0]["title"],
         "The program in standard input could not renew the lease kube-system/kube-scheduler in time and stopped leading"
     );
+}
+
+#[test]
+fn an_error_just_after_a_stall_makes_no_second_finding_without_evidence() {
+    let log = stall() + &line('E', 13.7, "status", "etcdserver: mvcc: database space exceeded");
+    only(&log, "storage_outage", "high", "refused writes");
 }
