@@ -211,9 +211,9 @@ impl Store {
         self.entries.byte_range(entry)
     }
 
-    /// Roughly the memory that names can need to grow, plus joining and two indexes of the whole store.
+    /// Roughly the memory that names can need to grow, plus joining, sorting and two indexes of the whole store.
     pub(crate) fn working_bytes(&self) -> usize {
-        (self.len() as usize).saturating_mul(20)
+        (self.len() as usize).saturating_mul(40)
             + (self.bars.len() as usize).saturating_mul(80)
             + self.names.bytes() * 2
     }
