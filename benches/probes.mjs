@@ -60,20 +60,21 @@ export async function timeQuery(query) {
   await new Promise((resolve) => setTimeout(resolve, 1000));
 
   // Painting starts by clearing the canvas, and is over before the next microtask.
-  const redrawn = (/** @type {Element} */ canvas) =>
-    new Promise((resolve) => {
-      const context = /** @type {CanvasRenderingContext2D} */ (/** @type {HTMLCanvasElement} */ (canvas).getContext("2d"));
-      const { clearRect } = CanvasRenderingContext2D.prototype;
-      context.clearRect = (...area) => (clearRect.apply(context, area), queueMicrotask(() => resolve(performance.now())));
-    });
-  const pictures = Promise.all([...document.querySelectorAll("main canvas")].map(redrawn));
+  const painted = new Map([...document.querySelectorAll("main canvas")].map((canvas) => [canvas, NaN]));
+  for (const canvas of painted.keys()) {
+    const context = /** @type {CanvasRenderingContext2D} */ (/** @type {HTMLCanvasElement} */ (canvas).getContext("2d"));
+    const { clearRect } = CanvasRenderingContext2D.prototype;
+    context.clearRect = (...area) => (clearRect.apply(context, area), queueMicrotask(() => painted.set(canvas, performance.now())));
+  }
   let start = NaN;
   const { setTimeout: original } = window;
   const noted = (/** @type {() => void} */ run, /** @type {number} */ delay) => original(() => ((start ||= performance.now()), run()), delay);
   Object.assign(window, { setTimeout: noted });
-  const [first, counted, drawn] = await Promise.all([until(/so far|match$/), until(/match$/), pictures, type(`${query} `)]);
+  const [first, counted] = await Promise.all([until(/so far|match$/), until(/match$/), type(`${query} `)]);
   Object.assign(window, { setTimeout: original });
-  return { first: (first - start) / 1000, all: (Math.max(counted, ...drawn) - start) / 1000, tally: tally() };
+  do await new Promise((resolve) => setTimeout(resolve, 500));
+  while (![...painted.values()].every((time) => time > counted));
+  return { first: (first - start) / 1000, all: (Math.max(counted, ...painted.values()) - start) / 1000, tally: tally() };
 }
 
 /** The size of the wasm heap of the page or worker in which it runs. */
