@@ -126,3 +126,14 @@ test("the start-up leads to its lines, and a baseline shows what differs", async
   await expect(panel).toContainText(/only in good.log \(1\)earlier.example\/v1/);
   await expect(viewer.status).toHaveText(SAMPLE_STATUS);
 });
+
+test("a link's window reaches the log list even when the panes are slow to be built", async ({ page, viewer }) => {
+  await page.evaluate(() => {
+    const { setTimeout: original } = window;
+    window.setTimeout = (run, delay) => original(run, delay || 150);
+    const micros = (clock) => Date.parse(`2026-12-25T${clock}Z`) * 1000;
+    history.replaceState(null, "", `#v=1&from=${micros("08:56:46")}&to=${micros("08:56:50")}`);
+  });
+  await viewer.open(SAMPLE);
+  await expect(viewer.rows.filter({ hasText: "08:56:4" }).last()).toBeInViewport();
+});

@@ -12,7 +12,8 @@ use crate::web::protocol::Question;
 #[component]
 pub(super) fn StartupView(state: State) -> impl IntoView {
     Effect::new(move || state.ask(Question::Startup(state.motion.settled.get())));
-    view! { <div class="document" tabindex="0">{move || blocks(state, state.startup.get())}</div> }
+    let built = StoredValue::new(0);
+    view! { <div class="document" tabindex="0">{move || blocks(state, state.startup.get(), built)}</div> }
 }
 
 #[component]
@@ -28,7 +29,7 @@ pub(super) fn CompareView(state: State, opener: Opener) -> impl IntoView {
         (Some(baseline), Some(profile)) => {
             let mut document = Document::default();
             Comparison::new(&baseline, &profile).write(&mut document);
-            view! { {blocks(state, document.0)}<p class="invitation"><input type="button" value="Choose another baseline" on:click=choose /></p> }.into_any()
+            view! { {blocks(state, document.0, StoredValue::new(0))}<p class="invitation"><input type="button" value="Choose another baseline" on:click=choose /></p> }.into_any()
         }
         (Some(_), None) => view! { <p class="empty">"Comparing…"</p> }.into_any(),
         (None, _) => view! {
@@ -44,7 +45,8 @@ pub(super) fn CompareView(state: State, opener: Opener) -> impl IntoView {
     view! { <div class="document" tabindex="0">{content}</div> }
 }
 
-fn blocks(state: State, blocks: Vec<Block>) -> impl IntoView {
+/// `built` counts those that were there before. As many are built at once, so that the scroll position holds.
+fn blocks(state: State, blocks: Vec<Block>, built: StoredValue<usize>) -> impl IntoView {
     let chips = |items: Vec<String>| items.into_iter().map(|item| view! { <li>{item}</li> }).collect_view();
     let block = move |block| {
         match block {
@@ -62,7 +64,10 @@ fn blocks(state: State, blocks: Vec<Block>) -> impl IntoView {
         .into_any(),
     }
     };
-    let (count, shown) = (blocks.len(), counting_up(blocks.len(), 24, 30));
+    const AT_ONCE: usize = 24;
+    let count = blocks.len();
+    let shown = counting_up(built.get_value().max(AT_ONCE)..count, AT_ONCE, 30);
+    Effect::new(move || built.set_value(shown.get().min(count)));
     view! { <For each=move || 0..shown.get().min(count) key=|&at| at children=move |at| block(blocks[at].clone()) /> }
 }
 

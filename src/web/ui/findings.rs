@@ -50,7 +50,8 @@ pub(super) fn Findings(state: State, nothing_found: String) -> impl IntoView {
 
 #[component]
 fn Cards(state: State, findings: Vec<(u32, Account)>) -> impl IntoView {
-    let shown = counting_up(findings.len(), 8, 50);
+    const AT_ONCE: usize = 8;
+    let shown = counting_up(AT_ONCE..findings.len(), AT_ONCE, 50);
     let first = move || Vec::from_iter(findings.iter().take(shown.get()).cloned());
     view! { <For each=first key=|(rank, _)| *rank children=move |(rank, finding)| view! { <Card state rank finding /> } /> }
 }

@@ -86,6 +86,7 @@ impl Gestures {
     pub(super) fn down(self, event: &PointerEvent) {
         if event.button() == 0 {
             capture(event);
+            self.state.motion.settle();
             self.ruler_start.set_value(event.shift_key().then(|| self.scale().time(point_of(event).0)));
             self.pressed.update_value(|pressed| pressed.push((event.pointer_id(), point_of(event))));
         }

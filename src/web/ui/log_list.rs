@@ -35,7 +35,8 @@ pub(super) fn LogList(state: State, entries: u32) -> impl IntoView {
     Effect::watch(
         move || state.motion.settled.get().start,
         move |&start, _, _| state.ask(Question::RowAt(start)),
-        false,
+        // A link may have set the window before this pane was built.
+        state.motion.settled.get_untracked() != state.motion.whole,
     );
     Effect::new(move || {
         Some(state.window_row.get())
@@ -43,8 +44,10 @@ pub(super) fn LogList(state: State, entries: u32) -> impl IntoView {
             .into_iter()
             .for_each(|row| scroll.move_to(f64::from(row) * ROW_HEIGHT))
     });
+    let is_laid_out = Memo::new(move |_| scroll.size.get().1 > 0.0);
     Effect::new(move || {
-        let Some(row) = state.details.with(|details| details.as_ref().and_then(|(_, row)| *row)) else {
+        let row = state.details.with(|details| details.as_ref().and_then(|(_, row)| *row));
+        let Some(row) = row.filter(|_| is_laid_out.get()) else {
             return;
         };
         let (top, height, offset) = (

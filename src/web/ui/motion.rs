@@ -62,6 +62,13 @@ impl Motion {
         self.window.set(self.destination());
     }
 
+    /// Without waiting for the window to rest, so that a click finds every mark.
+    pub(super) fn settle(self) {
+        if self.settled.get_untracked() != self.window.get_untracked() {
+            self.settled.set(self.window.get_untracked());
+        }
+    }
+
     pub(super) fn glide_to(self, window: Window) {
         self.target.set_value(window.inside(self.whole));
         if self.frame.with_value(Option::is_none) {

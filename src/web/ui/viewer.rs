@@ -35,7 +35,7 @@ pub(super) fn Viewer(log: OpenLog, opener: Opener, tools: NodeRef<Div>) -> impl 
         .get_untracked()
         .map(|tools| view! { <Portal mount=tools><QueryBox state input /><ExportMenu exporter /></Portal> });
     // A browser compiles each pane's code as it first runs, which is too slow for all in one task.
-    let (stage, overall) = (counting_up(5, 1, 0), StoredValue::new(overall));
+    let (stage, overall) = (counting_up(1..5, 1, 0), StoredValue::new(overall));
     let is_due = move |pane: usize| move || stage.get() > pane;
     view! {
         {in_top_bar}
@@ -43,17 +43,13 @@ pub(super) fn Viewer(log: OpenLog, opener: Opener, tools: NodeRef<Div>) -> impl 
             <Show when=is_due(2)>
                 <Overview state />
                 <Findings state nothing_found=overall.with_value(|overall| overall.nothing_found.clone()) />
-                <Splitter pane="findings" edge=Edge::Right />
             </Show>
+            <Splitter pane="findings" edge=Edge::Right />
             <Show when=is_due(1)><Timeline state opener /></Show>
-            <Show when=is_due(3)>
-                <DetailsPane state opener overall=overall.get_value() />
-                <Splitter pane="details" edge=Edge::Left />
-            </Show>
-            <Show when=is_due(4)>
-                <LogList state entries />
-                <Splitter pane="log" edge=Edge::Top />
-            </Show>
+            <Show when=is_due(3)><DetailsPane state opener overall=overall.get_value() /></Show>
+            <Splitter pane="details" edge=Edge::Left />
+            <Show when=is_due(4)><LogList state entries /></Show>
+            <Splitter pane="log" edge=Edge::Top />
         </main>
     }
 }
