@@ -76,7 +76,7 @@ fn equal(lanes: &[u8; 16], byte: u8) -> u32 {
 fn first_matching(bytes: &[u8], mask: impl Fn(&[u8; 16]) -> u32, flag: impl Fn(u64) -> u64) -> Option<usize> {
     let Some(last) = bytes.last_chunk().filter(|_| HAS_SIMD) else { return first_flagged(bytes, flag) };
     let mut at = 0;
-    while let Some(lanes) = bytes[at..].first_chunk() {
+    for lanes in bytes.as_chunks().0 {
         match mask(lanes) {
             0 => at += 16,
             bits => return Some(at + bits.trailing_zeros() as usize),
@@ -157,7 +157,7 @@ pub(crate) const fn alphanumeric_and(mut others: &[u8]) -> [bool; 256] {
 }
 
 /// Compares words, where the standard one would call a function, which in wasm loops over bytes.
-#[inline]
+#[inline(always)]
 pub(crate) fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
     let Some(start) = text.get(..prefix.len()) else { return false };
     let same_word = |at: usize| start[at..].first_chunk::<8>() == prefix[at..].first_chunk();

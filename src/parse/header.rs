@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use nom::Parser;
 use serde::{Deserialize, Serialize};
 
 use super::Parsed;
@@ -86,8 +85,10 @@ pub(crate) fn header(text: &[u8]) -> Option<Header> {
         b'F' => Severity::Fatal,
         _ => return None,
     };
-    let (at_pid, (stamp, spaces)) = (stamp, spaces).parse(&text[1..]).ok()?;
-    let (at_source, (pid, ())) = (number, byte(b' ')).parse(at_pid).ok()?;
+    let (rest, stamp) = stamp(&text[1..]).ok()?;
+    let (at_pid, spaces) = spaces(rest).ok()?;
+    let (rest, pid) = number(at_pid).ok()?;
+    let (at_source, ()) = byte(b' ')(rest).ok()?;
     let (rest, (source, colon)) = source(at_source).ok()?;
     let separator = match rest.first() {
         Some(b' ') => 1,

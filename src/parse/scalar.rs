@@ -59,14 +59,15 @@ fn digit_run<const MOST: usize>(input: &[u8]) -> Parsed<'_, (i64, usize)> {
 
 #[inline]
 pub(super) fn number(input: &[u8]) -> Parsed<'_, i64> {
-    digit_run::<15>.map(|(value, _)| value).parse(input)
+    digit_run::<15>(input).map(|(rest, (value, _))| (rest, value))
 }
 
 /// `.25` as 250,000,000 billionths.
 #[inline]
 fn billionths(input: &[u8]) -> Parsed<'_, i64> {
     const SCALES: [i64; 9] = [100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
-    preceded(byte(b'.'), digit_run::<9>).map(|(value, count)| value * SCALES[count - 1]).parse(input)
+    let (rest, (value, count)) = digit_run::<9>(byte(b'.')(input)?.0)?;
+    Ok((rest, value * SCALES[count - 1]))
 }
 
 /// Checks eight bytes at once against `shape`, in which `0` stands for any digit. The result gives
@@ -74,7 +75,10 @@ fn billionths(input: &[u8]) -> Parsed<'_, i64> {
 #[inline(always)]
 pub(super) fn pairs_shaped(text: &[u8], shape: &[u8; 8]) -> Option<impl Fn(u32) -> u32 + use<>> {
     let values = u64::from_le_bytes(*text.first_chunk()?) ^ u64::from_le_bytes(*shape);
-    let headroom = u64::from_le_bytes(shape.map(|byte| if byte == b'0' { 0x7f - 9 } else { 0x7f }));
+    // Optimising for size, the compiler works this out beforehand, which it does not do for a loop over `shape`.
+    let unlike_zero = u64::from_le_bytes(*shape) ^ (ONES * u64::from(b'0'));
+    let is_digit = !(unlike_zero + ONES * 0x7f) >> 7 & ONES;
+    let headroom = ONES * 0x7f - 9 * is_digit;
     let pairs = values.wrapping_mul(10).wrapping_add(values >> 8);
     ((values.wrapping_add(headroom) | values) & (ONES << 7) == 0)
         .then_some(move |at: u32| (pairs >> (8 * at)) as u32 & 0xff)
