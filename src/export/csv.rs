@@ -29,18 +29,18 @@ fn inert(text: Option<&str>) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into_owned() }
 }
 
-pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
-    // Quoting every text keeps a semicolon in one from starting a cell where that is the separator.
-    let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(out);
-    let store = selection.store;
-    let io_error = |error: csv::Error| {
-        if let csv::ErrorKind::Io(error) = error.into_kind() {
-            error
-        } else {
-            io::Error::other("a row has the wrong length")
-        }
+/// Quoting every text keeps a semicolon in one from starting a cell where that is the separator. The `csv`
+/// crate can do that too, but by parsing floats, which adds 20 kB to the site.
+fn write_row(cells: impl IntoIterator<Item = String>, out: &mut dyn Write) -> io::Result<()> {
+    let quoted = |cell: String| {
+        if cell.parse::<i64>().is_ok() { cell } else { format!("\"{}\"", cell.replace('"', "\"\"")) }
     };
-    writer.write_record(COLUMNS).map_err(io_error)?;
+    writeln!(out, "{}", Vec::from_iter(cells.into_iter().map(quoted)).join(","))
+}
+
+pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let store = selection.store;
+    write_row(COLUMNS.map(str::to_owned), out)?;
     for bar in selection.requests() {
         let (request, about) = (store.request(bar), store.bars.about.get(bar));
         let names = [
@@ -62,9 +62,7 @@ pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Resul
             [time.storage, time.webhook, time.queue, time.response, time.other]
                 .map(|micros| micros.to_string()),
         );
-        writer
-            .write_record(row.chain([inert(request.audit_id.as_deref()), request.sources.join(" ")]))
-            .map_err(io_error)?;
+        write_row(row.chain([inert(request.audit_id.as_deref()), request.sources.join(" ")]), out)?;
     }
-    writer.flush()
+    Ok(())
 }
