@@ -3,7 +3,6 @@
 use leptos::html::Div;
 use leptos::prelude::*;
 
-use super::address;
 use super::files::Files;
 use super::help::Help;
 use super::intake::Intake;
@@ -12,6 +11,7 @@ use super::progress::Progress;
 use super::theme::{Theme, ThemeButton};
 use super::viewer::Viewer;
 use super::welcome::Welcome;
+use super::{address, painter};
 use crate::web::site::site_file;
 use crate::wording::headline;
 
@@ -22,6 +22,8 @@ pub(crate) fn App() -> impl IntoView {
     provide_context(Theme::follow_preference());
 
     address::open_linked_logs(opener);
+    // If that fails, the first picture loads them.
+    set_timeout(|| _ = painter::load_fonts(), std::time::Duration::ZERO);
 
     let has_log = move || opener.log.with(Option::is_some);
     let content = move || match opener.log.get() {

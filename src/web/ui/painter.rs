@@ -36,6 +36,27 @@ pub(super) fn context_of(canvas: &HtmlCanvasElement) -> Result<CanvasRenderingCo
     Ok(canvas.get_context("2d")?.ok_or("no 2D canvas")?.unchecked_into())
 }
 
+/// The first use of a font waits for another process, and for long while a log is being read.
+pub(super) fn load_fonts() -> Result<(), JsValue> {
+    let context = context_of(document().create_element("canvas")?.unchecked_ref())?;
+    let style =
+        window().get_computed_style(&document().body().ok_or("no body")?.into())?.ok_or("no style")?;
+    for font in [Font::Small, Font::SmallBold, Font::Normal, Font::Bold] {
+        context.set_font(&css_font(
+            font,
+            window().device_pixel_ratio(),
+            &style.get_property_value("font-family")?,
+        ));
+        context.fill_text("0▾…", 0.0, 0.0)?;
+    }
+    Ok(())
+}
+
+fn css_font(font: Font, ratio: f64, family: &str) -> String {
+    let (weight, size) = font.weight_and_size();
+    format!("{weight} {}px {family}", f64::from(size) * ratio)
+}
+
 fn paint(canvas: &HtmlCanvasElement, scene: &Scene, ratio: f64) -> Result<(), JsValue> {
     let [width, height] = [scene.width, scene.height].map(|length| (f64::from(length) * ratio).floor());
     if (canvas.width(), canvas.height()) != (width as u32, height as u32) {
@@ -145,10 +166,9 @@ impl Painter {
         font: Font,
         align: Align,
     ) -> Result<(), JsValue> {
-        let (weight, size) = font.weight_and_size();
-        let size = f64::from(size);
+        let size = f64::from(font.weight_and_size().1);
         if self.font.replace(font) != Some(font) {
-            self.context.set_font(&format!("{weight} {}px {}", size * self.ratio, self.family));
+            self.context.set_font(&css_font(font, self.ratio, &self.family));
         }
         self.use_ink(ink);
         let [x, y, width, height] = self.snap(area);
