@@ -249,10 +249,8 @@ const TELLING_LEN: usize = 160;
 fn of_message(message: &str) -> Option<Component> {
     let start = &message.as_bytes()[..message.len().min(TELLING_LEN)];
     let mut best = TELLING_WORDS.len();
-    for (at, bytes) in start.windows(3).enumerate() {
-        let mut candidates = WORDS_BY_BYTE[0][usize::from(bytes[0])]
-            & WORDS_BY_BYTE[1][usize::from(bytes[1])]
-            & WORDS_BY_BYTE[2][usize::from(bytes[2])];
+    for (at, pair) in start.windows(2).enumerate() {
+        let mut candidates = WORDS_BY_BYTE[0][usize::from(pair[0])] & WORDS_BY_BYTE[1][usize::from(pair[1])];
         while candidates != 0 {
             let word = candidates.trailing_zeros() as usize;
             candidates &= candidates - 1;
@@ -268,14 +266,13 @@ fn of_message(message: &str) -> Option<Component> {
     TELLING_WORDS.get(best).map(|&(_, component)| component)
 }
 
-/// A bit for each telling word, by each of its first three bytes, so that one pass finds them all.
-static WORDS_BY_BYTE: [[u64; 256]; 3] = {
-    let (mut table, mut word) = ([[0; 256]; 3], 0);
+/// A bit for each telling word, by its first byte and by its second, so that one pass finds them all.
+static WORDS_BY_BYTE: [[u64; 256]; 2] = {
+    let (mut table, mut word) = ([[0; 256]; 2], 0);
     while word < TELLING_WORDS.len() {
         let bytes = TELLING_WORDS[word].0.as_bytes();
         table[0][bytes[0] as usize] |= 1 << word;
         table[1][bytes[1] as usize] |= 1 << word;
-        table[2][bytes[2] as usize] |= 1 << word;
         word += 1;
     }
     table
