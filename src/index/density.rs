@@ -6,6 +6,9 @@ use crate::scene::Window;
 use crate::store::{BarId, Role, SLOW, Store, for_each_below};
 
 pub(crate) const BUCKETS: usize = 4096;
+/// Places are counted in parts of a bucket.
+const FRACTION_BITS: u32 = 24;
+const WHOLE: i64 = 1 << FRACTION_BITS;
 
 #[derive(Debug)]
 pub(crate) struct Density {
@@ -30,47 +33,61 @@ impl Density {
         };
         let has_slow = bars.iter().any(|&bar| store.bars.is_work(bar) && is_slow(bar));
         let whole = Window::around_log(store.extent());
-        let buckets_per_micro = BUCKETS as f64 / whole.len() as f64;
-        let bucket_at =
-            |time: i64| (time.clamp(whole.start, whole.end) - whole.start) as f64 * buckets_per_micro;
-        let split = |time: i64| {
-            let at = bucket_at(time);
-            if at < BUCKETS as f64 - 1.0 {
-                (at as usize, at - f64::from(at as u32))
-            } else {
-                (BUCKETS - 1, 0.0)
-            }
+        // In integers, since wasm is slow to convert floats. The product stays below 2^60.
+        let coarseness = whole.len().ilog2().saturating_sub(30);
+        let scale = ((BUCKETS as i64) << (2 * FRACTION_BITS)) / (whole.len() >> coarseness);
+        let place = |time: i64| {
+            ((((time - whole.start).max(0).min(whole.len()) >> coarseness) * scale) >> FRACTION_BITS)
+                .min((BUCKETS as i64 - 1) * WHOLE)
         };
+        let bucket = |place: i64| (place >> FRACTION_BITS) as usize;
 
         let mut entries = vec![[0; 3]; BUCKETS];
         matches.for_each(store, |entry| {
-            entries[split(store.time(entry)).0][event_class(store.entries.severity.get(entry))] += 1
+            entries[bucket(place(store.time(entry)))][event_class(store.entries.severity.get(entry))] += 1
         });
 
         // Each edge changes the count from its own bucket on, so a long trace costs no more
         // than a short one.
-        let mut changes = vec![[0.0; Spent::ALL.len()]; BUCKETS + 1];
+        let mut changes = vec![[0_i64; Spent::ALL.len()]; BUCKETS + 1];
         for_each_below(bars.len() as u32, |at| {
             let bar = bars[at as usize];
             if !store.bars.is_work(bar) || (has_slow && !is_slow(bar)) {
                 return;
             }
             let origin = store.bars.start.get(bar);
-            let mut from = split(origin);
+            let mut from = place(origin);
             for segment in store.bars.segments(bar) {
-                let (to, spent) = (split(origin + segment.end), segment.spent as usize);
-                changes[from.0][spent] += 1.0 - from.1;
-                changes[from.0 + 1][spent] += from.1;
-                changes[to.0][spent] -= 1.0 - to.1;
-                changes[to.0 + 1][spent] -= to.1;
+                let (to, spent) = (place(origin + segment.end), segment.spent as usize);
+                changes[bucket(from)][spent] += WHOLE - from % WHOLE;
+                changes[bucket(from) + 1][spent] += from % WHOLE;
+                changes[bucket(to)][spent] -= WHOLE - to % WHOLE;
+                changes[bucket(to) + 1][spent] -= to % WHOLE;
                 from = to;
             }
         });
-        let mut level = [0.0_f64; Spent::ALL.len()];
+        let mut level = [0; Spent::ALL.len()];
         let waiting = changes[..BUCKETS].iter().map(|change| {
             level = std::array::from_fn(|spent| level[spent] + change[spent]);
-            level.map(|count| if count > 1e-7 { count as f32 } else { 0.0 })
+            level.map(|count| count as f32 / WHOLE as f32)
         });
         Self { waiting: waiting.collect(), entries }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::index::{BUCKETS, whole};
+    use crate::scene::Window;
+    use crate::store::fixtures::{get, store};
+
+    #[test]
+    fn the_buckets_add_up_to_the_time_waited() {
+        for later_ms in [2000, 50_000_000] {
+            let store = store(&(get("a", 0, 3000) + &get("b", later_ms, 1500)));
+            let calls: f32 = whole(&store).density(&store).waiting.iter().flatten().sum();
+            let waited_ms = calls * Window::around_log(store.extent()).len() as f32 / BUCKETS as f32 / 1000.0;
+            assert!((waited_ms - 4500.0).abs() < 1.0, "{waited_ms}");
+        }
     }
 }

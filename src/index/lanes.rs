@@ -9,7 +9,7 @@ use string_interner::Symbol;
 
 use super::Matches;
 use super::series::Series;
-use super::track::{Track, pack};
+use super::track::{Packer, Track};
 use crate::sort::Sort;
 use crate::store::{BarId, BarKind, EntryId, Name, ProcessId, Role, Store, for_each_below};
 use crate::wording::grouped;
@@ -148,7 +148,7 @@ impl Lanes {
             if store.bars.kind.get(bar) == BarKind::LongRunning {
                 lane.add_event(store, entry);
             } else {
-                lane.bars.push(bar);
+                lane.bars.add(bar, store.bars.time(bar));
                 lane.waited = lane.waited.saturating_add(store.bars.duration(bar));
             }
         });
@@ -179,7 +179,7 @@ impl Lanes {
 #[derive(Debug, Default)]
 struct Draft {
     key: Key,
-    bars: Vec<BarId>,
+    bars: Packer,
     events: [Vec<EntryId>; 3],
     waited: i64,
 }
@@ -228,14 +228,15 @@ impl Group {
         });
         let mut shared = Vec::new();
         if lanes.len() > MOST_LANES {
-            let mut last = Draft { key: Key::Shared, ..Draft::default() };
+            let (mut last, mut bars) = (Draft { key: Key::Shared, ..Draft::default() }, Vec::new());
             for lane in lanes.drain(MOST_LANES - 1..) {
                 shared.push(lane.key);
                 last.waited = last.waited.saturating_add(lane.waited);
-                last.bars.extend(lane.bars);
+                bars.extend(lane.bars.bars());
                 last.events.iter_mut().zip(lane.events).for_each(|(events, more)| events.extend(more));
             }
-            last.bars.order_by_number(|&bar| store.bars.start.get(bar));
+            bars.order_by_number(|&bar| store.bars.start.get(bar));
+            bars.into_iter().for_each(|bar| last.bars.add(bar, store.bars.time(bar)));
             shared.order_by(|&key| key);
             lanes.push(last);
         }
@@ -275,7 +276,7 @@ impl Draft {
             name,
             entries,
             waited: self.waited,
-            tracks: pack(store, &self.bars),
+            tracks: self.bars.finish(),
             events: self.events.map(in_order),
         }
     }

@@ -1,4 +1,4 @@
-//! Orders and aggregates over the entries that match the query, built once so that drawing any
+//! Orders and aggregates over the entries that match the query, built so that drawing any
 //! part of them costs only as much as the screen shows.
 
 mod bands;

@@ -16,19 +16,43 @@ pub(crate) struct Peaks {
 type Peak = (i64, u32);
 const LOWEST: Peak = (i64::MIN, 0);
 
-impl Peaks {
-    pub(super) fn build(len: usize, key: impl Fn(usize) -> i64) -> Self {
-        let (mut levels, mut level) = (Vec::new(), Vec::with_capacity(len / FAN_OUT));
-        for_each_below((len / FAN_OUT) as u32, |run| {
-            let first = run as usize * FAN_OUT;
-            level.push((first..first + FAN_OUT).fold(LOWEST, |best, at| higher(best, (key(at), at as u32))));
-        });
+/// The lowest level of [`Peaks`], made from one key after another.
+#[derive(Debug, Default)]
+pub(super) struct Foothills {
+    runs: Vec<Peak>,
+    len: u32,
+}
+
+impl Foothills {
+    #[inline(always)]
+    pub(super) fn push(&mut self, key: i64) {
+        match self.runs.last_mut() {
+            Some(best) if !(self.len as usize).is_multiple_of(FAN_OUT) => {
+                *best = higher(*best, (key, self.len))
+            }
+            _ => self.runs.push((key, self.len)),
+        }
+        self.len += 1;
+    }
+
+    pub(super) fn finish(self) -> Peaks {
+        let (mut levels, mut level) = (Vec::new(), self.runs);
+        level.truncate(self.len as usize / FAN_OUT);
+        level.shrink_to_fit();
         while !level.is_empty() {
             let above =
                 level.chunks_exact(FAN_OUT).map(|run| run.iter().copied().fold(LOWEST, higher)).collect();
             levels.push(std::mem::replace(&mut level, above));
         }
-        Self { levels }
+        Peaks { levels }
+    }
+}
+
+impl Peaks {
+    pub(super) fn build(len: usize, key: impl Fn(usize) -> i64) -> Self {
+        let mut foothills = Foothills { runs: Vec::with_capacity(len.div_ceil(FAN_OUT)), len: 0 };
+        for_each_below(len as u32, |at| foothills.push(key(at as usize)));
+        foothills.finish()
     }
 
     /// Its position and its key.

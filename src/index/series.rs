@@ -22,6 +22,14 @@ impl Series {
         Self { ids, samples }
     }
 
+    #[inline(always)]
+    pub(super) fn push(&mut self, id: u32, time: i64) {
+        if self.ids.len().is_multiple_of(SAMPLED) {
+            self.samples.push(time);
+        }
+        self.ids.push(id);
+    }
+
     /// The first position from `from` on whose time is `limit` or later. It is quickest when that is near.
     #[inline]
     pub(crate) fn first_from(&self, from: usize, limit: i64, time: impl Fn(u32) -> i64) -> usize {
