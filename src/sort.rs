@@ -1,4 +1,4 @@
-//! One sort for every kind of list. The standard ones are compiled anew for each call, and that was
+//! Sorting for every kind of list, compiled once. The standard ones are compiled anew for each call, and that was
 //! a fifth of the site's size. Most of our lists are also nearly in order, which insertion is best at.
 
 use std::cmp::Ordering;
