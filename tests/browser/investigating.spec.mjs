@@ -127,7 +127,7 @@ test("the start-up leads to its lines, and a baseline shows what differs", async
   await expect(viewer.status).toHaveText(SAMPLE_STATUS);
 });
 
-test("a link's window reaches the log list even when the panes are slow to be built", async ({ page, viewer }) => {
+test("a link's window reaches the table and the log list, even when the panes are slow to be built", async ({ page, viewer }) => {
   await page.evaluate(() => {
     const { setTimeout: original } = window;
     window.setTimeout = (run, delay) => original(run, delay || 150);
@@ -135,5 +135,9 @@ test("a link's window reaches the log list even when the panes are slow to be bu
     history.replaceState(null, "", `#v=1&from=${micros("08:56:46")}&to=${micros("08:56:50")}`);
   });
   await viewer.open(SAMPLE);
-  await expect(viewer.rows.filter({ hasText: "08:56:4" }).last()).toBeInViewport();
+  await expect(viewer.rows.filter({ hasText: /08:56:4[6-9]/ }).first()).toBeInViewport();
+  await page.getByRole("tab", { name: "Requests" }).click();
+  await expect(viewer.canvas).toHaveAttribute("aria-label", /of 9 requests/);
+  const counts = () => page.locator(".request-table tbody td:nth-child(2)").allTextContents();
+  await expect.poll(async () => (await counts()).reduce((sum, count) => sum + Number(count), 0)).toBe(9);
 });

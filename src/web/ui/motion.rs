@@ -38,10 +38,12 @@ impl Motion {
     pub(super) fn new(whole: Window) -> Self {
         let (window, settled, resting) =
             (RwSignal::new(whole), RwSignal::new(whole), StoredValue::new_local(None));
-        let settle = move |&window: &Window| {
-            resting.set_value(Some(Timeout::new(RESTING_MS, move || settled.set(window))))
-        };
-        Effect::watch(move || window.get(), move |window, _, _| settle(window), false);
+        // Also at its first run, by which time a link may have moved the window.
+        Effect::new(move || {
+            let window = window.get();
+            let settle = || Timeout::new(RESTING_MS, move || settled.set(window));
+            resting.set_value((window != settled.get_untracked()).then(settle));
+        });
         Self {
             whole,
             window,
