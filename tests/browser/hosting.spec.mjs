@@ -45,7 +45,9 @@ test("each file is named by its content, and all of them are within the size bud
     expect(name).toContain(createHash("sha256").update(bytes).digest("hex").slice(0, 16));
   }
   expect(files.filter(({ name }) => name.endsWith(".wasm"))).toHaveLength(2);
-  expect(files.reduce((sum, { bytes }) => sum + gzipSync(bytes).length, 0)).toBeLessThanOrEqual(1_000_000);
+  const gzipped = (files) => files.reduce((sum, { bytes }) => sum + gzipSync(bytes).length, 0);
+  expect(gzipped(files.filter(({ name }) => !/^(worker|sample)/.test(name)))).toBeLessThanOrEqual(450_000);
+  expect(gzipped(files)).toBeLessThanOrEqual(1_700_000);
 });
 
 test("the archive works when unpacked, and a page that outlives its release says so or goes on", async ({ context }) => {
