@@ -151,18 +151,19 @@ pub(super) enum Command {
     /// JSON Lines in and out: adds a `klog` key to each record, as the Fluent Bit filter does
     #[command(after_help = examples(&["filter --problems < records.jsonl"]))]
     Filter {
-        /// Drop entries that are neither traces, warnings nor errors
+        /// Drop the entries that no diagnosis reads, such as quick requests
         #[arg(long)]
         problems: bool,
 
         #[command(flatten)]
         inputs: Inputs,
     },
-    /// JSON Lines, one per entry of a growing log, across rotations and restarts
-    #[command(after_help = examples(&["follow /var/log/kube-apiserver.log --state apiserver.state"]))]
+    /// JSON Lines, one per entry of growing logs, across rotations and restarts
+    #[command(after_help = examples(&["follow /var/log/kube-apiserver.log --state apiserver.state", "follow '/var/log/pods/*_kube-apiserver-*' --state apiserver.state"]))]
     Follow {
-        /// The log; it need not exist yet
-        file: PathBuf,
+        /// Logs, folders or quoted patterns such as '/var/log/pods/*apiserver*'; they need not exist yet
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
 
         /// Where to keep the position, to resume from after a restart
         #[arg(long, value_name = "FILE")]
@@ -183,12 +184,6 @@ pub(super) struct Inputs {
 impl Inputs {
     pub(super) fn of(path: &Path) -> Self {
         Self { paths: vec![path.to_owned()] }
-    }
-
-    pub(super) fn includes(&self, path: &Path) -> bool {
-        path.canonicalize().is_ok_and(|path| {
-            self.paths.iter().any(|input| input.canonicalize().is_ok_and(|input| input == path))
-        })
     }
 
     /// Exits with a message instead of waiting for a log to be typed.
@@ -238,6 +233,28 @@ impl Arguments {
                 "^".repeat(wrong.max(1))
             ))
         })
+    }
+
+    /// What the command is to read, with `-` for standard input.
+    pub(super) fn input_paths(&self) -> Vec<&Path> {
+        use Command::*;
+        match &self.command {
+            None => self.inputs.paths_or_standard_input(),
+            Some(
+                Summary { inputs, .. }
+                | Findings { inputs, .. }
+                | Startup { inputs, .. }
+                | Entries(inputs)
+                | Traces { inputs, .. }
+                | Requests(inputs)
+                | Export { inputs, .. }
+                | Report { inputs, .. }
+                | Filter { inputs, .. },
+            ) => inputs.paths_or_standard_input(),
+            Some(Compare { baseline, other, .. }) => vec![baseline, other],
+            Some(Follow { paths, .. }) => paths.iter().map(PathBuf::as_path).collect(),
+            Some(Completions { .. }) => Vec::new(),
+        }
     }
 
     pub(super) fn options(&self) -> Options {

@@ -1,10 +1,11 @@
 //! `klogscope export` and `klogscope report`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use super::Outcome;
 use super::args::{Inputs, Output};
+use super::output::{buffered, check_file, write_file};
 use super::select::Selected;
 use crate::Options;
 use crate::export::selection::{Format, Order, export};
@@ -23,8 +24,9 @@ pub(super) fn run(
     view: View,
     output: &Output,
 ) -> io::Result<Outcome> {
-    if let Some(path) = output.path.as_deref().filter(|path| inputs.includes(path)) {
-        super::args::usage_error(&format!("{} is an input, and would be overwritten", path.display()));
+    let path = output.path.as_deref().filter(|&path| path != Path::new("-"));
+    if let Some(path) = path {
+        check_file(path, format.extension(), &inputs.paths_or_standard_input());
     }
     let mut selected = Selected::load(inputs, options, query)?;
     let (outcome, Selected { store, matches, .. }) = (selected.report().0, &selected);
@@ -36,15 +38,11 @@ pub(super) fn run(
         Window::around_log(times.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or(store.extent()));
     let viewport = Viewport { view, window, width: PICTURE.0, height: PICTURE.1, ..Viewport::default() };
     let order = Order { format, viewport, is_dark: false, is_redacted: output.redact, finding: None };
-    let write = |out: &mut dyn Write| {
-        let mut out = BufWriter::new(out);
-        export(store, &Ranking::of(findings(store)), matches, &order, &mut out).and_then(|()| out.flush())
-    };
-    match output.path.as_deref().filter(|&path| path != Path::new("-")) {
-        Some(path) => std::fs::File::create(path)
-            .and_then(|mut file| write(&mut file))
-            .map_err(|error| io::Error::other(format!("{}: {error}", path.display())))?,
-        None => write(&mut io::stdout().lock())?,
+    let write = |out: &mut dyn Write| export(store, &Ranking::of(findings(store)), matches, &order, out);
+    match path {
+        Some(path) => write_file(path, write)
+            .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))?,
+        None => buffered(&mut io::stdout().lock(), write)?,
     }
     Ok(outcome)
 }

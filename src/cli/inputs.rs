@@ -4,12 +4,14 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use same_file::Handle;
 use tempfile::NamedTempFile;
 use walkdir::WalkDir;
 
 use super::args::Inputs;
+use super::output::standard_output_file;
 use crate::input::archive::{SIGNATURE_LEN, reader_for};
-use crate::{NotALog, Note};
+use crate::{Entry, NotALog, Note, Options, Parser};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -19,8 +21,6 @@ pub(super) enum Failure {
     NotALog(#[from] NotALog),
     #[error("{0}")]
     Output(io::Error),
-    #[error("{0}")]
-    State(io::Error),
 }
 
 /// A file, a pipe, or the reason why there is neither.
@@ -45,6 +45,10 @@ impl Input {
     /// take a second reading.
     pub(super) fn gather(arguments: &Inputs, keeps_pipes: bool) -> Vec<Self> {
         let (paths, mut inputs) = (arguments.paths_or_standard_input(), Vec::new());
+        let output = standard_output_file();
+        let is_input = |file: &walkdir::DirEntry| {
+            file.file_type().is_file() && !output.as_ref().is_some_and(|out| is_same_file(file.path(), out))
+        };
         for &path in &paths {
             if !path.is_dir() {
                 inputs.push(Self::new(path, None, keeps_pipes || paths.len() > 1));
@@ -59,8 +63,9 @@ impl Input {
             };
             for file in WalkDir::new(path).follow_links(true).sort_by_file_name() {
                 match file {
-                    Ok(file) => inputs
-                        .extend(file.file_type().is_file().then(|| Self::new(file.path(), folder(), false))),
+                    Ok(file) => {
+                        inputs.extend(is_input(&file).then(|| Self::new(file.path(), folder(), false)))
+                    }
                     Err(error) => inputs.push(missing(error.to_string())),
                 }
             }
@@ -118,6 +123,28 @@ impl Input {
 
 pub(super) fn name_of(path: &Path) -> String {
     if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// Whether an input is this very file, under any name or as standard input.
+pub(super) fn is_same_file(input: &Path, file: &Handle) -> bool {
+    // Opening a pipe would wait for its writer.
+    let handle = if input == Path::new("-") {
+        Handle::stdin().ok()
+    } else {
+        input.is_file().then(|| Handle::from_path(input).ok()).flatten()
+    };
+    handle.as_ref() == Some(file)
+}
+
+/// Reads up to the first entry that is recognised.
+pub(super) fn reads_as_log(path: &Path) -> bool {
+    let Ok(mut file) = File::open(path) else { return false };
+    let (mut parser, mut chunk, mut is_log) = (Parser::new(Options::default()), vec![0; 64 << 10], false);
+    while !is_log
+        && let Ok(len @ 1..) = file.read(&mut chunk)
+        && parser.feed(&chunk[..len], |entry: &Entry<'_>| is_log |= entry.is_recognised()).is_ok()
+    {}
+    is_log || parser.finish(|_| {}).is_ok()
 }
 
 /// The message of an assumption that a flag would settle, with that flag.

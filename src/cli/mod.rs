@@ -8,6 +8,7 @@ mod follow;
 mod inputs;
 mod interleave;
 mod json_lines;
+mod output;
 mod reading;
 mod select;
 mod slices;
@@ -36,6 +37,7 @@ enum Outcome {
 pub fn run() -> ExitCode {
     let arguments = Arguments::read();
     let (options, query) = (arguments.options(), &arguments.query());
+    output::check_standard_output(&arguments.input_paths());
     let result = match arguments.command {
         None => summary::print(&arguments.inputs, &options, query, false),
         Some(Command::Summary { json, inputs }) => summary::print(&inputs, &options, query, json),
@@ -61,7 +63,7 @@ pub fn run() -> ExitCode {
         Some(Command::Filter { problems, inputs }) => {
             filter::run(&inputs, options, if problems { Pass::Problems } else { Pass::All })
         }
-        Some(Command::Follow { file, state }) => follow::run(&file, state.as_deref(), options, query),
+        Some(Command::Follow { paths, state }) => follow::run(&paths, state.as_deref(), options, query),
         Some(Command::Completions { shell }) => {
             io::stdout().write_all(&args::completions(shell)).map(|()| Outcome::Done)
         }

@@ -32,6 +32,19 @@ pub(crate) enum Format {
     Report,
 }
 
+impl Format {
+    pub(crate) fn extension(self) -> &'static str {
+        match self {
+            Self::Chrome | Self::Otlp | Self::Jaeger => "json",
+            Self::Folded => "folded",
+            Self::Csv => "csv",
+            Self::Svg => "svg",
+            Self::Markdown => "md",
+            Self::Report => "html",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Order {
     pub(crate) format: Format,

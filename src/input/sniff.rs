@@ -40,10 +40,19 @@ impl NotALog {
 
 /// Refuses a format whose signature rules out a log, so that the rest need not be read.
 pub(crate) fn check_signature(start: &[u8]) -> Result<(), NotALog> {
-    let signed = |(at, signature, _): &&(usize, &[u8], &str)| {
+    signature(start).map_or(Ok(()), |what| Err(NotALog::seems(what)))
+}
+
+fn signature(start: &[u8]) -> Option<&'static str> {
+    let signed = |(at, signature, _): &(usize, &[u8], &str)| {
         start.get(*at..).is_some_and(|rest| rest.starts_with(signature))
     };
-    SIGNATURES.iter().find(signed).map_or(Ok(()), |(.., what)| Err(NotALog::seems(what)))
+    SIGNATURES.into_iter().find(signed).map(|(.., what)| what)
+}
+
+/// Whether a file that starts like this may be a log that has to be unpacked or converted first.
+pub(crate) fn may_hold_log(start: &[u8]) -> bool {
+    signature(start).is_some_and(|what| what.ends_with(" first")) || holds_header(start)
 }
 
 /// Describes an input that was read to its end without a recognised entry.

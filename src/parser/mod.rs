@@ -43,7 +43,7 @@ impl Parser {
 
     /// For a file that is still being written: it is taken to be lines of UTF-8, in order.
     pub(crate) fn for_growing_file(options: Options) -> Self {
-        Self { source: Source::growing(), run: Run::new(options) }
+        Self { source: Source::growing(options.name.clone()), run: Run::new(options) }
     }
 
     /// Reads the next chunk, and calls `on_entry` for each entry that it completes.

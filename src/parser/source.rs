@@ -73,8 +73,8 @@ impl Source {
         Self { name, depth, stage: Stage::Unknown(Vec::new()) }
     }
 
-    pub(super) fn growing() -> Self {
-        Self { name: String::new(), depth: 0, stage: Stage::Text(Box::new(Text::growing())) }
+    pub(super) fn growing(name: String) -> Self {
+        Self { stage: Stage::Text(Box::new(Text::growing(name.clone()))), name, depth: 0 }
     }
 
     pub(super) fn text(&mut self) -> Option<&mut Text> {

@@ -37,8 +37,8 @@ impl Text {
         Self { utf8: Utf8 { name, is_packed, is_converted: utf16.is_some(), ..Utf8::default() }, utf16 }
     }
 
-    pub(super) fn growing() -> Self {
-        Self { utf16: None, utf8: Utf8 { is_growing: true, ..Utf8::default() } }
+    pub(super) fn growing(name: String) -> Self {
+        Self { utf16: None, utf8: Utf8 { name, is_growing: true, ..Utf8::default() } }
     }
 
     pub(super) fn feed(

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use serde_json::Value;
 
-use crate::harness::{POD, SAMPLE_PATH, STORAGE, WEBHOOK, httplog, line, run, trace};
+use crate::harness::{POD, STORAGE, WEBHOOK, httplog, line, run, trace};
 use crate::support::SAMPLE;
 
-const FORMATS: [&str; 11] = [
+pub const FORMATS: [&str; 11] = [
     "export --format chrome",
     "export --format otlp",
     "export --format jaeger",
@@ -22,7 +22,7 @@ const FORMATS: [&str; 11] = [
     "report",
 ];
 
-fn export(command: &str, log: &str) -> String {
+pub fn export(command: &str, log: &str) -> String {
     let run = run(&Vec::from_iter(command.split(' ')), log);
     assert_eq!(run.status, 0, "{command}: {}", run.stderr);
     run.stdout
@@ -149,15 +149,6 @@ fn the_report_stays_small_and_has_no_script() {
     let report = export("report", &String::from_iter((0..4000).map(request)));
     assert!(report.len() < 2_000_000, "{} bytes", report.len());
     assert!(report.contains("<svg") && report.contains("<table") && !report.contains("<script"));
-}
-
-#[test]
-fn an_export_does_not_overwrite_its_input() {
-    let folder = tempfile::tempdir().unwrap();
-    let log = folder.path().join("a.log").display().to_string();
-    std::fs::copy(SAMPLE_PATH, &log).unwrap();
-    assert_eq!(run(&["report", &log, "-o", &log], "").status, 2);
-    assert_eq!(std::fs::read_to_string(&log).unwrap(), SAMPLE);
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod exports;
 mod findings;
 mod harness;
 mod large;
+#[cfg(unix)]
+mod output;
 mod queries;
 mod story;
 #[path = "../support/mod.rs"]

@@ -1,229 +1,175 @@
-//! `klogscope follow`: prints a growing log's entries, across rotations and restarts.
+//! `klogscope follow`: prints the entries of growing logs, across rotations and restarts.
 //!
 //! The state is saved only after the entries that it covers have been written, so a crash can
 //! repeat entries but never skip one.
 
+mod discovery;
+mod follower;
+mod naming;
+mod part;
 mod printer;
 mod rotation;
 mod state;
 mod tail;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::inputs::{Failure, with_remedy};
+use super::args::usage_error;
+use super::inputs::Failure;
 use super::{Outcome, terminal};
-use crate::input::Release;
 use crate::query::Query;
-use crate::time::DAY;
-use crate::{Options, Parser, Timestamp};
-use printer::Printer;
-use rotation::Part;
-use state::State;
-use tail::{Growth, Tail};
+use crate::{Options, Timestamp};
+use discovery::{Discovery, Found, LogPath};
+use follower::Follower;
+use state::{Bookmark, StateFile};
 
 const POLL: Duration = Duration::from_millis(100);
-/// What is let go once the log has been quiet this long. Longest first.
-const PATIENCE: [(Duration, Release); 3] = [
-    (Duration::from_secs(10), Release::Everything),
-    (Duration::from_secs(3), Release::WholeLines),
-    (Duration::from_millis(500), Release::Settled),
-];
-/// A writer may add to a renamed file for a moment after its successor has appeared.
-const RENAME_GRACE: Duration = Duration::from_secs(1);
-/// After a break, the next entry is taken to come at most this long after the last.
-const LONGEST_BREAK: i64 = 300 * DAY;
+/// Folders and patterns are searched for new logs this often.
+const SEARCH_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) fn run(
-    log: &Path,
+    paths: &[PathBuf],
     state_path: Option<&Path>,
     options: Options,
     query: &Query,
 ) -> io::Result<Outcome> {
-    let done_until = state::timestamp(SystemTime::now());
-    let mut follower = Follower {
-        log,
-        state_path,
+    if state_path.is_some_and(|state| paths.iter().any(|path| discovery::is_same_place(path, state))) {
+        usage_error("the log cannot be its own state file. Name another file for --state");
+    }
+    let mut following = Following {
+        paths,
+        discovery: Discovery::new(paths, state_path),
         options,
         query,
-        saved: None,
-        done_until,
-        last_entry: None,
-        utc_offset: None,
-        noted: Vec::new(),
+        began: state::timestamp(SystemTime::now()),
+        logs: BTreeMap::new(),
+        abandoned: BTreeSet::new(),
     };
-    match follower.follow() {
-        Err(Failure::Output(error)) => return Err(error),
-        Err(Failure::State(error)) => {
-            terminal::warn(&format!("{}: {error}", state_path.unwrap_or(log).display()))
-        }
-        Err(failure) => terminal::warn(&format!("{}: {failure}", log.display())),
+    match following.follow(state_path.map(StateFile::new)) {
+        Err(Stop::Output(error)) => return Err(error),
+        Err(Stop::Input(path, reason)) => terminal::warn(&format!("{}: {reason}", path.display())),
     }
     Ok(Outcome::BadInput)
 }
 
-struct Follower<'a> {
-    log: &'a Path,
-    state_path: Option<&'a Path>,
+enum Stop {
+    Output(io::Error),
+    /// A log that was named, or the state file, cannot be used.
+    Input(PathBuf, String),
+}
+
+/// All the logs that are being followed.
+struct Following<'a> {
+    paths: &'a [PathBuf],
+    discovery: Discovery<'a>,
     options: Options,
     query: &'a Query,
-    saved: Option<State>,
-    /// Rotated files last written by this time have been read, or were there before we began.
-    done_until: Timestamp,
-    last_entry: Option<Timestamp>,
-    utc_offset: Option<i64>,
-    /// The names of the notes that were reported.
-    noted: Vec<String>,
+    began: Timestamp,
+    logs: BTreeMap<LogPath, Follower>,
+    /// Logs that a search found, and that could not be read.
+    abandoned: BTreeSet<LogPath>,
 }
 
-/// One file on its way through a parser.
-struct Reading {
-    tail: Tail,
-    parser: Parser,
-    printer: Printer,
-}
-
-impl Follower<'_> {
-    fn follow(&mut self) -> Result<std::convert::Infallible, Failure> {
-        self.saved = self.state_path.map(State::load).transpose().map_err(Failure::State)?.flatten();
-        let mut parts = VecDeque::new();
-        if let Some(state) = &self.saved {
-            (self.done_until, self.last_entry, self.utc_offset) =
-                (state.place.done_until, state.last_entry, state.utc_offset_us);
-            parts = rotation::parts_from(self.log, &state.place)?;
-        }
+impl Following<'_> {
+    fn follow(&mut self, mut state: Option<StateFile<'_>>) -> Result<Infallible, Stop> {
+        self.resume(state.as_mut().map_or(Ok(Vec::new()), StateFile::load)?);
+        let mut searched = Instant::now();
         loop {
-            let part = match parts.pop_front() {
-                Some(part) => part,
-                None => self.wait_for_log()?,
-            };
-            if let Some(next) = self.read(part, parts.is_empty())? {
-                parts = next;
+            let has_advanced = self.poll(state.as_mut())?;
+            if self.logs.is_empty() || searched.elapsed() >= SEARCH_INTERVAL {
+                let found = self.discovery.search(self.logs.keys().map(LogPath::path));
+                self.logs.retain(|log, follower| found.contains_key(log) || !follower.is_idle());
+                self.abandoned.retain(|log| found.contains_key(log));
+                found.into_iter().for_each(|(log, found)| self.add(log, found, None));
+                searched = Instant::now();
+            }
+            if !has_advanced {
+                thread::sleep(POLL);
             }
         }
     }
 
-    fn wait_for_log(&self) -> Result<Part, Failure> {
-        let mut has_said_so = false;
-        loop {
-            if let Some(part) = Part::open(self.log)? {
-                return Ok(part);
+    /// Finds the logs, and gives each its bookmark. A log that has moved is known by its content.
+    fn resume(&mut self, mut bookmarks: Vec<Bookmark>) {
+        let lone_path = if let [path] = self.paths { Some(path.as_path()) } else { None };
+        let known = bookmarks.iter().filter_map(|mark| mark.path.as_deref().map(Path::new).or(lone_path));
+        let found = self.discovery.search_again(known);
+        for (log, found) in found.clone() {
+            if let Some(at) = bookmarks.iter().position(|mark| mark.path.as_deref() == Some(&log.text())) {
+                self.add(log, found, Some(bookmarks.remove(at)));
             }
-            if !std::mem::replace(&mut has_said_so, true) {
-                terminal::warn(&format!("{}: waiting for it to exist", self.log.display()));
+        }
+        for bookmark in bookmarks {
+            let new = || found.iter().filter(|(log, _)| !self.logs.contains_key(log));
+            let owner = new()
+                .find(|(log, _)| rotation::holds(log.path(), &bookmark.place))
+                .or_else(|| new().find(|(_, found)| **found == Found::Named && lone_path.is_some()));
+            match owner {
+                Some((log, &found)) => self.add(log.clone(), found, Some(bookmark)),
+                None => rotation::warn_of_loss(Path::new(bookmark.path.as_deref().unwrap_or("the log"))),
             }
-            thread::sleep(POLL);
+        }
+        found.into_iter().for_each(|(log, found)| self.add(log, found, None));
+        for path in self.paths.iter().filter(|_| self.logs.is_empty()) {
+            terminal::warn(&format!("{}: waiting for a log to exist there", path.display()));
         }
     }
 
-    /// Reads an old file to its end, or the newest until it is rotated. A rotation gives the
-    /// files that are left to read.
-    fn read(&mut self, part: Part, is_newest: bool) -> Result<Option<VecDeque<Part>>, Failure> {
-        let options = self
-            .options
-            .clone()
-            .continuing(self.last_entry.map(|last| Timestamp(last.0 + LONGEST_BREAK)), self.utc_offset);
-        let mut reading = Reading {
-            printer: Printer::new(part.offset, self.query.clone(), self.log.display().to_string()),
-            tail: Tail::new(part),
-            parser: Parser::for_growing_file(options),
-        };
-        let (mut last_growth, mut successor) = (Instant::now(), None::<(Part, Instant)>);
-        let next = loop {
-            self.record(&mut reading)?;
-            let Reading { tail, parser, printer } = &mut reading;
-            let (was_at_start, inode) = (tail.is_at_start(), tail.part.inode);
-            let growth = tail.read()?;
-            // Looking for copies after the read leaves no moment at which one could go unseen.
-            if is_newest && was_at_start {
-                let missed = rotation::missed(self.log, self.done_until)?;
-                if missed.front().is_some_and(|part| part.inode != inode) {
-                    return Ok(Some(missed));
+    fn add(&mut self, log: LogPath, found: Found, bookmark: Option<Bookmark>) {
+        if self.logs.contains_key(&log) || self.abandoned.contains(&log) {
+            return;
+        }
+        let options =
+            self.options.clone().name(if self.discovery.names_files() { log.text() } else { String::new() });
+        let mut follower = Follower::new(log.path().to_owned(), options, self.query.clone());
+        follower.is_named = found == Found::Named;
+        match bookmark {
+            Some(bookmark) => follower.resume_at(bookmark),
+            None if follower.is_named => follower.skip_rotations_before(self.began),
+            None => {}
+        }
+        self.logs.insert(log, follower);
+    }
+
+    /// Gives each log a turn, and returns whether any got further. A container's run is read to its
+    /// end before the next run begins.
+    fn poll(&mut self, mut state: Option<&mut StateFile<'_>>) -> Result<bool, Stop> {
+        let (paths, mut has_advanced) = (Vec::from_iter(self.logs.keys().cloned()), false);
+        for runs in paths.chunk_by(LogPath::is_of_same_container) {
+            let mut clock = None;
+            for (at, log) in runs.iter().enumerate() {
+                let Some(follower) = self.logs.get_mut(log) else { continue };
+                clock = follower.continue_clock(clock);
+                let bytes = match follower.step(at + 1 < runs.len()) {
+                    Ok(bytes) => bytes,
+                    Err(failure) => self.abandon(log, failure).map(|()| None)?,
+                };
+                if let Some(state) = state.as_mut() {
+                    state
+                        .save_if_due(bytes.unwrap_or(0), self.logs.values().filter_map(Follower::bookmark))?;
+                }
+                if bytes.is_some() {
+                    has_advanced = true;
+                    break;
                 }
             }
-            match growth {
-                Growth::Bytes(bytes) => {
-                    parser.feed(bytes, |entry| printer.print(entry))?;
-                    if self.last_entry.is_some() {
-                        // The year is known, and looking ahead would only widen what a crash repeats.
-                        parser.release(Release::Nothing, &mut |entry| printer.print(entry))?;
-                    }
-                    last_growth = Instant::now();
-                }
-                Growth::Replaced => break Some(self.resume_after_truncation(&mut reading)?),
-                Growth::Nothing if !is_newest => break None,
-                Growth::Nothing => {
-                    if let Some((next, _)) =
-                        successor.take_if(|(_, seen)| last_growth.max(*seen).elapsed() >= RENAME_GRACE)
-                    {
-                        break Some(rotation::parts_after(self.log, &tail.part.file.metadata()?, next)?);
-                    }
-                    if successor.is_none() {
-                        let next = rotation::with_content(Part::open(self.log)?)
-                            .filter(|next| next.inode != tail.part.inode);
-                        successor = next.map(|next| (next, Instant::now()));
-                    }
-                    let due = PATIENCE.iter().find(|(quiet, _)| last_growth.elapsed() >= *quiet);
-                    parser.release(due.map_or(Release::Nothing, |(_, release)| *release), &mut |entry| {
-                        printer.print(entry)
-                    })?;
-                    thread::sleep(POLL);
-                }
-            }
-        };
-        reading.parser.release(Release::Everything, &mut |entry| reading.printer.print(entry))?;
-        self.record(&mut reading)?;
-        // A truncated log is not a finished file: its time says nothing about its copies.
-        if reading.tail.place(self.done_until).is_in(&reading.tail.part.file) {
-            self.done_until = self.done_until.max(rotation::modified(&reading.tail.part.file.metadata()?));
         }
-        Ok(next)
+        Ok(has_advanced)
     }
 
-    /// Copy-and-truncate leaves what we had not read yet in the copy. That is read first, through
-    /// the same parser, so that an entry that was half read stays whole.
-    fn resume_after_truncation(&mut self, reading: &mut Reading) -> Result<VecDeque<Part>, Failure> {
-        let mut parts = rotation::parts_from(self.log, &reading.tail.place(self.done_until))?;
-        if let Some(copy) = parts.pop_front_if(|part| part.offset > 0) {
-            reading.tail = Tail::new(copy);
-            while let Growth::Bytes(bytes) = reading.tail.read()? {
-                reading.parser.feed(bytes, |entry| reading.printer.print(entry))?;
-                self.record(reading)?;
-            }
+    /// One bad file in a folder does not stop the others.
+    fn abandon(&mut self, log: &LogPath, failure: Failure) -> Result<(), Stop> {
+        match (failure, self.logs.remove(log).is_some_and(|follower| follower.is_named)) {
+            (Failure::Output(error), _) => return Err(Stop::Output(error)),
+            (failure, true) => return Err(Stop::Input(log.path().to_owned(), failure.to_string())),
+            (failure, false) => terminal::warn(&format!("{}: not followed: {failure}", log.text())),
         }
-        Ok(parts)
-    }
-
-    /// Saves how far entries have been written, and reports notes of a new kind.
-    fn record(&mut self, reading: &mut Reading) -> Result<(), Failure> {
-        let Reading { tail, parser, printer } = reading;
-        if let Some(error) = printer.error.take() {
-            return Err(Failure::Output(error));
-        }
-        for note in parser.notes() {
-            if !self.noted.contains(&note.name) {
-                terminal::warn(&format!(
-                    "{}: {}",
-                    self.log.display(),
-                    with_remedy(&note).unwrap_or_else(|| note.message.clone())
-                ));
-                self.noted.push(note.name);
-            }
-        }
-        self.last_entry = printer.last_entry.or(self.last_entry);
-        self.utc_offset = printer.utc_offset.or(self.utc_offset);
-        let Some((path, place)) =
-            self.state_path.zip(tail.place_at(printer.resume_point(parser.held_from()), self.done_until))
-        else {
-            return Ok(());
-        };
-        let state = State::new(place, self.last_entry, self.utc_offset);
-        if self.saved.as_ref() != Some(&state) {
-            self.saved.insert(state).save(path).map_err(Failure::State)?;
-        }
+        self.abandoned.insert(log.clone());
         Ok(())
     }
 }

@@ -2,11 +2,11 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use super::rotation::Part;
-use super::state::{FINGERPRINT_LEN, HEAD_LEN, Place, bytes_before};
-use crate::Timestamp;
+use super::part::Part;
+use super::state::{Done, FINGERPRINT_LEN, Place, bytes_before, fingerprint};
 
-const CHUNK_LEN: u64 = 256 << 10;
+/// With what may be unsaved before a read, a crash repeats at most 256 KiB of log.
+const CHUNK_LEN: u64 = 192 << 10;
 
 pub(super) enum Growth<'a> {
     Bytes(&'a [u8]),
@@ -32,7 +32,7 @@ impl Tail {
         // If the file has just been truncated, these stand-ins make the first read say so.
         let seen = bytes_before(&part.file, part.offset)
             .unwrap_or_else(|_| vec![0xff; part.offset.min(FINGERPRINT_LEN) as usize]);
-        let head = bytes_before(&part.file, part.offset.min(HEAD_LEN)).unwrap_or_default();
+        let head = bytes_before(&part.file, part.offset.min(FINGERPRINT_LEN)).unwrap_or_default();
         Self { offset: part.offset, seen, head, part, buffer: Vec::new() }
     }
 
@@ -47,8 +47,8 @@ impl Tail {
             return Ok(Growth::Replaced);
         }
         self.seen = self.buffer[self.buffer.len().saturating_sub(FINGERPRINT_LEN as usize)..].to_vec();
-        if self.offset < HEAD_LEN {
-            self.head = self.buffer[..self.buffer.len().min(HEAD_LEN as usize)].to_vec();
+        if self.offset < FINGERPRINT_LEN {
+            self.head = self.buffer[..self.buffer.len().min(FINGERPRINT_LEN as usize)].to_vec();
         }
         self.offset += (self.buffer.len() - overlap) as u64;
         Ok(if self.buffer.len() == overlap {
@@ -63,16 +63,21 @@ impl Tail {
         self.offset == 0
     }
 
+    /// What [`head_of`](super::state::head_of) gives for the file, even if it has since been truncated.
+    pub(super) fn head(&self) -> String {
+        fingerprint(&self.head)
+    }
+
     /// Where reading has got to.
-    pub(super) fn place(&self, done_until: Timestamp) -> Place {
-        Place::new(self.part.inode, self.offset, &self.seen, &self.head, done_until)
+    pub(super) fn place(&self, done: &Done) -> Place {
+        Place::new(self.part.inode, self.offset, &self.seen, &self.head, done)
     }
 
     /// An earlier place, or `None` when the file has been truncated since.
-    pub(super) fn place_at(&self, offset: u64, done_until: Timestamp) -> Option<Place> {
+    pub(super) fn place_at(&self, offset: u64, done: &Done) -> Option<Place> {
         let before = bytes_before(&self.part.file, offset).ok()?;
-        self.place(done_until)
+        self.place(done)
             .is_in(&self.part.file)
-            .then(|| Place::new(self.part.inode, offset, &before, &self.head, done_until))
+            .then(|| Place::new(self.part.inode, offset, &before, &self.head, done))
     }
 }

@@ -1,113 +1,13 @@
-//! `klogscope follow`, against files that grow, rotate and outlive it.
+//! One log that grows, is rotated, and outlives its follower.
 
-use std::fs::{self, OpenOptions};
-use std::io::{BufRead, BufReader, Write};
+use std::fs;
+use std::io::BufRead;
 use std::ops::Range;
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::thread::{self, sleep};
+use std::process::Command;
+use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
-use serde_json::Value;
-
-const SAMPLE: &str = include_str!("../assets/sample.log");
-/// Bounds a hang; no test depends on anything being quick.
-const PATIENCE: Duration = Duration::from_secs(60);
-
-struct Folder(tempfile::TempDir);
-
-struct Follower {
-    child: Child,
-    lines: Receiver<String>,
-}
-
-fn numbered(numbers: Range<u32>) -> String {
-    numbers.map(|number| format!("I0304 09:15:02.{number:06}       1 demo.go:42] {number}\n")).collect()
-}
-
-impl Folder {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn append(&self, name: &str, text: &str) {
-        OpenOptions::new()
-            .create(true)
-            .append(true)
-            .open(self.path(name))
-            .unwrap()
-            .write_all(text.as_bytes())
-            .unwrap();
-    }
-
-    fn rename(&self, from: &str, to: &str) {
-        fs::rename(self.path(from), self.path(to)).unwrap();
-        // File times are coarse, and they order rotated files.
-        sleep(Duration::from_millis(30));
-    }
-
-    fn copy_and_truncate(&self, copy: &str) {
-        fs::copy(self.path("api.log"), self.path(copy)).unwrap();
-        fs::write(self.path("api.log"), "").unwrap();
-    }
-
-    fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_klogscope"));
-        command
-            .args(["follow", "api.log", "--state", "api.log.state", "--year", "2021"])
-            .current_dir(self.0.path());
-        command
-    }
-
-    fn follow(&self) -> Follower {
-        let mut child = self.command().stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let stdout = BufReader::new(child.stdout.take().unwrap());
-        // Without a buffer the follower waits for the test, as it would for a slow shipper.
-        let (sender, lines) = mpsc::sync_channel(0);
-        thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        Follower { child, lines }
-    }
-
-    /// Follows the log up to its present end, and stops once that is saved.
-    fn follow_once(&self, numbers: Range<u32>) {
-        let follower = self.follow();
-        follower.expect(numbers);
-        self.await_saved_state();
-    }
-
-    fn await_saved_state(&self) {
-        let saved = format!("\"offset\":{},", fs::metadata(self.path("api.log")).unwrap().len());
-        let is_saved =
-            || fs::read_to_string(self.path("api.log.state")).is_ok_and(|state| state.contains(&saved));
-        assert!((0..PATIENCE.as_millis()).any(|_| is_saved() || {
-            sleep(Duration::from_millis(1));
-            false
-        }));
-    }
-}
-
-impl Follower {
-    fn next(&self) -> Value {
-        serde_json::from_str(&self.lines.recv_timeout(PATIENCE).unwrap()).unwrap()
-    }
-
-    fn expect(&self, numbers: Range<u32>) {
-        numbers.for_each(|number| assert_eq!(self.next()["message"], number.to_string()));
-    }
-}
-
-impl Drop for Follower {
-    /// This is `kill -9`.
-    fn drop(&mut self) {
-        self.child.kill().unwrap();
-        self.child.wait().unwrap();
-    }
-}
+use crate::harness::{Folder, PATIENCE, SAMPLE, numbered};
 
 #[test]
 fn prints_what_entries_prints_for_a_file_that_comes_later() {
@@ -354,4 +254,21 @@ fn memory_does_not_grow_with_the_log() {
     };
     let (early, late) = (peak_kb_after(0..100_000), peak_kb_after(100_000..500_000));
     assert!(late < early + 1000, "{early} kB, then {late} kB");
+}
+
+#[test]
+fn the_log_is_refused_as_its_own_state_file() {
+    let mut folder = Folder::new();
+    folder.1 = "./api.log.state";
+    folder.append("api.log.state", "");
+    assert_eq!(folder.command().output().unwrap().status.code(), Some(2));
+}
+
+#[test]
+fn saving_the_state_touches_no_other_file() {
+    let folder = Folder::new();
+    folder.append("api.log", &numbered(0..3));
+    folder.append("api.log.state.new", "precious notes");
+    folder.follow_once(0..3);
+    assert_eq!(fs::read_to_string(folder.path("api.log.state.new")).unwrap(), "precious notes");
 }
