@@ -127,5 +127,8 @@ pub(crate) fn export(
             Format::Report => report::write(&selection, order.is_redacted, out),
         }
     };
-    if order.is_redacted { store.redacted(|| write(&Ranking::of(findings(store)))) } else { write(known) }
+    // Findings hold names in their sentences, so they are worded again when a name changes.
+    store.for_export(order.is_redacted, |changes_names| {
+        if changes_names { write(&Ranking::of(findings(store))) } else { write(known) }
+    })
 }

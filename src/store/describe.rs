@@ -48,7 +48,7 @@ impl Store {
         self.label(bar).write_sentence(self.caller(bar), about.status, about.has_failed(), out);
     }
 
-    /// Like all names, these follow [`Store::redacted`].
+    /// Like all names, these follow [`Store::for_export`].
     pub(crate) fn process_name(&self, process: ProcessId) -> &str {
         self.names.text(self.process_names[usize::from(process)][0])
     }

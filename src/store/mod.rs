@@ -20,6 +20,7 @@ mod packed;
 mod processes;
 mod record;
 mod redact;
+mod secrets;
 mod sheet;
 #[cfg(test)]
 mod tests;

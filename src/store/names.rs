@@ -1,7 +1,9 @@
+use std::borrow::Cow;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use string_interner::backend::StringBackend;
 use string_interner::symbol::SymbolU32;
@@ -22,11 +24,12 @@ pub(crate) type Name = SymbolU32;
 pub(crate) struct Names {
     interner: StringInterner<StringBackend<Name>>,
     bytes: usize,
-    /// For each name, what stands in for it while `is_masked`.
+    /// What stands in for names in an export: without pseudonyms, and with them.
     #[serde(skip)]
-    masks: OnceLock<Vec<String>>,
+    substitutes: [OnceLock<HashMap<Name, String>>; 2],
+    /// Which of those is in force, counted from 1.
     #[serde(skip)]
-    is_masked: AtomicBool,
+    in_force: AtomicUsize,
     #[serde(skip)]
     recent: Recent,
 }
@@ -121,8 +124,10 @@ impl Names {
 
     #[inline]
     pub(crate) fn text(&self, name: Name) -> &str {
-        match self.masks.get().filter(|_| self.is_masked.load(Relaxed)) {
-            Some(masks) => &masks[name.to_usize()],
+        let substitutes =
+            self.in_force.load(Relaxed).checked_sub(1).and_then(|at| self.substitutes[at].get());
+        match substitutes.and_then(|substitutes| substitutes.get(&name)) {
+            Some(substitute) => substitute,
             None => self.interner.resolve(name).unwrap_or_default(),
         }
     }
@@ -131,12 +136,21 @@ impl Names {
         self.interner.iter().map(|(_, text)| text)
     }
 
-    /// Runs `work` with each name replaced by its mask. `masks` is called the first time only.
-    pub(super) fn masked<T>(&self, masks: impl FnOnce() -> Vec<String>, work: impl FnOnce() -> T) -> T {
-        self.masks.get_or_init(masks);
-        self.is_masked.store(true, Relaxed);
-        let result = work();
-        self.is_masked.store(false, Relaxed);
+    /// Runs `work` with each name replaced by its place in `texts`, which is called the first time
+    /// only. `work` is told whether any name differs.
+    pub(super) fn substituted<'a, T>(
+        &self,
+        is_redacted: bool,
+        texts: impl FnOnce() -> Vec<Cow<'a, str>>,
+        work: impl FnOnce(bool) -> T,
+    ) -> T {
+        let substitutes = self.substitutes[usize::from(is_redacted)].get_or_init(|| {
+            let changed = self.interner.iter().zip(texts()).filter(|((_, own), text)| own != text);
+            changed.map(|((name, _), text)| (name, text.into_owned())).collect()
+        });
+        self.in_force.store(1 + usize::from(is_redacted), Relaxed);
+        let result = work(!substitutes.is_empty());
+        self.in_force.store(0, Relaxed);
         result
     }
 

@@ -1,14 +1,17 @@
 //! Pseudonyms for addresses, user names, namespaces and object names. All that an export shows of
 //! a log comes from the store's names, so it is they that are replaced.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::Store;
+use super::secrets::{MASK, masked};
 use crate::analysis::call::Target;
 
 /// The same in every cluster, and needed to make sense of the rest.
-const WELL_KNOWN: [&str; 10] = [
+const WELL_KNOWN: [&str; 11] = [
+    MASK,
     "default",
     "kube-apiserver",
     "kube-controller-manager",
@@ -22,12 +25,21 @@ const WELL_KNOWN: [&str; 10] = [
 ];
 
 impl Store {
-    /// Runs `export` with every name under its pseudonym.
-    pub(crate) fn redacted<T>(&self, export: impl FnOnce() -> T) -> T {
-        self.names.masked(|| self.pseudonyms(), export)
+    /// Runs `export` with credentials masked in every name, and with pseudonyms if `is_redacted`.
+    /// `export` is told whether that changes any name.
+    pub(crate) fn for_export<T>(&self, is_redacted: bool, export: impl FnOnce(bool) -> T) -> T {
+        let substitutes = || {
+            let mut texts = Vec::from_iter(self.names.all().map(masked));
+            if is_redacted {
+                let redactor = self.redactor(&texts);
+                texts.iter_mut().for_each(|text| *text = redactor.replace_in(text).into());
+            }
+            texts
+        };
+        self.names.substituted(is_redacted, substitutes, export)
     }
 
-    fn pseudonyms(&self) -> Vec<String> {
+    fn redactor(&self, texts: &[Cow<'_, str>]) -> Redactor {
         // Standing for themselves, they outmatch a shorter name that they begin with.
         let pseudonyms = WELL_KNOWN.map(|name| (name.to_owned(), name.to_owned())).into();
         let mut redactor = Redactor { pseudonyms, counts: HashMap::new() };
@@ -54,8 +66,8 @@ impl Store {
                 )
             });
         }
-        self.names.all().for_each(|text| redactor.learn_from(text));
-        self.names.all().map(|text| redactor.replace_in(text)).collect()
+        texts.iter().for_each(|text| redactor.learn_from(text));
+        redactor
     }
 }
 

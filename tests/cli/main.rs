@@ -8,6 +8,7 @@ mod large;
 #[cfg(unix)]
 mod output;
 mod queries;
+mod secrets;
 mod story;
 #[path = "../support/mod.rs"]
 mod support;
