@@ -5,13 +5,18 @@ sources:
   pods:
     type: kubernetes_logs
     extra_label_selector: component=kube-apiserver
+    # Vector discards a longer line, and by default one over 32 KiB.
+    max_line_bytes: 16777216
 
 transforms:
   entries:
     type: reduce
     inputs: [pods]
-    group_by: [file]
-    starts_when: match(string(.message) ?? "", r'^[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} ')
+    group_by: [file, stream]
+    # Other loggers share the stream, and their lines are no part of an entry: JSON, logfmt,
+    # lines that open with a date or a level, a command's last error, and Go's crashes.
+    starts_when: |
+      match(string(.message) ?? "", r'^([IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} |\{\s*("|\}|$)|\[\s*(\{\s*)?"|[a-z][A-Za-z0-9_.-]*=|(raft)?\d{4}[/-]\d\d[/-]\d\d[ T]\d\d:|1\.\d+e\+09\s|\[(DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\] |(DEBU|INFO|WARN|ERRO|FATA|PANI)\[|(INFO|WARNING|ERROR|FATAL): \d|Error: |panic: |fatal error: |SIG(QUIT|ABRT): )')
     merge_strategies:
       message: concat_newline
     expire_after_ms: 2000

@@ -10,6 +10,12 @@ use crate::parse::entry::Entry;
 use crate::parse::foreign::Form;
 use crate::parse::trace::Trace;
 use crate::scan;
+use crate::time::MILLISECOND;
+
+/// From this length on, the server traces a request.
+pub(crate) const SLOW: i64 = 500 * MILLISECOND;
+pub(crate) const UNAUTHORIZED: u16 = 401;
+const FORBIDDEN: u16 = 403;
 
 /// Where a call was seen. The earlier tells more about it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -149,6 +155,14 @@ impl<'a> Call<'a> {
     /// Watches, exec sessions and streams last as long as their client likes.
     pub(crate) fn is_long_running(&self) -> bool {
         self.is_long_running_at(self.target())
+    }
+
+    /// A refusal of the caller counts as a failure here.
+    pub(crate) fn is_slow_or_failed(&self) -> bool {
+        (self.duration >= SLOW && !self.is_long_running())
+            || self
+                .status
+                .is_some_and(|status| is_failure(status) || matches!(status, UNAUTHORIZED | FORBIDDEN))
     }
 
     /// For a caller that has its target at hand.

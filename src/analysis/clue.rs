@@ -26,6 +26,9 @@ pub(crate) enum Sign {
     EtcdTimedOut,
     EtcdFull,
     EtcdElection,
+    /// A step of an election. etcd also holds one each time it starts.
+    EtcdVote,
+    EtcdDefragmentation,
     /// A datastore behind kine.
     SlowSql,
     /// One of the several lines that a request leaves when it times out.
@@ -33,6 +36,11 @@ pub(crate) enum Sign {
     /// Its subject is the lease, where the message names it.
     LeaseLost,
     LeaseUnreachable,
+    /// A program asks for a lease, gets it, or gives it up as it stops.
+    LeaseChange,
+    HealthCheckFailed,
+    /// A start or a stop that is none of an API server's milestones.
+    StartOrStop,
     Throttled {
         millis: u32,
     },
@@ -88,7 +96,9 @@ impl<'a> Clue<'a> {
             _ if entry.is_from_etcd() => from_etcd(entry),
             (_, None) => None,
             // JSON logs mark no warnings, so what matters among them is known by its opening.
-            (_, Some(Severity::Info)) => milestone::of(entry, message).or_else(|| opening(entry, message)),
+            (_, Some(Severity::Info)) => milestone::of(entry, message)
+                .or_else(|| opening(entry, message))
+                .or_else(|| activity(entry, message).map(|sign| Self::new(sign, ""))),
             (_, Some(severity)) => milestone::of(entry, message)
                 .or_else(|| opening(entry, message))
                 .or_else(|| trouble(entry, severity)),
@@ -172,6 +182,33 @@ fn opening<'a>(entry: &Entry<'a>, message: &'a str) -> Option<Clue<'a>> {
     })
 }
 
+/// What a program says at the lowest severity, and that still belongs to the story of an incident.
+fn activity(entry: &Entry<'_>, message: &str) -> Option<Sign> {
+    let starts = |phrases: &[&str]| {
+        phrases
+            .iter()
+            .any(|phrase| message.get(..phrase.len()).is_some_and(|start| start.eq_ignore_ascii_case(phrase)))
+    };
+    match entry.source_stem() {
+        "httplog" => None,
+        "leaderelection" if !starts(&["successfully renewed", "lock is held", "failed to acquire"]) => {
+            Some(Sign::LeaseChange)
+        }
+        "healthz" if contains(message, "check failed") => Some(Sign::HealthCheckFailed),
+        _ if message == "Starting" || message.ends_with(" shutdown") => Some(Sign::StartOrStop),
+        _ => starts(&[
+            "Starting\"",
+            "Shutting down",
+            "Stopping ",
+            "Stopped listening on",
+            "[graceful-termination]",
+            "Requested to terminate",
+            "Received SIG",
+        ])
+        .then_some(Sign::StartOrStop),
+    }
+}
+
 fn throttled<'a>(text: &'a str, start: &str) -> Option<Clue<'a>> {
     let (_, micros) = go_duration(word_after(text, start)?.as_bytes()).ok()?;
     Some(Clue::new(Sign::Throttled { millis: u32::try_from(micros / 1000).ok()? }, ""))
@@ -235,12 +272,25 @@ fn from_etcd(entry: &Entry<'_>) -> Option<Clue<'static>> {
     let message = entry.body();
     let sign = match entry.severity()? {
         _ if has_any(message, &[" lost leader ", " changed leader from "]) => Sign::EtcdElection,
-        Severity::Info => return None,
+        Severity::Info => etcd_activity(message)?,
         _ if has_any(telling(entry), &["database space exceeded", "NOSPACE"]) => Sign::EtcdFull,
         Severity::Fatal => Sign::Fatal,
         _ => return None,
     };
     Some(Clue::new(sign, ""))
+}
+
+fn etcd_activity(message: &str) -> Option<Sign> {
+    let votes =
+        [" elected leader ", " a new election ", " became ", " no leader at term ", "leadership transfer "];
+    let starts_and_stops =
+        ["starting etcd server", "ready to serve client", "received signal", "closed etcd server"];
+    match () {
+        () if has_any(message, &votes) && !contains(message, "peer became") => Some(Sign::EtcdVote),
+        () if contains(message, "defragment") => Some(Sign::EtcdDefragmentation),
+        () if has_any(message, &starts_and_stops) => Some(Sign::StartOrStop),
+        () => None,
+    }
 }
 
 fn reason_in(text: &str) -> Reason {

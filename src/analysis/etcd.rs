@@ -42,7 +42,9 @@ impl<'a> Entry<'a> {
         let package = || self.source().and_then(|source| source.split(['/', '@']).next());
         match self.form {
             Form::Json => {
-                package().is_some_and(|package| PACKAGES.contains(&package))
+                // From 3.6, raft is a module of its own, with callers such as `v3@v3.6.0/node.go`.
+                let is_raft = |package| package == "v3" && self.text().contains("\"logger\":\"raft\"");
+                package().is_some_and(|package| PACKAGES.contains(&package) || is_raft(package))
                     && self.text().contains("\"level\":")
             }
             form => form == Form::EtcdText,

@@ -12,5 +12,6 @@ mod httplog;
 pub(crate) mod label;
 pub(crate) mod milestone;
 pub(crate) mod pattern;
+pub(crate) mod relevance;
 pub(crate) mod request;
 pub(crate) mod summary;

@@ -40,7 +40,7 @@ unsafe extern "C" fn klogscope(
     unsafe { respond(seconds, record, record_len, Pass::All) }
 }
 
-/// The same, but drops entries that are neither traces, warnings nor errors.
+/// The same, but drops the entries that no diagnosis reads.
 ///
 /// # Safety
 /// As for [`klogscope`].

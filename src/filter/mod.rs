@@ -10,18 +10,22 @@ mod zone;
 
 use std::borrow::Cow;
 
+use crate::analysis::relevance::bears_on_diagnosis;
 use crate::export::json;
-use crate::input::{ENTRY_LIMIT, tidy, trim};
+use crate::input::{ENTRY_LIMIT, is_from_another_logger, tidy, trim};
 use crate::parse::entry::Parts;
-use crate::{Entry, Options, Severity, Timestamp};
+use crate::{Entry, Options, Timestamp};
 use record::Record;
 use zone::NamedZone;
+
+/// Fluent Bit loses a record that nests over 64 levels deep, and each level of a trace takes two.
+const DEEPEST: usize = 24;
 
 /// Which records go on. One that holds no entry always does: it may be a crash dump.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pass {
     All,
-    /// Traces, warnings and errors.
+    /// All that a diagnosis reads.
     Problems,
 }
 
@@ -102,17 +106,17 @@ impl Filter {
         out: &mut Vec<u8>,
     ) -> bool {
         let zone_is_unknown = self.set_options(record, &parts, event_time);
-        let entry = Entry::alone(parts, &self.options);
+        let mut entry = Entry::alone(parts, &self.options);
         if !entry.is_recognised() {
             return false;
         }
-        if pass == Pass::All || entry.trace().is_some() || entry.severity() > Some(Severity::Info) {
+        if pass == Pass::All || is_problem(&entry) {
+            let is_flattened = entry.limit_nesting(DEEPEST);
             record.write_unclosed(out);
             record.write_free_key(r#","klog":"#, out);
             entry.write_json(out);
-            if zone_is_unknown {
-                record.write_free_key(r#","klog_warning":"#, out);
-                json::string(out, "klog_tz names no known time zone and was ignored");
+            if zone_is_unknown || is_flattened {
+                write_warning(record, [zone_is_unknown, is_flattened], out);
             }
             out.push(b'}');
         }
@@ -132,4 +136,24 @@ impl Filter {
         self.options.now = event_time.or(stamped).or_else(other_time).or(self.defaults.now);
         zone_is_unknown
     }
+}
+
+/// A shipper may have joined another logger's fatal error to a routine entry, and that must not go with it.
+#[inline(never)]
+fn is_problem(entry: &Entry<'_>) -> bool {
+    bears_on_diagnosis(entry)
+        || entry.text().lines().skip(1).any(|line| is_from_another_logger(line.as_bytes()))
+}
+
+#[cold]
+fn write_warning(record: &Record<'_>, applies: [bool; 2], out: &mut Vec<u8>) {
+    let warnings = [
+        "klog_tz names no known time zone and was ignored",
+        "the trace nests deeper than 24 levels; deeper items are listed at level 24",
+    ];
+    let warnings = Vec::from_iter(
+        warnings.into_iter().zip(applies).filter_map(|(text, applies)| applies.then_some(text)),
+    );
+    record.write_free_key(r#","klog_warning":"#, out);
+    json::string(out, &warnings.join("; "));
 }

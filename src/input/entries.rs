@@ -1,7 +1,6 @@
 //! Groups lines into entries.
 
 use super::ENTRY_LIMIT;
-use super::flattened::ETCD_CLIENT_LINE;
 use super::lines::Line;
 use crate::notes::{NoteKind, Notes};
 use crate::parse::foreign::{self, starts_crash, starts_dump};
@@ -163,14 +162,58 @@ fn is_blank(line: &[u8]) -> bool {
     line.trim_ascii_start().is_empty()
 }
 
-/// Lines that share standard error with klog: etcd's client, Go's `log`, logrus, CoreDNS, the runtime.
-fn is_from_another_logger(line: &[u8]) -> bool {
-    let starts_with_date = matches!(line, [b'1' | b'2', _, _, _, a @ (b'/' | b'-'), _, _, b, _, _, b' ' | b'T', _, _, b':', ..] if a == b);
-    let is_tagged = [&b"[INFO] "[..], b"[WARNING] ", b"[ERROR] "].iter().any(|tag| line.starts_with(tag));
-    starts_with_date
-        || is_tagged
-        || line.starts_with(ETCD_CLIENT_LINE)
+/// Whether a line is from a logger that shares a stream with klog. The shipped configurations of
+/// Fluent Bit and Vector say the same in a pattern, and a test holds the three together.
+pub(crate) fn is_from_another_logger(line: &[u8]) -> bool {
+    const OPENINGS: [&str; 13] = [
+        "[DEBUG] ",
+        "[INFO] ",
+        "[WARN] ",
+        "[WARNING] ",
+        "[ERROR] ",
+        "[FATAL] ",
+        "DEBU[",
+        "INFO[",
+        "WARN[",
+        "ERRO[",
+        "FATA[",
+        "PANI[",
+        "Error: ",
+    ];
+    let after_level = ["INFO: ", "WARNING: ", "ERROR: ", "FATAL: "]
+        .iter()
+        .find_map(|level| line.strip_prefix(level.as_bytes()));
+    starts_as_json(line)
+        || starts_as_logfmt(line)
+        || starts_with_time(after_level.unwrap_or(line))
+        || OPENINGS.iter().any(|opening| line.starts_with(opening.as_bytes()))
         || starts_crash(line)
         || foreign::starts(line)
         || heading_after_prefix(line).is_some()
+}
+
+/// Go prints its own structs and slices in the same brackets, but without quotes.
+fn starts_as_json(line: &[u8]) -> bool {
+    match line {
+        [b'{', rest @ ..] => matches!(rest.trim_ascii_start(), [] | [b'"' | b'}', ..]),
+        [b'[', rest @ ..] => {
+            let rest = rest.trim_ascii_start();
+            rest.strip_prefix(b"{").unwrap_or(rest).trim_ascii_start().starts_with(b"\"")
+        }
+        _ => false,
+    }
+}
+
+fn starts_as_logfmt(line: &[u8]) -> bool {
+    let after_key = line.iter().find(|byte| !byte.is_ascii_alphanumeric() && !b"_.-".contains(byte));
+    line.first().is_some_and(u8::is_ascii_lowercase) && after_key == Some(&b'=')
+}
+
+/// A date and an hour, or zap's seconds since 1970.
+fn starts_with_time(line: &[u8]) -> bool {
+    let is_in_seconds = |rest: &[u8]| {
+        rest[rest.iter().take_while(|byte| byte.is_ascii_digit()).count()..].starts_with(b"e+09")
+    };
+    matches!(line, [b'1' | b'2', _, _, _, a @ (b'/' | b'-'), _, _, b, _, _, b' ' | b'T', _, _, b':', ..] if a == b)
+        || line.strip_prefix(b"1.").is_some_and(is_in_seconds)
 }

@@ -5,7 +5,7 @@ use crate::parse::header::{LONGEST_HEADER, Padding, header};
 /// Shorter lines without a header of their own are not searched, to keep intact logs fast.
 pub(super) const SUSPICIOUS_LEN: usize = 4096;
 /// How etcd's client starts the JSON lines that it writes between klog's.
-pub(super) const ETCD_CLIENT_LINE: &[u8] = b"{\"level\":\"";
+const ETCD_CLIENT_LINE: &[u8] = b"{\"level\":\"";
 
 /// Whether a line has swallowed the lines after it. `alone` says that no other line near the
 /// start of the input holds a header.

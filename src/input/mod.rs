@@ -16,7 +16,7 @@ mod wrappers;
 
 use std::borrow::Cow;
 
-pub(crate) use entries::{Assembler, RawEntry};
+pub(crate) use entries::{Assembler, RawEntry, is_from_another_logger};
 pub(crate) use envelope::Envelope;
 pub(crate) use lines::{JUDGED_LEN, Line, Lines};
 pub(crate) use release::{Held, Release};

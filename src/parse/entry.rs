@@ -261,6 +261,12 @@ impl<'a> Entry<'a> {
         self.form != Form::Unknown || self.trace.is_some()
     }
 
+    /// Lists what its trace nests beyond `levels` at that level. Returns whether there was any.
+    #[inline]
+    pub(crate) fn limit_nesting(&mut self, levels: usize) -> bool {
+        self.trace.as_mut().is_some_and(|trace| trace.limit_nesting(levels))
+    }
+
     /// The text after the header.
     pub(crate) fn body(&self) -> &'a str {
         self.body

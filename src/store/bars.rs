@@ -13,13 +13,9 @@ use super::names::Name;
 use super::packed;
 use crate::analysis::attribution::{Segment, Spent};
 use crate::analysis::breakdown::Breakdown;
-use crate::analysis::call::{Sources, is_failure};
-use crate::time::MILLISECOND;
+use crate::analysis::call::{SLOW, Sources, is_failure};
 
 pub(crate) type BarId = u32;
-
-/// From this length on, the server traces a request.
-pub(crate) const SLOW: i64 = 500 * MILLISECOND;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum BarKind {

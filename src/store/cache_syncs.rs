@@ -9,10 +9,7 @@ use super::record::whole;
 use super::{BarKind, EntryId, Store};
 use crate::Entry;
 use crate::analysis::attribution::Spent;
-use crate::scan;
-
-const WAITING: &str = "Waiting for caches to sync";
-const SYNCED: &str = "Caches are synced";
+use crate::analysis::milestone::CacheSync;
 
 /// Either of the two messages.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -24,16 +21,8 @@ pub(super) struct CacheEvent {
 
 impl CacheEvent {
     pub(super) fn of(id: EntryId, entry: &Entry<'_>, names: &mut Names) -> Option<Self> {
-        let body = entry.body().trim_start_matches('"');
-        let phrase = [WAITING, SYNCED]
-            .into_iter()
-            .find(|phrase| scan::starts_with(body.as_bytes(), phrase.as_bytes()))?;
-        let (message, fields) = entry.message_and_fields();
-        let cache = match fields.iter().find(|field| field.key == "controller") {
-            Some(field) => &field.value,
-            None => message.strip_prefix(phrase)?.strip_prefix(" for ")?,
-        };
-        Some(Self { entry: id, cache: names.intern(cache.trim()), is_synced: phrase.len() == SYNCED.len() })
+        let CacheSync { cache, is_synced } = CacheSync::of(entry)?;
+        Some(Self { entry: id, cache: names.intern(cache.trim()), is_synced })
     }
 }
 

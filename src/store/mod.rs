@@ -29,7 +29,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 pub(crate) use align::Alignment;
-pub(crate) use bars::{BarId, BarKind, Bars, SLOW};
+pub(crate) use bars::{BarId, BarKind, Bars};
 pub(crate) use bits::Bits;
 use cache_syncs::CacheEvent;
 pub(crate) use clues::StoredClue;
@@ -44,6 +44,7 @@ pub(crate) use sheet::Sheet;
 
 use crate::Entry;
 use crate::analysis::attribution::Cover;
+pub(crate) use crate::analysis::call::SLOW;
 use crate::analysis::call::Sources;
 use crate::analysis::summary::Summary;
 use crate::sort::Sort;

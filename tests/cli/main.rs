@@ -4,9 +4,11 @@ mod commands;
 mod exports;
 mod findings;
 mod harness;
+mod joining;
 mod large;
 #[cfg(unix)]
 mod output;
+mod problems;
 mod queries;
 mod secrets;
 mod story;

@@ -14,9 +14,11 @@ use crate::support::{SAMPLE, report_skipped};
 
 const JOURNAL_WRITER: &str = "/lib/systemd/systemd-journal-remote";
 
-/// The sample, with a line of etcd's client among its entries.
+/// The sample, with lines of other loggers among its entries.
 fn log() -> String {
-    SAMPLE.replacen("\nW", "\n{\"level\":\"warn\",\"msg\":\"retrying\"}\nW", 1)
+    let others =
+        ["level=fatal msg=\"leaderelection lost\"", "{\"level\":\"warn\",\"msg\":\"retrying\"}", "{\"a\":1}"];
+    SAMPLE.replacen("\nW", &format!("\n{}\nW", others.join("\n")), 1)
 }
 
 /// Each line of the log with its entry's time, as a container runtime in `zone` would stamp it.

@@ -1,5 +1,6 @@
 //! Credentials and certificates that were refused.
 
+use crate::analysis::call::UNAUTHORIZED;
 use crate::analysis::clue::Sign;
 use crate::findings::case::{Case, Report, entries_of};
 use crate::findings::episodes::{episodes, span};
@@ -11,7 +12,6 @@ use crate::time::MINUTE;
 const GAP: i64 = 10 * MINUTE;
 /// One stale token is everyday noise.
 const FEWEST: usize = 3;
-const UNAUTHORIZED: u16 = 401;
 const NEXT_CHECK: &str = "Find the callers in the audit log by status 401. For certificates run kubeadm certs check-expiration; for tokens, check the clocks and restart pods that hold an old one.";
 
 pub(super) fn find(case: &mut Case<'_>) {

@@ -181,3 +181,25 @@ impl<'a> Child<'a> {
         &self.children
     }
 }
+
+impl Trace<'_> {
+    pub(super) fn limit_nesting(&mut self, levels: usize) -> bool {
+        limit_nesting(&mut self.children, levels)
+    }
+}
+
+fn limit_nesting(children: &mut Vec<Child<'_>>, levels: usize) -> bool {
+    let mut parents = children.iter_mut().filter(|child| !child.children.is_empty());
+    if levels > 1 {
+        return parents
+            .map(|parent| limit_nesting(&mut parent.children, levels - 1))
+            .fold(false, |any, one| any | one);
+    }
+    let is_too_deep = parents.next().is_some();
+    let mut pending = Vec::from_iter(children.drain(..).rev());
+    while let Some(mut child) = pending.pop() {
+        pending.extend(child.children.drain(..).rev());
+        children.push(child);
+    }
+    is_too_deep
+}
