@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
+use futures_channel::oneshot;
 use gloo::events::EventListener;
 use js_sys::Array;
 use wasm_bindgen::{JsCast, JsValue};
@@ -10,6 +11,7 @@ use web_sys::{Blob, ErrorEvent, MessageEvent, Worker};
 
 use super::protocol::{Opening, Question, TOPICS, ToPage, ToWorker, decode, encode};
 use super::site::spawn_worker;
+use crate::export::selection::Order;
 
 #[derive(Default)]
 enum Slot {
@@ -18,6 +20,9 @@ enum Slot {
     /// A question is with the worker; this one, if any, goes next.
     Busy(Option<Question>),
 }
+
+/// The text, or why there is none.
+type Exported = Result<String, String>;
 
 type Listener = Rc<dyn Fn(ToPage)>;
 
@@ -28,6 +33,8 @@ pub(super) struct Link {
     pub(super) copies: Rc<RefCell<Vec<Blob>>>,
     slots: RefCell<[Slot; TOPICS]>,
     listener: RefCell<Option<Listener>>,
+    /// Who waits for each export, by its number.
+    exports: RefCell<Vec<Option<oneshot::Sender<Exported>>>>,
     _events: [EventListener; 3],
 }
 
@@ -66,7 +73,14 @@ impl Link {
                     Some(ToPage::Failed(format!("The log reader stopped: {reason}")))
                 }),
             ];
-            Self { worker, copies, slots: RefCell::default(), listener: RefCell::default(), _events: events }
+            Self {
+                worker,
+                copies,
+                slots: RefCell::default(),
+                listener: RefCell::default(),
+                exports: RefCell::default(),
+                _events: events,
+            }
         }))
     }
 
@@ -90,11 +104,26 @@ impl Link {
         self.post(&ToWorker::Search(query));
     }
 
+    /// The worker lives until the export is done, even if its log is closed meanwhile.
+    pub(super) async fn export(self: Rc<Self>, query: String, order: Order) -> Exported {
+        let (sender, result) = oneshot::channel();
+        self.post(&ToWorker::Export(self.exports.borrow().len() as u32, query, order));
+        self.exports.borrow_mut().push(Some(sender));
+        result.await.unwrap_or_else(|_| Err("Nothing was exported, since the log reader stopped.".to_owned()))
+    }
+
     fn post(&self, message: &ToWorker) {
         self.worker.post_message(&Array::of1(&encode(message))).expect("bytes can always be posted");
     }
 
     fn receive(&self, message: ToPage) {
+        if let ToPage::Exported(number, result) = message {
+            self.exports.borrow_mut()[number as usize].take().map(|sender| sender.send(result));
+            return;
+        }
+        if matches!(message, ToPage::Failed(_)) {
+            self.exports.borrow_mut().iter_mut().for_each(|sender| *sender = None);
+        }
         if let ToPage::Answer(topic, answer) = &message {
             let slot = std::mem::take(&mut self.slots.borrow_mut()[*topic]);
             if let Slot::Busy(Some(next)) = slot {

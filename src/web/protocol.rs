@@ -35,6 +35,8 @@ pub(super) enum ToWorker {
     Ask(Question),
     /// Abandons any search that is running.
     Search(String),
+    /// Of all that a query matches. Each has a number, and each is answered.
+    Export(u32, String, selection::Order),
 }
 
 /// The size of each answer follows the screen, not the log.
@@ -67,12 +69,11 @@ pub(super) enum Question {
     Profile(String),
     /// The start of a term.
     Complete(String),
-    Export(selection::Order),
 }
 
 /// A later question supersedes an earlier one on the same topic.
 pub(super) type Topic = usize;
-pub(super) const TOPICS: usize = 14;
+pub(super) const TOPICS: usize = 13;
 
 impl Question {
     pub(super) fn topic(&self) -> Topic {
@@ -89,8 +90,7 @@ impl Question {
             Self::Startup(_) => 9,
             Self::Profile(_) => 10,
             Self::Complete(_) => 11,
-            Self::Export(_) => 12,
-            Self::Listing(_) => 13,
+            Self::Listing(_) => 12,
         }
     }
 }
@@ -114,7 +114,6 @@ pub(super) enum Answer {
     Startup(Vec<Block>),
     Profile(Box<Profile>),
     Completions(Vec<Completion>),
-    Exported(Result<String, String>),
     FileChanged,
 }
 
@@ -140,6 +139,7 @@ pub(super) enum ToPage {
     Searching(Option<(u32, f32)>),
     /// It may come several times, with more each time, before the search is over.
     Searched(Found),
+    Exported(u32, Result<String, String>),
     /// A query, and what is wrong with it.
     Mistaken(String, Mistake),
     FileChanged,

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { chromium } from "@playwright/test";
@@ -77,6 +77,44 @@ test("a long search shows results as they come, and can be stopped", async ({ pa
   await expect(viewer.search).toHaveValue("");
   await expect(page.locator(".tally")).toHaveText("");
   await expect(viewer.log.getByRole("button", { name: "Stop" })).toBeHidden();
+});
+
+test("exports that are ordered during a search hold all its matches, and each arrives", async ({ page, viewer }) => {
+  await viewer.open(path, STATUS);
+  const downloads = [];
+  page.on("download", (download) => downloads.push(download));
+  // Pressed from within the page, so that the search cannot win the race. Stop then clears the query.
+  const seen = page.evaluate(() => new Promise((resolve) => {
+    new MutationObserver((_, observer) => {
+      const tally = document.querySelector(".tally");
+      if (!tally.textContent.endsWith("so far")) return;
+      observer.disconnect();
+      for (const item of document.querySelectorAll("#export-menu button")) /CSV|Folded/.test(item.textContent) && item.click();
+      tally.nextElementSibling.click();
+      setTimeout(() => resolve(document.querySelector("[popovertarget=export-menu]").textContent));
+    }).observe(document.body, { subtree: true, childList: true, characterData: true });
+  }));
+  await viewer.search.fill("backup-tool/ ");
+  expect(await seen).toBe("Exporting 2…");
+  await expect.poll(() => downloads.length, { timeout: 60_000 }).toBe(2);
+  for (const download of downloads) {
+    const format = download.suggestedFilename().split(".").pop();
+    const printed = execFileSync("target/release/klogscope", ["export", "--format", format, "--query", "backup-tool/", path], { maxBuffer: 1 << 26, stdio: "pipe" });
+    expect(printed.length).toBeGreaterThan(100);
+    expect(readFileSync(await download.path()).equals(printed), format).toBe(true);
+  }
+  await expect(page.getByRole("button", { name: "Export" })).toHaveAttribute("aria-busy", "false");
+});
+
+test("an export arrives although its log is replaced meanwhile", async ({ page, viewer }) => {
+  await viewer.open(path, STATUS);
+  await viewer.search.fill("backup-tool/ ");
+  await page.getByRole("button", { name: "Export" }).click();
+  const download = page.waitForEvent("download");
+  await page.getByRole("button", { name: "Requests as CSV", exact: true }).click();
+  await viewer.open(SAMPLE, SAMPLE_STATUS);
+  expect(readFileSync(await (await download).path(), "utf8").trim().split("\n")).toHaveLength(1 + 3 * COPIES);
+  await expect.poll(() => page.workers().length).toBe(1);
 });
 
 test("the last line is reachable, and a change to the file is explained", async ({ page, viewer }) => {

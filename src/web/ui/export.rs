@@ -12,7 +12,6 @@ use super::painter::context_of;
 use super::state::State;
 use super::theme::Theme;
 use crate::export::selection::{Format, Order};
-use crate::web::protocol::Question;
 
 /// Each with its name, what it is for, and its file's name.
 const MENU: [(Format, &str, &str, &str); 9] = [
@@ -37,41 +36,25 @@ enum Destination {
 #[derive(Clone, Copy)]
 pub(super) struct Exporter {
     state: State,
+    opener: Opener,
     theme: Theme,
     is_redacted: RwSignal<bool>,
-    destination: StoredValue<Option<Destination>>,
+    /// How many exports are under way.
+    pending: RwSignal<u32>,
     /// The finding that is on the clipboard.
     pub(super) copied: RwSignal<Option<u32>>,
 }
 
 impl Exporter {
     pub(super) fn new(state: State, opener: Opener) -> Self {
-        let exporter = Self {
+        Self {
             state,
+            opener,
             theme: expect_context(),
             is_redacted: RwSignal::new(false),
-            destination: StoredValue::new(None),
+            pending: RwSignal::new(0),
             copied: RwSignal::new(None),
-        };
-        Effect::new(move || {
-            state.exported.track();
-            let Some((result, destination)) =
-                state.exported.write_untracked().take().zip(exporter.destination.get_value())
-            else {
-                return;
-            };
-            spawn_local(async move {
-                let delivered = match result {
-                    Ok(text) => exporter
-                        .deliver(&text, destination)
-                        .await
-                        .map_err(|_| "The browser did not let the export through.".to_owned()),
-                    Err(reason) => Err(reason),
-                };
-                delivered.unwrap_or_else(|reason| opener.report(reason));
-            });
-        });
-        exporter
+        }
     }
 
     pub(super) fn copy(self, format: Format, finding: u32) {
@@ -85,8 +68,14 @@ impl Exporter {
             self.theme.is_dark.get_untracked(),
             self.is_redacted.get_untracked(),
         );
-        self.destination.set_value(Some(destination));
-        self.state.ask(Question::Export(Order { format, viewport, is_dark, is_redacted, finding }));
+        let written = self.state.export(Order { format, viewport, is_dark, is_redacted, finding });
+        self.pending.update(|pending| *pending += 1);
+        spawn_local(async move {
+            let refused = |_| "The browser did not let the export through.".to_owned();
+            let delivered = async { self.deliver(&written.await?, destination).await.map_err(refused) };
+            delivered.await.unwrap_or_else(|reason| self.opener.report(reason));
+            self.pending.try_update(|pending| *pending -= 1);
+        });
     }
 
     async fn deliver(self, text: &str, destination: Destination) -> Result<(), JsValue> {
@@ -142,8 +131,14 @@ pub(super) fn ExportMenu(exporter: Exporter) -> impl IntoView {
             </button>
         }
     };
+    let label = move || match exporter.pending.get() {
+        0 => "Export".to_owned(),
+        1 => "Exporting…".to_owned(),
+        several => format!("Exporting {several}…"),
+    };
+    let is_busy = move || (exporter.pending.get() > 0).to_string();
     view! {
-        <button class="menu-button" popovertarget="export-menu">"Export"</button>
+        <button class="menu-button" popovertarget="export-menu" aria-busy=is_busy>{label}</button>
         <div id="export-menu" class="menu" popover="auto">
             <p class="muted">"What the time window and the query leave"</p>
             {MENU.map(item).collect_view()}

@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use super::motion::Motion;
 use super::opener::{OpenLog, Opener};
+use crate::export::selection::Order;
 use crate::index::{GroupKey, Grouping};
 use crate::present::{Brief, Details, Fold, GroupBy, Listing, RequestTable, Row};
 use crate::query::Mistake;
@@ -62,7 +63,6 @@ pub(super) struct State {
     pub(super) folds: RwSignal<Option<Vec<Fold>>>,
     pub(super) startup: RwSignal<Vec<Block>>,
     pub(super) profile: RwSignal<Option<Profile>>,
-    pub(super) exported: RwSignal<Option<Result<String, String>>>,
     pub(super) search_progress: RwSignal<Option<(u32, f32)>>,
     pub(super) scene: RwSignal<Scene>,
     pub(super) listing: RwSignal<Listing>,
@@ -103,7 +103,6 @@ impl State {
             folds: RwSignal::default(),
             startup: RwSignal::default(),
             profile: RwSignal::default(),
-            exported: RwSignal::default(),
             search_progress: RwSignal::default(),
             scene: RwSignal::default(),
             listing: RwSignal::default(),
@@ -113,7 +112,12 @@ impl State {
             details: RwSignal::default(),
             brief: RwSignal::default(),
         };
-        log.link.listen(move |message| state.receive(message, opener));
+        // An export can keep the worker alive after these signals are gone.
+        log.link.listen(move |message| {
+            if !state.found.is_disposed() {
+                state.receive(message, opener);
+            }
+        });
         Effect::new(move || {
             state.found.track();
             match state.selected.get() {
@@ -135,6 +139,11 @@ impl State {
 
     pub(super) fn search(self, query: String) {
         self.link.with_value(|link| link.search(query));
+    }
+
+    /// Of all that the present query matches.
+    pub(super) fn export(self, order: Order) -> impl Future<Output = Result<String, String>> {
+        self.link.get_value().export(self.query.get_untracked(), order)
     }
 
     pub(super) fn select(self, entry: EntryId, follow: Follow) {
@@ -254,14 +263,13 @@ impl State {
             }
             ToPage::Answer(_, Answer::Profile(profile)) => self.profile.set(Some(*profile)),
             ToPage::Answer(_, Answer::Completions(completions)) => self.completions.set(completions),
-            ToPage::Answer(_, Answer::Exported(result)) => self.exported.set(Some(result)),
             ToPage::FileChanged | ToPage::Answer(_, Answer::FileChanged) => {
                 self.search_progress.set(None);
                 self.details.set(None);
                 opener.report_changed_file();
             }
             ToPage::Failed(reason) => opener.report(reason),
-            ToPage::Progress { .. } | ToPage::Preview(..) | ToPage::Opened(_) => {}
+            ToPage::Progress { .. } | ToPage::Preview(..) | ToPage::Opened(_) | ToPage::Exported(..) => {}
         }
     }
 

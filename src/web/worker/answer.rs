@@ -1,10 +1,8 @@
-use std::io;
 use std::ops::Range;
 
 use super::Log;
 use super::scan::survey;
 use super::source::Unreadable;
-use crate::export::selection::{Order, export};
 use crate::present::{Brief, Details, Listing, ROW_BYTES, RequestTable, Row, folded};
 use crate::scene::{Scene, Window, overview};
 use crate::store::EntryId;
@@ -16,7 +14,6 @@ use crate::web::protocol::{Answer, Question};
 /// In a larger log, a keystroke does not start a pass over the text. Its own fields are offered once it was folded.
 const SURVEYED_AT_ONCE: u32 = 200_000;
 const STARTS_SHOWN: usize = 10;
-const LARGEST_EXPORT: usize = 128 << 20;
 
 pub(super) async fn answer(log: &Log, question: Question) -> Result<Answer, Unreadable> {
     let store = &log.store;
@@ -76,7 +73,6 @@ pub(super) async fn answer(log: &Log, question: Question) -> Result<Answer, Unre
             }
             Answer::Completions(log.vocabulary.borrow_mut().complete(store, &word))
         }
-        Question::Export(order) => Answer::Exported(exported(log, &order)),
         Question::Neighbour { from, rows } => {
             Answer::Neighbour(log.index.borrow().matches.neighbour(store, from, rows))
         }
@@ -97,29 +93,6 @@ fn startup(log: &Log, window: Window) -> Vec<Block> {
         _ => {}
     }
     document.0
-}
-
-/// It grows as a `Vec` does, but fails where that would end the worker.
-struct Bounded(Vec<u8>);
-
-impl io::Write for Bounded {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.0.len() > LARGEST_EXPORT || self.0.try_reserve(bytes.len()).is_err() {
-            Err(io::ErrorKind::OutOfMemory.into())
-        } else {
-            self.0.write(bytes)
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-fn exported(log: &Log, order: &Order) -> Result<String, String> {
-    let mut out = Bounded(Vec::new());
-    let written = export(&log.store, &log.findings, &log.index.borrow().matches, order, &mut out);
-    written.ok().and_then(|()| String::from_utf8(out.0).ok()).ok_or_else(|| "This export is too large for the browser. Narrow the window or the query, or use klogscope export.".to_owned())
 }
 
 fn start_of(log: &Log, entry: EntryId) -> Range<u64> {

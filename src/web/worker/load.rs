@@ -72,6 +72,7 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
         index: index.into(),
         query: Default::default(),
         searches: 0.into(),
+        latest_search: (String::new(), true).into(),
     });
     post(&ToPage::Opened(Box::new(opened)));
 }

@@ -1,6 +1,7 @@
 //! The worker: it reads the log once, and then answers the page's questions about it.
 
 mod answer;
+mod export;
 mod helpers;
 mod load;
 mod pass;
@@ -41,6 +42,8 @@ struct Log {
     query: RefCell<Query>,
     /// Counts searches, so that one that was overtaken can tell.
     searches: Cell<u32>,
+    /// The text of the latest search, and whether it has finished.
+    latest_search: RefCell<(String, bool)>,
 }
 
 pub(super) fn listen() {
@@ -57,6 +60,9 @@ pub(super) fn listen() {
                     helpers::read_slice(blobs.get(0).unchecked_into(), offset, guess).await
                 }
                 (Some(ToWorker::Search(text)), Some(log)) => search::run(log, &text).await,
+                (Some(ToWorker::Export(number, query, order)), Some(log)) => {
+                    post(&ToPage::Exported(number, export::run(log, &query, &order).await));
+                }
                 (Some(ToWorker::Ask(question)), Some(log)) => {
                     let topic = question.topic();
                     post(&ToPage::Answer(

@@ -1,9 +1,7 @@
 //! Tells the page how far the reading has come, and shows it what a large log holds so far.
 
-use gloo::timers::callback::Timeout;
-use js_sys::{Date, Promise};
-use wasm_bindgen::JsValue;
-use wasm_bindgen_futures::JsFuture;
+use gloo_timers::future::TimeoutFuture;
+use js_sys::Date;
 
 use super::post;
 use crate::index::Density;
@@ -36,10 +34,7 @@ impl Progress {
     /// The first picture is the dearest to draw, and with every core taken it would hold up the page.
     pub(super) async fn let_the_page_draw(&mut self) {
         if self.entries_previewed > 0 && !std::mem::replace(&mut self.has_waited, true) {
-            let pause = Promise::new(&mut |resolve, _| {
-                Timeout::new(FIRST_DRAWING_MS, move || _ = resolve.call0(&JsValue::NULL)).forget();
-            });
-            _ = JsFuture::from(pause).await;
+            TimeoutFuture::new(FIRST_DRAWING_MS).await;
         }
     }
 

@@ -1,0 +1,35 @@
+//! Writes an export for the page.
+
+use std::io;
+
+use super::Log;
+use super::search::all_matches;
+use crate::export::selection::{Order, export};
+
+const LARGEST_EXPORT: usize = 128 << 20;
+
+/// The text of the export, or why there is none. `query` is the one that was typed when it was ordered.
+pub(super) async fn run(log: &Log, query: &str, order: &Order) -> Result<String, String> {
+    let (matches, mut out) = (all_matches(log, query).await?, Bounded(Vec::new()));
+    let written = export(&log.store, &log.findings, &matches, order, &mut out);
+    written.ok().and_then(|()| String::from_utf8(out.0).ok()).ok_or_else(|| {
+        "This export is over 128 MiB, or too large for the browser. Narrow the window or the query, or use klogscope export.".to_owned()
+    })
+}
+
+/// It grows as a `Vec` does, but fails where that would end the worker.
+struct Bounded(Vec<u8>);
+
+impl io::Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() > LARGEST_EXPORT || self.0.try_reserve(bytes.len()).is_err() {
+            Err(io::ErrorKind::OutOfMemory.into())
+        } else {
+            self.0.write(bytes)
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
