@@ -55,6 +55,7 @@ pub(crate) enum NoteKind {
     IncompleteTrace,
     InvalidUtf8,
     LeapDayMoved,
+    Limit(Limit),
     NestingTooDeep,
     NewestFirst,
     NotALog,
@@ -77,6 +78,38 @@ pub(crate) enum NoteKind {
     /// It stands last so that leaving it out renumbers no other.
     #[serde(skip)]
     Unwrapped(WrapperName),
+}
+
+/// A bound on work or memory that no real input is known to reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Limit {
+    Streams,
+    HeldEntries,
+    UnfinishedLines,
+    LikeRequests,
+    UnpackedInVain,
+}
+
+impl Limit {
+    fn message(self) -> &'static str {
+        match self {
+            Self::Streams => {
+                "Over 100,000 processes write to one file, which is the limit. The quietest were closed, which can cut an entry in two."
+            }
+            Self::HeldEntries => {
+                "The unfinished entries of several processes hold over 32 MiB, which is the limit. They were ended, which can cut one in two."
+            }
+            Self::UnfinishedLines => {
+                "Over 4,096 lines, or 128 MiB of them, wait for their next fragment, which is the limit. The oldest was read in two pieces."
+            }
+            Self::UnpackedInVain => {
+                "This packed file shows no entry in its first 256 MiB, which is the limit. The rest was skipped."
+            }
+            Self::LikeRequests => {
+                "Over 2,048 requests at one moment have no id that tells them apart, which is the limit. Some may be counted twice, or apart from their storage and webhook calls."
+            }
+        }
+    }
 }
 
 type WrapperName = &'static str;
@@ -144,6 +177,7 @@ impl NoteKind {
             Self::LeapDayMoved => {
                 ("leap_day_moved", "The log has a 29 February in a year without one. It was read as 1 March.")
             }
+            Self::Limit(limit) => ("limit_reached", limit.message()),
             Self::NestingTooDeep => (
                 "nesting_too_deep",
                 "A trace nests deeper than the limit of 64 levels. Deeper items are listed at level 64.",

@@ -10,8 +10,6 @@ use crate::{Entry, Severity};
 const ROUTINE_WORDS: usize = 2;
 const TROUBLE_WORDS: usize = 9;
 const LONGEST_WORDING: usize = 240;
-/// Any further ones count as one.
-const MOST_PATTERNS: usize = 20_000;
 
 /// An entry as one line: its message with the error that it carries, or what its request was.
 pub(crate) fn wording(entry: &Entry<'_>) -> String {
@@ -67,23 +65,20 @@ pub(crate) struct Pattern {
 #[derive(Debug, Default)]
 pub(crate) struct Patterns {
     pub(crate) all: Vec<Pattern>,
-    places: HashMap<String, u16>,
+    places: HashMap<String, u32>,
 }
 
 impl Patterns {
     /// Returns the place of the entry's pattern.
-    pub(crate) fn add(&mut self, entry: &Entry<'_>) -> u16 {
-        let (mut wording, mut severity) = (wording(entry), entry.severity());
+    pub(crate) fn add(&mut self, entry: &Entry<'_>) -> u32 {
+        let (wording, severity) = (wording(entry), entry.severity());
         let words = if severity > Some(Severity::Info) { TROUBLE_WORDS } else { ROUTINE_WORDS };
-        let mut key = format!(
+        let key = format!(
             "{} {} {}",
             severity.map_or("", Severity::name),
             entry.source_stem(),
             gist(&wording, words)
         );
-        if self.all.len() >= MOST_PATTERNS && !self.places.contains_key(&key) {
-            (key, wording, severity) = (String::new(), "further messages".to_owned(), None);
-        }
         let place = *self.places.entry(key).or_insert_with_key(|key| {
             self.all.push(Pattern {
                 key: key.clone(),
@@ -92,9 +87,9 @@ impl Patterns {
                 is_request: entry.trace().is_some() || Call::of(entry).is_some(),
                 count: 0,
             });
-            self.all.len() as u16 - 1
+            self.all.len() as u32 - 1
         });
-        let pattern = &mut self.all[usize::from(place)];
+        let pattern = &mut self.all[place as usize];
         pattern.count += 1;
         if pattern.template != wording {
             pattern.template = common_words(&pattern.template, &wording);

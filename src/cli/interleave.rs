@@ -6,6 +6,9 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
+/// For the read buffers of all files together.
+const BUFFER_BUDGET: usize = 16 << 20;
+
 /// Each line is spooled after its time and its length. Each file's lines form one run.
 #[derive(Debug)]
 pub(super) struct Interleaver {
@@ -40,8 +43,9 @@ impl Interleaver {
 
     pub(super) fn write_to(self, out: &mut impl Write) -> io::Result<()> {
         let spool = self.spool.into_inner()?;
-        let mut runs =
-            Vec::from_iter(self.runs.into_iter().map(|left| BufReader::new(Run { spool: &spool, left })));
+        let buffer_len = (BUFFER_BUDGET / self.runs.len().max(1)).clamp(256, 8 << 10);
+        let reader = |left| BufReader::with_capacity(buffer_len, Run { spool: &spool, left });
+        let mut runs = Vec::from_iter(self.runs.into_iter().map(reader));
         let mut next = BinaryHeap::new();
         for (at, run) in runs.iter_mut().enumerate() {
             next.extend(number(run)?.map(|time| Reverse((time, at))));

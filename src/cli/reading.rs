@@ -51,6 +51,7 @@ pub(super) struct Reading {
     /// Of the latest pass.
     notes: Vec<Note>,
     failures: Vec<String>,
+    joining_notes: Vec<Note>,
     outcome: Outcome,
 }
 
@@ -71,6 +72,7 @@ impl Reading {
             alignment: Alignment::default(),
             notes: Vec::new(),
             failures: Vec::new(),
+            joining_notes: Vec::new(),
             outcome: Outcome::Done,
         }
     }
@@ -128,6 +130,7 @@ impl Reading {
             .filter(|process| process.file.is_empty())
             .for_each(|process| self.first_name().clone_into(&mut process.file));
         store.finish();
+        self.joining_notes = std::mem::take(&mut store.notes);
         Ok(store)
     }
 
@@ -165,7 +168,7 @@ impl Reading {
     pub(super) fn report(&mut self) -> (Outcome, Vec<(String, Note)>) {
         self.alignment.settle(&mut self.notes);
         let named = |note: Note| (note.file.clone().unwrap_or_else(|| self.inputs[0].name.clone()), note);
-        let notes = Vec::from_iter(self.notes.iter().cloned().map(named));
+        let notes = Vec::from_iter(self.notes.iter().chain(&self.joining_notes).cloned().map(named));
         for (name, note) in &notes {
             terminal::warn(&format!("{name}: {}", with_remedy(note).unwrap_or_else(|| note.to_string())));
         }

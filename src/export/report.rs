@@ -136,11 +136,17 @@ fn picture(
         (*height > 90.0).then_some((height * 0.6).round())
     });
     let mut drawings = heights.map(|height| {
-        svg::draw(&Scene::draw(selection.store, index, &Viewport { height, ..viewport.clone() }), false, id)
+        let scene = Scene::draw(selection.store, index, &Viewport { height, ..viewport.clone() });
+        (svg::draw(&scene, false, id), height)
     });
-    drawings
-        .find(|drawing| drawing.len() <= budget)
-        .unwrap_or_else(|| "<p class=\"muted\">This is too dense to draw here.</p>".to_owned())
+    match drawings.find(|(drawing, _)| drawing.len() <= budget) {
+        Some((drawing, height)) if height >= needed || matches!(view, View::Flame) => drawing,
+        Some((drawing, _)) => {
+            drawing
+                + "<p class=\"muted\">Only the top of this picture fits here. The page shows all of it.</p>"
+        }
+        None => "<p class=\"muted\">This is too dense to draw here.</p>".to_owned(),
+    }
 }
 
 /// The worst requests of one moment share a picture, so that their steps can be made out.

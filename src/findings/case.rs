@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::episodes::{episodes, span};
+use super::episodes::{episodes, has_near, span};
 use super::finding::{Advice, Confidence, Finding, Kind};
 use crate::Timestamp;
 use crate::analysis::attribution::Spent;
@@ -57,7 +57,12 @@ pub(super) struct Report {
 
 pub(super) struct Case<'a> {
     pub(super) store: &'a Store,
+    /// In order of their starts.
     pub(super) lives: Vec<Life>,
+    /// For each server, the places of its lives.
+    lives_by_server: BTreeMap<ProcessId, Vec<usize>>,
+    /// Ascending.
+    life_ends: Vec<i64>,
     /// In order of their ends.
     waits: Vec<Wait>,
     /// For each server, from its first trace to its last.
@@ -81,9 +86,18 @@ impl<'a> Case<'a> {
         clues.order_by_number(|clue| store.time(clue.entry));
         let mut lives = lives(store);
         lives.order_by(|life| life.time.start);
+        let mut lives_by_server: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        lives
+            .iter()
+            .zip(0..)
+            .for_each(|(life, at)| lives_by_server.entry(life.process).or_default().push(at));
+        let mut life_ends = Vec::from_iter(lives.iter().map(|life| life.time.end));
+        life_ends.order_by_number(|&end| end);
         let mut case = Self {
             store,
             lives,
+            lives_by_server,
+            life_ends,
             waits: Vec::new(),
             traced: BTreeMap::new(),
             silences: Vec::new(),
@@ -187,14 +201,14 @@ impl<'a> Case<'a> {
     }
 
     pub(super) fn life_at(&self, server: ProcessId, time: i64) -> Option<&Life> {
-        const SERVERS_AT_ONCE: usize = 64;
-        let begun = &self.lives[..self.lives.partition_point(|life| life.time.start <= time)];
-        begun
-            .iter()
-            .rev()
-            .take(SERVERS_AT_ONCE)
-            .find(|life| life.process == server)
-            .filter(|life| time <= life.time.end + 60 * SECOND)
+        let own = self.lives_by_server.get(&server)?;
+        let latest = own[..own.partition_point(|&at| self.lives[at].time.start <= time)].last()?;
+        Some(&self.lives[*latest]).filter(|life| time <= life.time.end + 60 * SECOND)
+    }
+
+    /// Whether the log of some server's run ends within a second of `time`.
+    pub(super) fn is_end_of_a_life(&self, time: i64) -> bool {
+        has_near(&self.life_ends, time, SECOND)
     }
 
     /// Whether an entry was written before its server began to serve, or once it had begun to stop.

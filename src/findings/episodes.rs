@@ -71,6 +71,13 @@ fn first_episode<'a, T, K: Eq>(
     Some(&items[..=later.iter().take_while(follows).count()])
 }
 
+/// Whether any of the ascending `times` lies within `distance` of `time`.
+pub(super) fn has_near(times: &[i64], time: i64, distance: i64) -> bool {
+    times
+        .get(times.partition_point(|&other| other < time - distance))
+        .is_some_and(|&next| next <= time + distance)
+}
+
 /// From the earliest start to the latest end.
 #[inline]
 pub(super) fn span(times: impl IntoIterator<Item = Range<i64>>) -> Range<i64> {

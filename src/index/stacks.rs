@@ -1,5 +1,7 @@
 //! All requests merged into one tree of where their time went.
 
+use std::collections::BinaryHeap;
+
 use foldhash::HashMap;
 use string_interner::Symbol;
 
@@ -9,9 +11,6 @@ use crate::analysis::breakdown::Breakdown;
 use crate::parse::trace::vocabulary::webhook_in;
 use crate::sort::Sort;
 use crate::store::{BarId, Name, Node, Store};
-
-/// Further steps of one request count as its own time.
-const MOST_NODES: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct Frame {
@@ -42,8 +41,15 @@ pub(crate) struct Stacks(pub(crate) Vec<Frame>);
 impl Stacks {
     pub(crate) fn build(store: &Store, bars: &[BarId]) -> Self {
         let frames = vec![Frame { name: "all".to_owned(), ..Frame::default() }];
-        let mut builder =
-            Builder { store, frames, places: HashMap::default(), steps: Vec::new(), is_webhook: Vec::new() };
+        let mut builder = Builder {
+            store,
+            frames,
+            places: HashMap::default(),
+            steps: Vec::new(),
+            upcoming: Vec::new(),
+            running: BinaryHeap::new(),
+            is_webhook: Vec::new(),
+        };
         bars.iter().for_each(|&bar| builder.add(bar));
         let mut frames = builder.frames;
         // Each frame comes after its parent.
@@ -108,6 +114,9 @@ struct Builder<'a> {
     frames: Vec<Frame>,
     places: HashMap<(usize, Key), usize>,
     steps: Vec<Step>,
+    /// Places in `steps`: of those that have not begun, the next last; and of those that have, by precedence.
+    upcoming: Vec<usize>,
+    running: BinaryHeap<(bool, u8, bool, usize)>,
     /// By name, once it has been met.
     is_webhook: Vec<Option<bool>>,
 }
@@ -123,19 +132,8 @@ impl Builder<'_> {
         for segment in bars.segments(bar) {
             let mut start = segment.start;
             while start < segment.end {
-                let (mut end, mut innermost) = (segment.end, None);
-                for (at, &Step { node, is_in_webhook, .. }) in self.steps.iter().enumerate() {
-                    let edge = if node.start > start { node.start } else { node.end };
-                    end = if edge > start { end.min(edge) } else { end };
-                    if node.start <= start && start < node.end {
-                        innermost = innermost.max(Some((
-                            is_in_webhook,
-                            node.depth,
-                            node.kind == ChildKind::Span,
-                            at,
-                        )));
-                    }
-                }
+                let (innermost, until) = self.innermost_at(start);
+                let end = until.min(segment.end);
                 let top = *top.get_or_insert_with(|| {
                     let about = bars.about.get(bar);
                     self.frames[0].requests += 1;
@@ -146,7 +144,7 @@ impl Builder<'_> {
                     )
                 });
                 let at = match innermost {
-                    Some((.., step)) => self.frame_of(step, top, bar),
+                    Some(step) => self.frame_of(step, top, bar),
                     None if segment.spent != Spent::Unaccounted && bars.is_request(bar) => {
                         self.enter(top, Key::Part(segment.spent), bar)
                     }
@@ -162,8 +160,10 @@ impl Builder<'_> {
     #[inline]
     fn gather_steps(&mut self, bar: BarId) {
         self.steps.clear();
-        for node in self.store.bars.nodes(bar).take(MOST_NODES) {
-            let parent = self.steps.iter().rposition(|other| other.node.depth < node.depth);
+        for node in self.store.bars.nodes(bar) {
+            let mut above =
+                std::iter::successors(self.steps.len().checked_sub(1), |&at| self.steps[at].parent);
+            let parent = above.find(|&at| self.steps[at].node.depth < node.depth);
             if node.name.to_usize() >= self.is_webhook.len() {
                 self.is_webhook.resize(node.name.to_usize() + 1, None);
             }
@@ -172,6 +172,24 @@ impl Builder<'_> {
             let is_in_webhook = is_webhook || parent.is_some_and(|at| self.steps[at].is_in_webhook);
             self.steps.push(Step { node, parent, is_in_webhook, frame: None });
         }
+        self.running.clear();
+        self.upcoming.clear();
+        self.upcoming.extend((0..self.steps.len()).rev());
+        self.upcoming.order_by(|&at| -self.steps[at].node.start);
+    }
+
+    /// The step that counts at `time`, and until when that holds. Times must be asked in order.
+    fn innermost_at(&mut self, time: i64) -> (Option<usize>, i64) {
+        while let Some(at) = self.upcoming.pop_if(|at| self.steps[*at].node.start <= time) {
+            let Step { node, is_in_webhook, .. } = self.steps[at];
+            self.running.push((is_in_webhook, node.depth, node.kind == ChildKind::Span, at));
+        }
+        while self.running.peek().is_some_and(|&(.., at)| self.steps[at].node.end <= time) {
+            self.running.pop();
+        }
+        let innermost = self.running.peek().map(|&(.., at)| at);
+        let next_start = self.upcoming.last().map_or(i64::MAX, |&at| self.steps[at].node.start);
+        (innermost, innermost.map_or(next_start, |at| next_start.min(self.steps[at].node.end)))
     }
 
     /// `top` is the frame of the whole request.

@@ -4,7 +4,7 @@ use crate::parse::written::Written;
 use crate::wording::shortened;
 
 /// Names are for telling processes apart, and a wrapper can hold anything.
-const LONGEST_NAME: usize = 200;
+const LONGEST_NAME: usize = 1024;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Envelope {

@@ -33,6 +33,10 @@ impl NotALog {
         ))
     }
 
+    pub(crate) fn unpacked_in_vain() -> Self {
+        Self::over_limit("a packed file with no entry in its first 256 MiB")
+    }
+
     pub(crate) fn seems(what: &str) -> Self {
         Self(format!("No log entries found: this looks like {what}."))
     }

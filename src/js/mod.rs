@@ -64,6 +64,7 @@ impl Reader {
     pub fn finish(&mut self) -> Result<String, JsError> {
         let mut store = self.store.take().unwrap_or_default();
         store.finish();
+        self.notes.append(&mut store.notes);
         self.alignment.settle(&mut self.notes);
         let order = serde_json::to_string(&Vec::from_iter((0..store.len()).map(|rank| store.nth(rank))))?;
         let requests =

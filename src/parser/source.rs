@@ -4,14 +4,14 @@ use super::OnEntry;
 use super::text::Text;
 use crate::input::archive::{self, SIGNATURE_LEN, Stop, Unpack, Unpacked};
 use crate::input::sniff::NotALog;
-use crate::notes::{Note, NoteKind, Notes, Position};
+use crate::notes::{Limit, Note, NoteKind, Notes, Position};
 use crate::options::Options;
 use crate::wording::shortened;
 
 const MOST_UNPACKED: u64 = 16 << 30;
-const MOST_MEMBERS: u32 = 10_000;
+const MOST_MEMBERS: u32 = 1_000_000;
 const MOST_CONTAINERS: usize = 8;
-const LONGEST_MEMBER_NAME: usize = 400;
+const LONGEST_MEMBER_NAME: usize = 4096;
 
 /// What all the sources of one input share.
 #[derive(Debug)]
@@ -65,6 +65,8 @@ struct Content {
     members: u32,
     skipped: Vec<String>,
     has_log: bool,
+    /// A member was left after a long stretch without an entry.
+    has_given_up: bool,
     is_damaged: bool,
 }
 
@@ -153,7 +155,7 @@ impl Content {
                 }
                 (self.members, run.members) = (self.members + 1, run.members + 1);
                 if run.members > MOST_MEMBERS {
-                    return Err(over_limit("over 10,000 files"));
+                    return Err(over_limit("over 1,000,000 files"));
                 }
                 let member = shortened(member.trim_start_matches("./"), LONGEST_MEMBER_NAME);
                 let name = if name.is_empty() { member.into_owned() } else { format!("{name}/{member}") };
@@ -169,7 +171,7 @@ impl Content {
                 run.unpacked[depth] += bytes.len() as u64;
                 check_size(run.unpacked[depth])?;
                 let result = self.current.as_mut().map_or(Ok(()), |source| source.feed(bytes, run, on_entry));
-                self.pass_over_other_files(result)
+                self.pass_over_other_files(result, run)
             }
         }
     }
@@ -178,13 +180,18 @@ impl Content {
         let Some(member) = &mut self.current else { return Ok(()) };
         let result = member.finish(run, on_entry);
         self.has_log |= result.is_ok();
-        self.pass_over_other_files(result)
+        self.pass_over_other_files(result, run)
     }
 
     /// A bundle holds more than logs. A file that is only compressed is refused as its content is.
-    fn pass_over_other_files(&mut self, result: Result<(), Stop>) -> Result<(), Stop> {
+    fn pass_over_other_files(&mut self, result: Result<(), Stop>, run: &mut Run) -> Result<(), Stop> {
         match result {
-            Err(Stop::NotALog(_)) if self.members > 0 => {
+            Err(Stop::NotALog(refusal)) if self.members > 0 => {
+                if let Some(member) = self.current.as_ref().filter(|_| refusal == NotALog::unpacked_in_vain())
+                {
+                    run.note(NoteKind::Limit(Limit::UnpackedInVain), &member.name);
+                    self.has_given_up = true;
+                }
                 self.skipped.extend(self.current.take().map(|member| member.name));
                 Ok(())
             }
@@ -206,6 +213,9 @@ impl Content {
             Ok(()) if !self.has_log && self.skipped.is_empty() && self.members > 0 => {
                 return refusal("an archive with a password. Unpack it first");
             }
+            Ok(()) if !self.has_log && self.has_given_up => {
+                return Err(Stop::NotALog(NotALog::unpacked_in_vain()));
+            }
             Ok(()) if !self.has_log => return refusal("an archive of other files"),
             result => result?,
         }
@@ -213,11 +223,9 @@ impl Content {
             run.note(NoteKind::NotALog, first);
             run.notes.last_mut().into_iter().for_each(|note| note.count = self.skipped.len() as u64);
         }
-        let is_noted = run
-            .notes
-            .iter()
-            .any(|note| note.name == "archive_damaged" && note.file.as_deref().unwrap_or_default() == name);
-        if self.is_damaged && !is_noted {
+        let is_its_note =
+            |note: &Note| note.name == "archive_damaged" && note.file.as_deref().unwrap_or_default() == name;
+        if self.is_damaged && !run.notes.iter().any(is_its_note) {
             run.note(NoteKind::ArchiveDamaged, name);
         }
         Ok(())

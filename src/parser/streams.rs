@@ -1,28 +1,34 @@
 //! Keeps the lines of each process apart, and reads its entries on a clock of its own.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::OnEntry;
 use super::dating::{Dated, Dating};
 use crate::input::prefix::Layout;
 use crate::input::{Assembler, ENTRY_LIMIT, Envelope, Line, RawEntry, bare, decode};
-use crate::notes::{Notes, Position};
+use crate::notes::{Limit, NoteKind, Notes, Position};
 use crate::options::Options;
 use crate::parse::clock::Clock;
 use crate::parse::entry::{Origin, Parts};
 use crate::parse::header::{Stamp, header};
+use crate::sort::Sort;
 
-/// With more, the one that has been quiet longest is closed. It opens again with its next line.
-const MOST_STREAMS: usize = 256;
-/// A process writes an entry at once. After this many lines of others, its last one has ended.
+/// With more, the quieter half is closed. A stream opens again with its next line.
+const MOST_STREAMS: usize = 100_000;
+/// A process writes an entry at once. After this many lines of others, and at least a few for each
+/// of them, its last one has ended.
 const PATIENCE: u64 = 4096;
 /// Text before the first entry is held back up to this size, so that what is no log gives none.
 const MOST_STRAYS: usize = 8 << 20;
 
 #[derive(Debug)]
 pub(super) struct Streams {
-    /// The one in use is last.
     open: Vec<Stream>,
+    /// Places in `open`: of the one in use, and of each by its process and whether it is standard output.
+    current: usize,
+    places: BTreeMap<(String, bool), usize>,
     lines: u64,
     /// Of the lines since the last check on what is held.
     bytes: usize,
@@ -73,14 +79,14 @@ impl Streams {
             scratch: String::new(),
             next_stamp: None,
         };
-        Self { open: Vec::new(), lines: 0, bytes: 0, reader }
+        Self { open: Vec::new(), current: 0, places: BTreeMap::new(), lines: 0, bytes: 0, reader }
     }
 
     /// Options and layout matter only to a new process, and with one the text is no longer bare.
     pub(super) fn resumed(checkpoint: Checkpoint) -> Self {
         let mut streams = Self::new(String::new(), &Options::default(), Layout::default(), true);
         streams.reader.has_recognised = true;
-        streams.open.push(Stream::default());
+        streams.turn_to(&Envelope::default());
         streams.skip(checkpoint, 0, 0);
         streams
     }
@@ -155,12 +161,14 @@ impl Streams {
         notes: &mut Notes,
         on_entry: OnEntry<'_>,
     ) {
-        if !self.open.last().is_some_and(|stream| stream.envelope.is_same_stream(envelope)) {
-            self.turn_to(envelope, notes, on_entry);
+        if !self.open.get(self.current).is_some_and(|stream| stream.envelope.is_same_stream(envelope)) {
+            if self.open.len() > MOST_STREAMS {
+                notes.add(NoteKind::Limit(Limit::Streams), line.position);
+                self.close_quieter_half(notes, on_entry);
+            }
+            self.turn_to(envelope);
         }
-        let Some(Stream { envelope: own, assembler, clock, last_line }) = self.open.last_mut() else {
-            return;
-        };
+        let Stream { envelope: own, assembler, clock, last_line } = &mut self.open[self.current];
         (self.lines, self.bytes) = (self.lines + 1, self.bytes.saturating_add(line.bytes.len()));
         *last_line = self.lines;
         self.reader.next_stamp =
@@ -169,35 +177,51 @@ impl Streams {
             self.reader.read(raw, &own.process, clock, notes, on_entry)
         });
         if self.open.len() > 1 && (self.lines.is_multiple_of(PATIENCE) || self.bytes > ENTRY_LIMIT) {
-            self.end_quiet_entries(notes, on_entry);
+            self.end_quiet_entries(line.position, notes, on_entry);
         }
     }
 
-    fn turn_to(&mut self, envelope: &Envelope, notes: &mut Notes, on_entry: OnEntry<'_>) {
-        if let Some(at) = self.open.iter().rposition(|stream| stream.envelope.is_same_stream(envelope)) {
-            return self.open[at..].rotate_left(1);
-        }
-        if self.open.len() == MOST_STREAMS {
-            self.open
-                .drain(..MOST_STREAMS / 2)
-                .for_each(|mut stream| stream.flush(&mut self.reader, notes, on_entry));
-        }
-        self.open.push(Stream { envelope: envelope.clone(), ..Stream::default() });
+    fn turn_to(&mut self, envelope: &Envelope) {
+        self.current =
+            *self.places.entry((envelope.process.clone(), envelope.is_stdout)).or_insert_with(|| {
+                self.open.push(Stream { envelope: envelope.clone(), ..Stream::default() });
+                self.open.len() - 1
+            });
+    }
+
+    fn close_quieter_half(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        self.open.order_by_number(|stream| stream.last_line as i64);
+        self.open
+            .drain(..MOST_STREAMS / 2)
+            .for_each(|mut stream| stream.flush(&mut self.reader, notes, on_entry));
+        self.places.clear();
+        let keys =
+            self.open.iter().map(|Stream { envelope, .. }| (envelope.process.clone(), envelope.is_stdout));
+        self.places.extend(keys.zip(0..));
     }
 
     /// Also bounds memory when many streams each gather a huge entry.
-    fn end_quiet_entries(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
-        let is_crowded = self.assemblers().map(Assembler::len).sum::<usize>() > 2 * ENTRY_LIMIT;
+    fn end_quiet_entries(&mut self, at: Position, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        let patience = PATIENCE.max(4 * self.open.len() as u64);
         self.bytes = 0;
-        for stream in
-            self.open.iter_mut().filter(|stream| is_crowded || stream.last_line + PATIENCE <= self.lines)
-        {
-            stream.flush(&mut self.reader, notes, on_entry);
+        self.flush_until(self.lines.saturating_sub(patience), notes, on_entry);
+        if self.assemblers().map(Assembler::len).sum::<usize>() > 2 * ENTRY_LIMIT {
+            notes.add(NoteKind::Limit(Limit::HeldEntries), at);
+            self.flush(notes, on_entry);
         }
     }
 
     pub(super) fn flush(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
-        self.open.iter_mut().for_each(|stream| stream.flush(&mut self.reader, notes, on_entry));
+        self.flush_until(u64::MAX, notes, on_entry);
+    }
+
+    /// Ends the entries whose last line came by `line`, the earliest first.
+    fn flush_until(&mut self, line: u64, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        let is_due =
+            |stream: &&mut Stream| stream.last_line <= line && stream.assembler.held_from().is_some();
+        let mut due = Vec::from_iter(self.open.iter_mut().filter(is_due));
+        due.order_by_number(|stream| stream.last_line as i64);
+        due.into_iter().for_each(|stream| stream.flush(&mut self.reader, notes, on_entry));
     }
 
     pub(super) fn pass_on_strays(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {

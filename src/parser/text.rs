@@ -108,11 +108,7 @@ impl Utf8 {
         let is_in_vain = self.is_packed && self.len > MOST_UNPACKED_IN_VAIN;
         let pipeline = self.started(options, on_entry)?;
         pipeline.feed(chunk, on_entry);
-        if is_in_vain && !pipeline.has_recognised() {
-            Err(sniff::describe(&self.prefix.bytes))
-        } else {
-            Ok(())
-        }
+        if is_in_vain && !pipeline.has_recognised() { Err(NotALog::unpacked_in_vain()) } else { Ok(()) }
     }
 
     /// Ends the look-ahead, if it is still on, and reads what it held back.

@@ -8,6 +8,7 @@ use crate::analysis::attribution::Segment;
 use crate::analysis::breakdown::Breakdown;
 use crate::analysis::call::Seen;
 use crate::query::{Query, is_built_in, term_for};
+use crate::sort::Sort;
 use crate::store::{BarId, BarKind, EntryId, Node, Role, Store};
 use crate::wording::shortened;
 use crate::{ChildKind, Entry, Field, Severity, Trace};
@@ -45,8 +46,9 @@ pub(crate) struct Details {
     pub(crate) is_traced: bool,
     /// Where it comes from.
     pub(crate) facts: Vec<Pair>,
-    /// All entries of the same request, if there are several.
+    /// The first entries of the same request, if there are several, and how many more it has.
     pub(crate) related: Vec<Related>,
+    pub(crate) more_related: usize,
     pub(crate) fields: Vec<Pair>,
     pub(crate) steps: Vec<StepLine>,
     /// In pieces, each marked when the query matched it.
@@ -167,6 +169,7 @@ impl Details {
                     })
                     .collect(),
                 related: bar.map(|bar| related(store, bar)).unwrap_or_default(),
+                more_related: bar.map_or(0, |bar| store.entries_of(bar).count().saturating_sub(MOST_RELATED)),
                 is_abridged: entry.text().len() > MOST_TEXT || fields.len().max(steps.len()) >= MOST_LINES,
                 fields: owned(&fields),
                 steps,
@@ -214,7 +217,12 @@ fn related(store: &Store, bar: BarId) -> Vec<Related> {
         };
         Some(Related { entry, name: name.to_owned() })
     };
-    let related = Vec::from_iter(store.entries_of(bar).take(MOST_RELATED).filter_map(describe));
+    // Its own entries come before those of the calls that it made.
+    let mut entries = Vec::from_iter(store.entries_of(bar));
+    entries.order_by(|&entry| {
+        store.own_bar_of(entry).is_some_and(|own| store.bars.about.get(own).sources.first().is_none())
+    });
+    let related = Vec::from_iter(entries.into_iter().take(MOST_RELATED).filter_map(describe));
     if related.len() > 1 { related } else { Vec::new() }
 }
 

@@ -20,14 +20,14 @@ pub(crate) struct Fold {
 }
 
 /// Errors come first and the rarest of them foremost. Routine messages follow, the commonest first.
-/// `places` gives each entry's pattern.
+/// `places` gives each entry's pattern. Also returns how many further patterns there are.
 pub(crate) fn folded(
     patterns: &Patterns,
-    places: &[u16],
+    places: &[u32],
     entries: impl Iterator<Item = EntryId>,
-) -> Vec<Fold> {
+) -> (Vec<Fold>, usize) {
     let mut found: Vec<Option<(u32, EntryId)>> = vec![None; patterns.all.len()];
-    entries.for_each(|entry| found[usize::from(places[entry as usize])].get_or_insert((0, entry)).0 += 1);
+    entries.for_each(|entry| found[places[entry as usize] as usize].get_or_insert((0, entry)).0 += 1);
     let fold = |(pattern, found): (&crate::analysis::pattern::Pattern, Option<_>)| {
         found.map(|(count, first)| Fold {
             template: pattern.template.clone(),
@@ -44,6 +44,7 @@ pub(crate) fn folded(
             fold.first,
         )
     });
+    let left_out = folds.len().saturating_sub(MOST_ROWS);
     folds.truncate(MOST_ROWS);
-    folds
+    (folds, left_out)
 }

@@ -118,8 +118,12 @@ fn frames(stacks: &Stacks, focus: Option<u32>) -> Listing {
         (cells, Some(Target::Frame((at != 0).then(|| stacks.identity(at)))))
     };
     let caption = format!(
-        "The frames down to “{}”, and those within it. A name zooms to its frame.",
-        stacks.0[focus].name
+        "The frames down to “{}”, and {} within it. A name zooms to its frame.",
+        stacks.0[focus].name,
+        match stacks.0[focus].children.len() {
+            ..=MOST_ROWS => "those".to_owned(),
+            all => format!("the heaviest {MOST_ROWS} of the {}", grouped(all as u64)),
+        }
     );
     Listing {
         rows: shown.into_iter().map(row).collect(),

@@ -10,9 +10,6 @@ use crate::findings::nothing_found;
 use crate::scene::Window;
 use crate::store::{Store, for_each_below};
 
-/// A bundle of thousands of files has notes on each.
-const MOST_NOTES: usize = 60;
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Overall {
     pub(crate) summary: Summary,
@@ -32,7 +29,7 @@ impl Overall {
         for note in all_notes {
             match notes.iter_mut().find(|kept| kept.message == note.message) {
                 Some(kept) => kept.count += note.count,
-                None => notes.extend((notes.len() < MOST_NOTES).then_some(note)),
+                None => notes.push(note),
             }
         }
         let mut breakdown = Breakdown::default();

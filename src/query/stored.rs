@@ -134,7 +134,7 @@ fn value_of_entry(field: Field, store: &Store, entry: EntryId) -> usize {
         Field::Source => number_of(store.entries.source_file.get(entry)),
         Field::Component => store.entries.component.get(entry) as usize,
         Field::Severity => store.entries.severity.get(entry).map_or(0, |severity| severity as usize + 1),
-        _ => store.entries.process.get(entry).into(),
+        _ => store.entries.process.get(entry) as usize,
     }
 }
 

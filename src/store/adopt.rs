@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::join::{MOST_CANDIDATES, keep_best};
 use super::names::{Name, Names};
 use super::{BarId, BarKind, Store};
 use crate::Trace;
@@ -16,9 +17,6 @@ use crate::time::MILLISECOND;
 const ROUNDING: i64 = 2 * MILLISECOND;
 /// Any call but a webhook's begins about when its request does, or ends about when it does.
 const CLOSE: i64 = 100 * MILLISECOND;
-/// Bounds the search when very many requests are slow at once.
-const CANDIDATES: usize = 256;
-const CANDIDATES_KEPT: usize = 4;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Part {
@@ -96,37 +94,60 @@ impl Part {
 
 impl Store {
     pub(super) fn adopt_parts(&mut self) {
-        let parts = std::mem::take(&mut self.parts);
+        let mut parts = std::mem::take(&mut self.parts);
         if parts.is_empty() {
             return;
         }
         let is_traced = |&bar: &BarId| self.bars.about.get(bar).sources.has(Seen::Trace);
         let mut handlers = Vec::from_iter(self.bars.of_kind(BarKind::Request).filter(is_traced));
-        let order = |bar| (self.process_of(bar), self.bars.start.get(bar));
-        handlers.order_by(|&bar| order(bar));
+        handlers.order_by(|&bar| (self.process_of(bar), self.bars.start.get(bar)));
+        parts.order_by(|part| (self.process_of(part.bar), self.bars.start.get(part.bar)));
+        let mut adopted = HashMap::new();
+        while self.adopt_closest(&parts, &handlers, &mut adopted) {
+            parts.retain(|part| self.bars.kind.get(part.bar) == BarKind::OwnWork);
+        }
+    }
 
-        let mut pairs = Vec::new();
-        for part in &parts {
-            let (process, start) = order(part.bar);
-            let earlier =
-                &handlers[..handlers.partition_point(|&bar| order(bar) <= (process, start + ROUNDING))];
-            let candidates =
-                earlier.iter().rev().take(CANDIDATES).take_while(|&&bar| self.process_of(bar) == process);
-            let mut fitting =
-                Vec::from_iter(candidates.filter_map(|&bar| Some((self.slack(part, bar)?, part.bar, bar))));
-            fitting.order_by(|&pair| pair);
-            pairs.extend(fitting.into_iter().take(CANDIDATES_KEPT));
+    /// One round of matching. Both lists are in order of process and start, and `adopted` holds each
+    /// handler's parts so far. Returns whether another round may adopt more.
+    fn adopt_closest(
+        &mut self,
+        parts: &[Part],
+        handlers: &[BarId],
+        adopted: &mut HashMap<BarId, Vec<BarId>>,
+    ) -> bool {
+        let has_room = |store: &Self, adopted: &HashMap<BarId, Vec<BarId>>, handler, part| {
+            adopted.get(&handler).is_none_or(|siblings| {
+                !siblings.iter().any(|&sibling| store.is_same_call_at_once(part, sibling))
+            })
+        };
+        let (mut pairs, mut has_more, is_first_round) = (Vec::new(), false, adopted.is_empty());
+        let (mut upcoming, mut running) = (handlers.iter().copied().peekable(), Vec::new());
+        for part in parts {
+            let (process, start) = (self.process_of(part.bar), self.bars.start.get(part.bar));
+            let has_begun = |&bar: &BarId| {
+                (self.process_of(bar), self.bars.start.get(bar)) <= (process, start + ROUNDING)
+            };
+            running.extend(std::iter::from_fn(|| upcoming.next_if(has_begun)));
+            running
+                .retain(|&bar| self.process_of(bar) == process && self.bars.end.get(bar) + ROUNDING >= start);
+            if running.len() > MOST_CANDIDATES {
+                running.drain(..running.len() - MOST_CANDIDATES);
+                is_first_round.then(|| self.note_crowd(part.bar));
+            }
+            let (before, open) =
+                (pairs.len(), running.iter().filter(|&&bar| has_room(self, adopted, bar, part.bar)));
+            pairs.extend(open.filter_map(|&bar| Some((self.slack(part, bar)?, part.bar, bar))));
+            has_more |= keep_best(&mut pairs, before);
         }
         pairs.order_by(|&pair| pair);
-        let mut adopted: HashMap<BarId, Vec<BarId>> = HashMap::new();
         for (_, part, handler) in pairs {
-            let siblings = adopted.entry(handler).or_default();
-            let is_free = self.bars.kind.get(part) == BarKind::OwnWork && siblings.len() < CANDIDATES;
-            if is_free && !siblings.iter().any(|&sibling| self.is_same_call_at_once(part, sibling)) {
-                siblings.push(part);
+            if self.bars.kind.get(part) == BarKind::OwnWork && has_room(self, adopted, handler, part) {
+                adopted.entry(handler).or_default().push(part);
                 self.tie(handler, part);
             }
         }
+        has_more
     }
 
     /// How much of a request lies outside a part, if the part can be its own.

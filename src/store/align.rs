@@ -103,7 +103,7 @@ impl Store {
         let stride = self.bars.len() / SAMPLES_PER_PROCESS + 1;
         for bar in (0..self.bars.len()).filter(|&bar| self.bars.is_request(bar)) {
             let (about, process) = (self.bars.about.get(bar), self.process_of(bar));
-            let count = &mut taken[usize::from(process)];
+            let count = &mut taken[process as usize];
             if self.processes.get(process).assumes_zone
                 && !about.sources.has_audit()
                 && (*count < SAMPLES_PER_PROCESS || bar % stride == 0)

@@ -9,9 +9,6 @@ use crate::Entry;
 use crate::analysis::clue::{Clue, Sign};
 use crate::analysis::pattern::wording;
 
-/// Beyond this much in names, a clue's own words are no longer kept.
-pub(super) const MOST_NAME_BYTES: usize = 48 << 20;
-
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct StoredClue {
     pub(crate) entry: EntryId,
@@ -24,7 +21,7 @@ pub(crate) struct StoredClue {
 impl Store {
     pub(super) fn record_clue(&mut self, id: EntryId, entry: &Entry<'_>) {
         let Some(Clue { sign, subject, detail }) = Clue::of(entry) else { return };
-        let is_quoted = !matches!(sign, Sign::Start(_)) && self.names.bytes() < MOST_NAME_BYTES;
+        let is_quoted = !matches!(sign, Sign::Start(_));
         let detail = self.names.intern(&if is_quoted { wording(entry).into() } else { detail });
         self.clues.push(StoredClue { entry: id, sign, subject: self.names.intern_list(&subject), detail });
     }

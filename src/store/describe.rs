@@ -50,11 +50,11 @@ impl Store {
 
     /// Like all names, these follow [`Store::for_export`].
     pub(crate) fn process_name(&self, process: ProcessId) -> &str {
-        self.names.text(self.process_names[usize::from(process)][0])
+        self.names.text(self.process_names[process as usize][0])
     }
 
     pub(crate) fn process_file(&self, process: ProcessId) -> &str {
-        self.names.text(self.process_names[usize::from(process)][1])
+        self.names.text(self.process_names[process as usize][1])
     }
 
     /// The bar of an entry that is about nothing else.

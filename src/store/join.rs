@@ -1,6 +1,6 @@
 //! Finds the bars that tell of the same request.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::audit_id::AuditId;
 use super::{BarId, BarKind, Bits, Store, for_each_below};
@@ -12,8 +12,10 @@ use crate::time::MILLISECOND;
 const CLOCK_SLACK: i64 = 20 * MILLISECOND;
 /// How far apart the ends of one request may be seen on a busy server.
 const LONGEST_LAG: i64 = 250 * MILLISECOND;
-/// Bounds the search among many like requests.
-const NEIGHBOURS: usize = 12;
+/// Bounds the search among like requests at one moment. A note says when it was reached.
+pub(super) const MOST_CANDIDATES: usize = 2048;
+/// Each round of matching keeps this many of the best candidates, and leaves the rest to the next.
+const CANDIDATES_KEPT: usize = 64;
 
 impl Store {
     pub(super) fn join(&mut self) {
@@ -80,11 +82,16 @@ impl Store {
         {
             let (sources, time) = (self.bars.about.get(bar).sources, self.bars.time(bar));
             open.retain(|&(.., end)| !is_reused || end + CLOCK_SLACK >= time.start);
-            open.drain(..open.len().saturating_sub(NEIGHBOURS));
+            if open.len() > MOST_CANDIDATES {
+                self.note_crowd(open.remove(0).0);
+            }
             let is_copy = |&&other: &&BarId| {
                 self.bars.time(other) == time && self.bars.about.get(other).sources == sources
             };
-            if let Some(&original) = group[at.saturating_sub(NEIGHBOURS)..at].iter().find(is_copy) {
+            let earlier = group[..at].iter().rev().take(MOST_CANDIDATES);
+            if let Some(&original) =
+                earlier.take_while(|&&other| self.bars.start.get(other) == time.start).find(is_copy)
+            {
                 self.tie(self.bars.lead(original), bar);
             } else if let Some((other, seen, end)) =
                 open.iter_mut().rfind(|(_, seen, _)| !seen.shares_any_with(sources))
@@ -123,25 +130,42 @@ impl Store {
         }
         bars.order_by_number(|&bar| self.bars.end.get(bar));
         bars.order_by_number(|&bar| about(bar).fingerprint.into());
-        let mut pairs = Vec::new();
+        for alike in Vec::from_iter(bars.chunk_by(|&a, &b| about(a).fingerprint == about(b).fingerprint)) {
+            let mut gathered = HashMap::new();
+            while self.join_closest(alike, &mut gathered) {}
+        }
+    }
+
+    /// One round of matching among like requests, in order of their ends. `gathered` holds the sources
+    /// of those that were joined. Returns whether another round may join more.
+    fn join_closest(&mut self, bars: &[BarId], gathered: &mut HashMap<BarId, Sources>) -> bool {
+        let sources = |store: &Self, gathered: &HashMap<BarId, Sources>, bar: BarId| {
+            let lead = store.bars.lead(bar);
+            gathered.get(&lead).copied().unwrap_or(store.bars.about.get(lead).sources)
+        };
+        let known = Vec::from_iter(bars.iter().map(|&bar| sources(self, gathered, bar)));
+        let (mut pairs, mut has_more, is_first_round) = (Vec::new(), false, gathered.is_empty());
         for (at, &bar) in bars.iter().enumerate() {
-            let later = bars[at + 1..]
-                .iter()
-                .take(NEIGHBOURS)
-                .take_while(|&&other| about(other).fingerprint == about(bar).fingerprint);
-            pairs.extend(later.filter_map(|&other| Some((self.mismatch(bar, other)?, bar, other))));
+            let (horizon, later) = (self.bars.end.get(bar) + LONGEST_LAG, &bars[at + 1..]);
+            let near = later.partition_point(|&other| self.bars.end.get(other) <= horizon);
+            if near > MOST_CANDIDATES && is_first_round {
+                self.note_crowd(bar);
+            }
+            let candidates = later.iter().zip(&known[at + 1..]).take(near.min(MOST_CANDIDATES));
+            let open = candidates.filter(|(_, sources)| !sources.shares_any_with(known[at]));
+            let before = pairs.len();
+            pairs.extend(open.filter_map(|(&other, _)| Some((self.mismatch(bar, other)?, bar, other))));
+            has_more |= keep_best(&mut pairs, before);
         }
         pairs.order_by(|&pair| pair);
-        let mut gathered: HashMap<BarId, Sources> = HashMap::new();
         for (_, one, other) in pairs {
-            let (one, other) = (self.bars.lead(one), self.bars.lead(other));
-            let [first, second] = [one, other]
-                .map(|bar| gathered.get(&bar).copied().unwrap_or(self.bars.about.get(bar).sources));
+            let [first, second] = [one, other].map(|bar| sources(self, gathered, bar));
             if !first.shares_any_with(second) {
-                self.tie(one, other);
+                self.tie(self.bars.lead(one), self.bars.lead(other));
                 gathered.insert(self.bars.lead(one), first.and(second));
             }
         }
+        has_more
     }
 
     /// How far two sightings are from agreeing, if they can be of one request.
@@ -166,21 +190,30 @@ impl Store {
 
     /// etcd 3.5 reports a slow request twice: as a warning, and as a trace.
     fn join_etcd_reports(&mut self) {
-        let bars = Vec::from_iter(self.bars.of_kind(BarKind::Etcd));
-        for (at, &bar) in bars.iter().enumerate() {
-            let is_trace = |bar| self.bars.about.get(bar).sources.has(Seen::Trace);
-            let is_its_warning = |&&other: &&BarId| {
-                self.bars.kind.get(other) == BarKind::Etcd
-                    && !is_trace(other)
-                    && self.process_of(other) == self.process_of(bar)
-                    && self.bars.about.get(other).subject == self.bars.about.get(bar).subject
-                    && (self.bars.start.get(other) - self.bars.start.get(bar)).abs() <= CLOCK_SLACK
-            };
-            if let Some(&warning) =
-                bars[at.saturating_sub(NEIGHBOURS)..at].iter().rfind(is_its_warning).filter(|_| is_trace(bar))
-            {
-                self.tie(bar, warning);
+        let mut warnings = BTreeSet::new();
+        for bar in self.bars.of_kind(BarKind::Etcd) {
+            let (about, process, start) =
+                (self.bars.about.get(bar), self.process_of(bar), self.bars.start.get(bar));
+            let key = |start, bar| (process, about.subject, start, bar);
+            if !about.sources.has(Seen::Trace) {
+                warnings.insert(key(start, bar));
+                continue;
+            }
+            let near = warnings.range(key(start - CLOCK_SLACK, 0)..=key(start + CLOCK_SLACK, BarId::MAX));
+            if let Some(&warning) = near.max_by_key(|&&(.., bar)| bar) {
+                warnings.remove(&warning);
+                self.tie(bar, warning.3);
             }
         }
     }
+}
+
+/// Keeps the best of the candidates from `first` on, and returns whether any were dropped.
+pub(super) fn keep_best(pairs: &mut Vec<(i64, BarId, BarId)>, first: usize) -> bool {
+    let has_more = pairs.len() - first > CANDIDATES_KEPT;
+    if has_more {
+        pairs[first..].select_nth_unstable(CANDIDATES_KEPT);
+        pairs.truncate(first + CANDIDATES_KEPT);
+    }
+    has_more
 }

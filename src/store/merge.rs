@@ -1,5 +1,7 @@
 //! Gives the bar that stands for a request all that its other entries know.
 
+use std::ops::Range;
+
 use super::audit_id::AuditId;
 use super::{BarId, BarKind, Node, Store};
 use crate::ChildKind;
@@ -7,9 +9,6 @@ use crate::analysis::blend::Blend;
 use crate::analysis::call::Seen;
 use crate::parse::trace::vocabulary::is_webhook;
 use crate::sort::Sort;
-
-/// Further entries of one request are counted with it, but add nothing.
-const MOST_MERGED: usize = 32;
 
 impl Store {
     pub(super) fn merge_joined(&mut self) {
@@ -20,7 +19,7 @@ impl Store {
             let lead = group[0].0;
             group.iter().for_each(|&(_, member)| self.bars.kind.set(member, BarKind::JoinedTo(lead)));
             if self.bars.is_request(lead) {
-                self.merge(lead, group.iter().take(MOST_MERGED).map(|&(_, member)| member).collect());
+                self.merge(lead, group.iter().map(|&(_, member)| member).collect());
             }
         }
         self.joined = joined;
@@ -42,11 +41,11 @@ impl Store {
         if time.end < own.start || own.end < time.start {
             time = own.end - (time.end - time.start)..own.end;
         }
-        let mut blend = Blend::unaccounted(time.end - time.start);
-        let is_traced = seen(lead) == Some(Seen::Trace);
-        for &bar in is_traced.then_some(&lead).into_iter().chain(&parts) {
-            blend.overlay(self.bars.start.get(bar) - time.start, self.bars.segments(bar));
+        if seen(lead) == Some(Seen::Trace) {
+            parts.insert(0, lead);
         }
+        let mut blend = self.painted(&parts, &time);
+        parts.retain(|&part| part != lead);
         let mut about = self.bars.about.get(lead);
         for &bar in &sightings {
             let other = self.bars.about.get(bar);
@@ -73,8 +72,20 @@ impl Store {
             }
         };
         let mut nodes = Vec::from_iter(self.bars.nodes(lead).map(|node| shift(node, own.start, 0)));
+        // Calls that follow each other share a row. Each row has its levels, and the end of its last call.
+        let mut rows: Vec<(Range<u8>, i64)> = Vec::new();
         for &part in &parts {
-            let (origin, level, label) = (self.bars.start.get(part), about.levels, self.label(part));
+            let (Range { start: origin, end }, label) = (self.bars.time(part), self.label(part));
+            let height = self.bars.about.get(part).levels.saturating_add(1);
+            let fits = |(levels, busy_until): &(Range<u8>, i64)| {
+                levels.end == u8::MAX || (*busy_until <= origin && levels.len() >= height.into())
+            };
+            let row = rows.iter().position(fits).unwrap_or_else(|| {
+                rows.push((about.levels..about.levels.saturating_add(height), end));
+                rows.len() - 1
+            });
+            let level = rows[row].0.start;
+            (rows[row].1, about.levels) = (end, about.levels.max(rows[row].0.end));
             let name = if is_webhook(label.action) {
                 self.names.intern(&label.to_string())
             } else {
@@ -92,8 +103,23 @@ impl Store {
             nodes.push(shift(span, origin, level));
             let steps = self.bars.nodes(part).map(|node| Node { depth: node.depth + 1, ..node });
             nodes.extend(steps.map(|node| shift(node, origin, level.saturating_add(1))));
-            about.levels = level.saturating_add(1).saturating_add(self.bars.about.get(part).levels);
         }
         self.bars.replace(lead, time, about, &blend.0, &nodes);
+    }
+
+    /// The segments of `layers` over `time`, the later on top. Halving the list keeps the thousands
+    /// of storage calls of one request from costing their square.
+    fn painted(&self, layers: &[BarId], time: &Range<i64>) -> Blend {
+        if layers.len() > 4 {
+            let (lower, upper) = layers.split_at(layers.len() / 2);
+            let mut blend = self.painted(lower, time);
+            blend.overlay(0, self.painted(upper, time).0.into_iter());
+            return blend;
+        }
+        let mut blend = Blend::unaccounted(time.end - time.start);
+        layers
+            .iter()
+            .for_each(|&bar| blend.overlay(self.bars.start.get(bar) - time.start, self.bars.segments(bar)));
+        blend
     }
 }

@@ -42,12 +42,13 @@ pub(crate) use names::{Name, Names};
 pub(crate) use processes::{Process, ProcessId, Processes, Role};
 pub(crate) use sheet::Sheet;
 
-use crate::Entry;
 use crate::analysis::attribution::Cover;
 pub(crate) use crate::analysis::call::SLOW;
 use crate::analysis::call::Sources;
 use crate::analysis::summary::Summary;
+use crate::notes::{Limit, NoteKind, Notes, Position};
 use crate::sort::Sort;
+use crate::{Entry, Note};
 
 /// Entries are added, then [`Store::finish`] is called, and from then on it does not change.
 #[derive(Debug, Default)]
@@ -59,6 +60,8 @@ pub(crate) struct Store {
     pub(crate) summary: Summary,
     /// Of all requests together.
     pub(crate) sources: Sources,
+    /// The limits that joining has reached.
+    pub(crate) notes: Vec<Note>,
     /// Each process's name and file.
     process_names: Vec<[Name; 2]>,
     clues: Column<StoredClue>,
@@ -117,7 +120,7 @@ impl Store {
     fn put_in_order(&mut self) {
         let mut reached = vec![i64::MIN; self.processes.all.len()];
         let keys = Vec::from_iter((0..self.len()).map(|entry| {
-            let reached = &mut reached[usize::from(self.entries.process.get(entry))];
+            let reached = &mut reached[self.entries.process.get(entry) as usize];
             *reached = self.time(entry).max(*reached);
             *reached
         }));
@@ -126,6 +129,24 @@ impl Store {
         drop(keys);
         self.ranks = vec![0; self.order.len()];
         self.order.iter().zip(0..).for_each(|(&entry, rank)| self.ranks[entry as usize] = rank);
+    }
+
+    /// Counts one more bar that had too many like it to be joined with certainty.
+    fn note_crowd(&mut self, bar: BarId) {
+        let (entry, mut notes) = (self.bars.entry.get(bar), Notes::default());
+        match self.notes.first_mut() {
+            Some(note) => note.count += 1,
+            None => {
+                let at = Position {
+                    offset: self.byte_range(entry).start,
+                    line: self.entries.line.get(entry).into(),
+                };
+                notes.add(NoteKind::Limit(Limit::LikeRequests), at);
+                let file =
+                    Some(self.process_file(self.process_of(bar)).to_owned()).filter(|file| !file.is_empty());
+                self.notes.extend(notes.list().into_iter().map(|note| Note { file: file.clone(), ..note }));
+            }
+        }
     }
 
     #[inline]

@@ -12,9 +12,10 @@ use string_interner::{StringInterner, Symbol};
 use crate::scan;
 use crate::wording::shortened;
 
-/// Names are for labels; the whole text is always read back from the log.
-const LONGEST_NAME: usize = 240;
-const LONGEST_LIST: usize = 4096;
+/// Names are for labels; the whole text is always read back from the log. A Kubernetes name has
+/// at most 253 bytes, and a path or a storage key holds several.
+const LONGEST_NAME: usize = 1024;
+const LONGEST_LIST: usize = 16 << 10;
 const RECENT: usize = 1024;
 
 pub(crate) type Name = SymbolU32;

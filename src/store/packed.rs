@@ -41,7 +41,7 @@ macro_rules! packed_as_they_are {
         }
     )*};
 }
-packed_as_they_are!(u16, u32, i64, [u8; 5], [u32; 2]);
+packed_as_they_are!(u32, i64, [u8; 5], [u32; 2]);
 
 impl Packed for bool {
     type Plain = u8;

@@ -8,10 +8,7 @@ use crate::Entry;
 use crate::analysis::component::marks_apiserver;
 use crate::parse::foreign::Form;
 
-pub(crate) type ProcessId = u16;
-
-/// Any further ones count as the last.
-const MOST_PROCESSES: usize = 2000;
+pub(crate) type ProcessId = u32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Role {
@@ -58,7 +55,7 @@ pub(crate) struct Processes {
 impl Processes {
     #[inline(always)]
     pub(crate) fn get(&self, id: ProcessId) -> &Process {
-        &self.all[usize::from(id)]
+        &self.all[id as usize]
     }
 
     /// Returns the entry's process, and the entry's time or else that of the one before it.
@@ -69,12 +66,12 @@ impl Processes {
             |known: &str, text: &str| known.len() != text.len() || (!text.is_empty() && known != text);
         if self
             .all
-            .get(usize::from(self.latest))
+            .get(self.latest as usize)
             .is_none_or(|latest| differs(&latest.label, label) || differs(&latest.file, file))
         {
             self.latest = self.find_or_add((file.to_owned(), label.to_owned()));
         }
-        let process = &mut self.all[usize::from(self.latest)];
+        let process = &mut self.all[self.latest as usize];
         let trace_end = || entry.trace().and_then(|trace| Some(trace.start()?.0 + trace.duration_us()));
         process.latest_time = entry.time().map(|time| time.0).or_else(trace_end).or(process.latest_time);
         process.first_time = process.first_time.or(process.latest_time);
@@ -92,7 +89,7 @@ impl Processes {
 
     /// Takes in further entries of the latest process, and returns that.
     pub(super) fn continue_with(&mut self, later: &Process) -> ProcessId {
-        let process = &mut self.all[usize::from(self.latest)];
+        let process = &mut self.all[self.latest as usize];
         process.role = process.role.min(later.role);
         process.first_time = process.first_time.or(later.first_time);
         process.latest_time = later.latest_time.or(process.latest_time);
@@ -104,16 +101,10 @@ impl Processes {
     }
 
     fn find_or_add(&mut self, key: (String, String)) -> ProcessId {
-        if let Some(&id) = self.ids.get(&key) {
-            return id;
-        }
-        if self.all.len() < MOST_PROCESSES {
-            let is_last = self.all.len() + 1 == MOST_PROCESSES;
-            let label = if is_last { "further processes".to_owned() } else { key.1.clone() };
-            self.all.push(Process { file: key.0.clone(), label, ..Process::default() });
-            self.ids.insert(key, self.all.len() as ProcessId - 1);
-        }
-        self.all.len() as ProcessId - 1
+        *self.ids.entry(key).or_insert_with_key(|(file, label)| {
+            self.all.push(Process { file: file.clone(), label: label.clone(), ..Process::default() });
+            self.all.len() as ProcessId - 1
+        })
     }
 
     /// Names each as briefly as keeps it apart, and lets a telling name outrank a guessed role.

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use super::adopt::Part;
 use super::cache_syncs::CacheEvent;
-use super::clues::MOST_NAME_BYTES;
 use super::column::Column;
 use super::{Bars, Entries, Names, Process, Store, StoredClue, UNDATED};
 use crate::analysis::summary::Summary;
@@ -74,8 +73,7 @@ impl Store {
     ) -> u64 {
         let Some(sheet) = sheet.filter(|sheet| sheet.slice.range.start == reached) else { return reached };
         parser.come_to_slice(&mut |entry| add(self, entry));
-        let is_within_limit = self.names.bytes() + sheet.names.bytes() < MOST_NAME_BYTES;
-        let Some(first_line) = is_within_limit.then(|| parser.skip(&sheet.slice)).flatten() else {
+        let Some(first_line) = parser.skip(&sheet.slice) else {
             return reached;
         };
         let (first_entry, first_bar) = (self.len(), self.bars.len());

@@ -198,14 +198,11 @@ fn old_storage_and_webhook_blocks_are_adopted_by_the_request_that_they_fit() {
 }
 
 #[test]
-fn processes_beyond_the_limit_share_one_and_lose_no_request() {
-    let text: String = (0..5000)
-        .map(|n| {
-            format!("[pod/p{n}/c] {}", httplog(0, &format!("GET /api/v1/pods: (2ms) 200 [c{n} 10.0.0.1:5]")))
-        })
-        .collect();
-    let store = store_of(&[&text]);
-    assert_eq!((store.summary.requests, store.processes.all.len()), (5000, 2000));
+fn every_pod_is_a_process_of_its_own() {
+    let pod =
+        |n| format!("[pod/p{n}/c] {}", httplog(0, &format!("GET /api/v1/pods: (2ms) 200 [c{n} 10.0.0.1:5]")));
+    let store = store_of(&[&String::from_iter((0..70_000).map(pod))]);
+    assert_eq!((store.summary.requests, store.processes.all.len()), (70_000, 70_000));
 }
 
 #[test]

@@ -13,8 +13,6 @@ use crate::sort::{Sort, gathered};
 use crate::store::Store;
 use crate::wording::{counted, duration, grouped};
 
-const LINES_SHOWN: usize = 25;
-
 /// All that a comparison needs of one log. Times count from its first start, or else its first line.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Profile {
@@ -211,10 +209,10 @@ impl<'a> Comparison<'a> {
             }
         )));
         for (log, only) in [(b, &self.only.b), (a, &self.only.a)] {
-            document.table(
+            document.excerpt(
                 &format!("Findings only in {}", log.name),
                 &[],
-                only.findings.iter().take(LINES_SHOWN).map(|&found| finding_line(found)),
+                only.findings.iter().map(|&found| finding_line(found)),
             );
             document.list(
                 &format!("API groups only in {}", log.name),
@@ -252,17 +250,13 @@ impl<'a> Comparison<'a> {
                 let spans = [row.a, row.b].map(|tally| (0.0, tally.total_us as f32 / most)).into();
                 Line { spans, ..Line::of([row.name, &a, &b, &change(row.b.total_us - row.a.total_us)]) }
             };
-            document.table(
-                &format!("Slow requests by {what}"),
-                &columns(what),
-                rows.iter().take(LINES_SHOWN).map(line),
-            );
+            document.excerpt(&format!("Slow requests by {what}"), &columns(what), rows.iter().map(line));
         }
         for (log, findings) in [(b, self.findings.b), (a, self.findings.a)] {
-            document.table(
+            document.excerpt(
                 &format!("Findings in {}, worst first", log.name),
                 &[],
-                findings.iter().take(LINES_SHOWN).map(finding_line),
+                findings.iter().map(finding_line),
             );
         }
         for (log, only) in [(b, &self.only.b), (a, &self.only.a)] {
@@ -273,11 +267,7 @@ impl<'a> Comparison<'a> {
                     &message.template,
                 ])
             };
-            document.table(
-                &format!("Messages only in {}", log.name),
-                &[],
-                only.messages.iter().take(LINES_SHOWN).map(line),
-            );
+            document.excerpt(&format!("Messages only in {}", log.name), &[], only.messages.iter().map(line));
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::store::EntryId;
+use crate::wording::grouped;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Block {
@@ -49,6 +50,19 @@ impl Document {
                 Block::List(items, is_ordered),
             ]);
         }
+    }
+
+    /// A table of the first rows, which says how many more there are.
+    pub(crate) fn excerpt(
+        &mut self,
+        heading: &str,
+        columns: &[&str],
+        rows: impl ExactSizeIterator<Item = Line>,
+    ) {
+        const ROWS_SHOWN: usize = 25;
+        let more = rows.len().saturating_sub(ROWS_SHOWN);
+        self.table(heading, columns, rows.take(ROWS_SHOWN));
+        self.0.extend((more > 0).then(|| Block::Text(format!("And {} more.", grouped(more as u64)))));
     }
 
     pub(crate) fn table(&mut self, heading: &str, columns: &[&str], rows: impl IntoIterator<Item = Line>) {

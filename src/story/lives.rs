@@ -55,7 +55,7 @@ pub(crate) fn lives(store: &Store) -> Vec<Life> {
         if store.processes.get(process).role != Role::Apiserver {
             return;
         }
-        let lives = &mut all[usize::from(process)];
+        let lives = &mut all[process as usize];
         let is_version = clue.is_some_and(|clue| clue.sign == Sign::Start(Milestone::Version));
         let is_new = |life: &Life| {
             is_version

@@ -110,7 +110,8 @@ pub(super) enum Answer {
     Brief(Brief),
     Neighbour(Option<EntryId>),
     Table(RequestTable),
-    Folds(Vec<Fold>),
+    /// With the number of those left out.
+    Folds((Vec<Fold>, usize)),
     Startup(Vec<Block>),
     Profile(Box<Profile>),
     Completions(Vec<Completion>),

@@ -1,4 +1,4 @@
-import { SAMPLE, expect, slowGet, test } from "./viewer.mjs";
+import { SAMPLE, expect, line, slowGet, test } from "./viewer.mjs";
 
 // Lanes are ordered by waiting and waterfall rows by start, so the two orders differ.
 const THREE_REQUESTS = slowGet(11, "short", 1, 2) + slowGet(22, "middling", 4, 3) + slowGet(33, "long", 8, 4);
@@ -178,4 +178,10 @@ test.describe("on a dark, dense screen", () => {
     await page.reload();
     await expect.poll(theme).toBe("light");
   });
+});
+
+test("folded repeats say how many patterns they leave out", async ({ page, viewer }) => {
+  await viewer.open(Array.from({ length: 620 }, (_, at) => line("hello").replace("demo.go", `file${at}.go`)).join(""));
+  await page.getByLabel("Fold repeats").check();
+  await expect(viewer.log).toContainText("And 120 more patterns.");
 });

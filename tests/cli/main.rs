@@ -6,6 +6,7 @@ mod findings;
 mod harness;
 mod joining;
 mod large;
+mod limits;
 #[cfg(unix)]
 mod output;
 mod problems;

@@ -52,8 +52,13 @@ fn what_holds_no_log_is_named() {
 fn the_limits_refuse_by_name() {
     let text = line("x");
     let many = |count| tar(&vec![("a.log", text.as_bytes()); count]);
-    assert_eq!(read_chunks([&many(10_000)[..]], options()).unwrap().entries.len(), 10_000);
-    assert!(refusal(&many(10_001)).contains("10,000 files"));
+    assert_eq!(read_chunks([&many(30_000)[..]], options()).unwrap().entries.len(), 30_000);
+    let empty_member = [&b"PK\x03\x04"[..], &[0; 26]].concat().repeat(1000);
+    let endless = read_chunks(std::iter::repeat_n(&empty_member[..], 1001), options());
+    assert!(endless.unwrap_err().to_string().contains("1,000,000 files"));
+    let words = gzip(("word ".repeat(200_000) + "\n").as_bytes());
+    let endless = read_chunks(std::iter::repeat_n(&words[..], 300), options());
+    assert!(endless.unwrap_err().to_string().contains("256 MiB"));
 
     let mut header = ::tar::Header::new_gnu();
     header.set_size(17 << 30);

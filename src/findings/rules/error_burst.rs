@@ -8,6 +8,7 @@ use crate::findings::case::{Case, Report, Wait, entries_of};
 use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{length, tally, who, whom};
 use crate::findings::{Confidence, Kind};
+use crate::sort::Sort;
 use crate::store::{BarKind, Role, StoredClue};
 use crate::time::SECOND;
 use crate::wording::{counted, shortened};
@@ -49,16 +50,20 @@ fn failed_requests(case: &mut Case<'_>, explained: &[Range<i64>]) {
             && is_open(case, explained, bars.entry.get(bar))
     };
     let failed = Vec::from_iter(bars.all(has_failed).into_iter().map(|bar| case.wait_of(bar)));
+    // Each one's start, with the latest end of all that began by then.
+    let found = case.findings.iter().filter(|found| found.kind == Kind::WebhookFailure);
+    let mut webhook_failures = Vec::from_iter(found.map(|found| (found.start.0, found.end.0)));
+    webhook_failures.order_by_number(|&(start, _)| start);
+    for at in 1..webhook_failures.len() {
+        webhook_failures[at].1 = webhook_failures[at].1.max(webhook_failures[at - 1].1);
+    }
     for waits in
         episodes(failed, GAP, |_| (), Wait::time).filter(|waits| waits.len() >= FEWEST_FAILED_REQUESTS)
     {
         let time = span(waits.iter().map(Wait::time));
-        let has_cause = case.findings.iter().rev().take(1000).any(|found| {
-            found.kind == Kind::WebhookFailure
-                && found.start.0 - SECOND <= time.start
-                && time.end <= found.end.0 + SECOND
-        });
-        if has_cause {
+        let begun =
+            &webhook_failures[..webhook_failures.partition_point(|&(start, _)| start - SECOND <= time.start)];
+        if begun.last().is_some_and(|&(_, reach)| time.end <= reach + SECOND) {
             continue;
         }
         let (status, _) = tally(waits.iter().filter_map(|wait| bars.about.get(wait.bar).status))[0];

@@ -2,10 +2,11 @@
 
 use crate::analysis::clue::Sign;
 use crate::findings::case::{Case, Report, Wait, entries_of};
-use crate::findings::episodes::{episodes, episodes_in, span};
+use crate::findings::episodes::{episodes, episodes_in, has_near, span};
 use crate::findings::phrases::{how_often, who};
 use crate::findings::{Confidence, Kind};
 use crate::scan::contains;
+use crate::sort::Sort;
 use crate::store::Store;
 use crate::time::SECOND;
 use crate::wording::duration;
@@ -19,12 +20,11 @@ const CONSEQUENCE: &str =
     "This mostly follows from a slow or unreachable server, so look at the findings of the same time.";
 
 pub(super) fn find(case: &mut Case<'_>) {
-    let lost = lost(case);
-    let is_told = |time: i64| lost.iter().take(1000).any(|&end| (time - end).abs() <= 3 * LEADER_DEADLINE);
-    let slow = slow_renewals(case, &is_told);
-    unreachable(case, &|time| {
-        is_told(time) || slow.iter().take(1000).any(|&end| (time - end).abs() <= 3 * LEADER_DEADLINE)
-    });
+    let mut told = lost(case);
+    told.order_by_number(|&end| end);
+    told.extend(slow_renewals(case, &|time| has_near(&told, time, 3 * LEADER_DEADLINE)));
+    told.order_by_number(|&end| end);
+    unreachable(case, &|time| has_near(&told, time, 3 * LEADER_DEADLINE));
 }
 
 /// Returns when each was lost.

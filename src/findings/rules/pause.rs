@@ -1,6 +1,8 @@
 //! The server itself stood still. As in a storage stall, requests end together; but nothing begins,
 //! ends or is logged meanwhile, and the time lands on whatever step each request was in.
 
+use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::analysis::attribution::Spent;
@@ -9,8 +11,8 @@ use crate::findings::case::{Case, NEARLY_SLOW, Report, Wait, entries_of};
 use crate::findings::episodes::{episodes_in, span};
 use crate::findings::phrases::{length, who, whom};
 use crate::findings::{Confidence, Kind};
-use crate::sort::Sort;
-use crate::store::{BarKind, Name, for_each_below};
+use crate::sort::{Sort, gathered};
+use crate::store::{BarKind, Name, for_each_below, partition_near};
 use crate::time::{MILLISECOND, SECOND};
 
 /// A backlog takes this long between one request and the next to drain.
@@ -24,6 +26,7 @@ const ARRIVALS_DUE: i64 = 4;
 
 struct Silence {
     waits: Vec<Wait>,
+    clients: BTreeSet<Option<Name>>,
     /// From the last start to the first end, less a margin at each side.
     inside: Range<i64>,
     is_broken: bool,
@@ -35,10 +38,10 @@ struct Silence {
 pub(super) fn find(case: &mut Case<'_>) {
     let mut waits = Vec::from_iter(case.open_waits());
     let groups = episodes_in(&mut waits, DRAIN_GAP, |wait| wait.server, |wait| wait.end..wait.end);
-    let mut silences = Vec::from_iter(groups.filter_map(silence));
+    let mut silences = Vec::from_iter(groups.filter_map(|waits| silence(case, waits)));
     drop(waits);
-    silences.order_by_number(|silence| silence.inside.start);
     listen(case, &mut silences);
+    silences.order_by_number(|silence| silence.inside.start);
     for silence in silences.into_iter().filter(|silence| !silence.is_broken) {
         let due = silence.arrivals_before * (silence.inside.end - silence.inside.start) / BASELINE;
         let arrivals_stopped = case.store.sources.goes_beyond_traces()
@@ -65,12 +68,13 @@ pub(super) fn find(case: &mut Case<'_>) {
     }
 }
 
-fn silence(waits: &[&Wait]) -> Option<Silence> {
+fn silence(case: &Case<'_>, waits: &[&Wait]) -> Option<Silence> {
     let (last_start, first_end) =
         (waits.iter().map(|wait| wait.start).max()?, waits.iter().map(|wait| wait.end).min()?);
     let inside = last_start + IN_FLIGHT / 2..first_end - DRAIN_GAP;
     (first_end - last_start >= NEARLY_SLOW && began_together(waits)).then(|| Silence {
         waits: waits.iter().map(|&&wait| wait).collect(),
+        clients: gathered(waits.iter().map(|wait| case.store.bars.about.get(wait.bar).client)),
         inside,
         is_broken: false,
         arrivals_before: 0,
@@ -84,39 +88,24 @@ fn began_together(waits: &[&Wait]) -> bool {
     waits.iter().filter(|wait| last_start - wait.start <= IN_FLIGHT).count() * 4 >= waits.len() * 3
 }
 
-/// Goes through the log once for all the silences.
-fn listen(case: &Case<'_>, silences: &mut [Silence]) {
-    const LONGEST_SILENCE: i64 = 600 * SECOND;
-    const NEARBY: usize = 16;
-    let store = case.store;
-    // For each, the latest time that it or one before it listens to.
-    let reach = Vec::from_iter(silences.iter().scan(i64::MIN, |reach, silence| {
-        *reach = (silence.inside.end + 3 * DRAIN_GAP).max(*reach);
-        Some(*reach)
-    }));
-    let (starts, mut near) =
-        (Vec::from_iter(silences.iter().map(|silence| silence.inside.start - BASELINE)), 0);
+/// Goes through the log once for all the silences, which are in order of server and end.
+fn listen(case: &Case<'_>, silences: &mut Vec<Silence>) {
+    let (store, server) = (case.store, |silence: &Silence| silence.waits[0].server);
+    // The end of one silence breaks another around it. So those that are left follow each other.
+    silences.dedup_by(|later, earlier| {
+        server(later) == server(earlier) && later.inside.contains(&earlier.waits[0].end)
+    });
+    let keys =
+        Vec::from_iter(silences.iter().map(|silence| (server(silence), silence.inside.start - BASELINE)));
+    let near = Cell::new(0);
     let mut hear = |entry, time: i64, client: Option<Option<Name>>| {
-        if starts.get(near).is_some_and(|&start| start <= time) || (near > 0 && starts[near - 1] > time) {
-            near = starts.partition_point(|&start| start <= time);
-        }
-        for at in (near.saturating_sub(NEARBY)..near).rev() {
-            let silence = &mut silences[at];
-            if time > reach[at] || silence.inside.start <= time - LONGEST_SILENCE {
-                break;
-            }
-            let may_tell = if client.is_some() {
-                time <= silence.inside.end + 3 * DRAIN_GAP
-            } else {
-                silence.inside.contains(&time)
-            };
-            if !may_tell || silence.is_broken || silence.waits[0].server != case.server_behind(entry) {
-                continue;
-            }
-            silence.is_broken = silence.inside.contains(&time);
-            if client.is_some_and(|client| {
-                silence.waits.iter().take(NEARBY).all(|wait| store.bars.about.get(wait.bar).client != client)
-            }) {
+        let writer = case.server_behind(entry);
+        let begun = &mut silences[..partition_near(&near, keys.len(), |at| keys[at] <= (writer, time))];
+        let is_listening =
+            |silence: &&mut Silence| server(silence) == writer && time <= silence.inside.end + 3 * DRAIN_GAP;
+        for silence in begun.iter_mut().rev().take_while(is_listening) {
+            silence.is_broken |= silence.inside.contains(&time);
+            if client.is_some_and(|client| !silence.clients.contains(&client)) {
                 *if time < silence.inside.start {
                     &mut silence.arrivals_before
                 } else {

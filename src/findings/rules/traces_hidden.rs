@@ -14,14 +14,14 @@ pub(super) fn find(case: &mut Case<'_>) {
     let is_verbose = |bar| bars.about.get(bar).sources.has(Seen::Httplog) || case.is_traced(bar);
     let mut is_told = vec![false; store.processes.all.len()];
     for_each_below(bars.len(), |bar| {
-        let is_told = &mut is_told[usize::from(store.process_of(bar))];
+        let is_told = &mut is_told[store.process_of(bar) as usize];
         *is_told = *is_told || (bars.lead(bar) == bar && is_verbose(bar));
     });
     // The structured form of this message came with the same release.
     let mut modern = store.clues_where(|sign| sign == Sign::RequestTimedOut);
     modern.retain(|clue| store.names.text(clue.detail).starts_with("Post-timeout activity"));
     for life in case.lives.clone() {
-        if is_told[usize::from(life.process)] {
+        if is_told[life.process as usize] {
             continue;
         }
         let mut settings = life.milestones(store).filter(|&(milestone, clue)| {
@@ -36,7 +36,7 @@ pub(super) fn find(case: &mut Case<'_>) {
             }
         };
         let Some(proof) = proof.filter(|_| verbosity < 2) else { continue };
-        is_told[usize::from(life.process)] = true;
+        is_told[life.process as usize] = true;
         let version = life.version.map_or("1.31 or later", |clue| store.names.text(clue.subject));
         let report = Report {
             kind: Kind::TracesHidden,

@@ -14,14 +14,15 @@ use std::borrow::Cow;
 use super::entries::{Start, start_of};
 use super::lines::Line;
 use super::{ENTRY_LIMIT, Envelope, records};
-use crate::notes::{NoteKind, Notes};
+use crate::notes::{Limit, NoteKind, Notes};
 use crate::parse::written::Written;
 
 const DEEPEST: usize = 8;
 /// Bounds the search for a stack on a line that many wrappers seem to fit.
 const MOST_TRIALS: u32 = 24;
-/// Runtimes write the fragments of a line one after another, so few are ever open at once.
-const MOST_UNFINISHED: usize = 8;
+/// A runtime writes the fragments of a line one after another, but an export mixes many runtimes' lines.
+const MOST_UNFINISHED: usize = 4096;
+const MOST_UNFINISHED_BYTES: usize = 8 * ENTRY_LIMIT;
 
 /// What is inside one wrapper.
 #[derive(Debug, Default)]
@@ -223,9 +224,6 @@ impl Unwrapper {
             None => {
                 let (text, line) = (line.bytes.to_vec(), line.without_text());
                 self.unfinished.push(Unfinished { text, line, envelope: inner, depth: at + 1 });
-                if self.unfinished.len() > MOST_UNFINISHED {
-                    self.release(0, notes, out);
-                }
             }
             Some(index) => {
                 let held = &mut self.unfinished[index];
@@ -235,6 +233,13 @@ impl Unwrapper {
                     self.release(index, notes, out);
                 }
             }
+        }
+        let held_bytes = || self.unfinished.iter().map(|held| held.text.len()).sum::<usize>();
+        if peeled.is_partial
+            && (self.unfinished.len() > MOST_UNFINISHED || held_bytes() > MOST_UNFINISHED_BYTES)
+        {
+            notes.add(NoteKind::Limit(Limit::UnfinishedLines), line.position);
+            self.release(0, notes, out);
         }
     }
 
@@ -311,7 +316,7 @@ fn uncovers_entry(text: &[u8], least: Shape, trials: &mut u32) -> bool {
 
 /// Splits off the text before the first space, and that space. At the end of the line the rest is empty.
 fn word(text: &[u8]) -> Option<(&str, &[u8])> {
-    const LONGEST_WORD: usize = 400;
+    const LONGEST_WORD: usize = 1024;
     let len = text
         .iter()
         .take(LONGEST_WORD)

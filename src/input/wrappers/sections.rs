@@ -1,6 +1,6 @@
 //! Lines that divide one text into the logs of several processes.
 
-const LONGEST_HEADING: usize = 600;
+const LONGEST_HEADING: usize = 1024;
 
 /// `Some` for a dividing line, with the name of what follows if that changes.
 pub(super) fn boundary(line: &[u8]) -> Option<Option<String>> {

@@ -13,8 +13,9 @@ use crate::time::MILLISECOND;
 pub(super) const ROUNDING: i64 = 2 * MILLISECOND;
 /// Below `-v=4`, a webhook's trace is printed only when it ran this long.
 const WEBHOOK_THRESHOLD: i64 = 500 * MILLISECOND;
-/// Siblings further away add nothing in real blocks, and would make huge ones quadratic.
-const SIBLINGS_SEARCHED: usize = 16;
+/// Only webhooks that ran side by side lie between a trace and the sibling that bounds it. Searching
+/// further would make huge blocks quadratic, and an end that is not found is marked as estimated.
+const SIBLINGS_SEARCHED: usize = 128;
 
 /// Moves `children` inside their parent and gives each nested trace its end.
 pub(super) fn settle(children: &mut [Child<'_>], parent_start: i64, parent_end: i64) {

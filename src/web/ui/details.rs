@@ -6,7 +6,7 @@ use super::breakdown::{BreakdownBar, BreakdownTable};
 use super::log_list::{SeverityMark, marked};
 use super::state::{Follow, State};
 use crate::present::{Brief, Details, Pair, Related, StepLine};
-use crate::wording::{clock, date, duration, exact_duration};
+use crate::wording::{clock, date, duration, exact_duration, grouped};
 
 /// `1.29 s from 06:02:08.382 · kubelet`
 pub(super) fn when_and_who(brief: &Brief) -> String {
@@ -27,6 +27,7 @@ pub(super) fn EntryDetails(state: State, details: Details) -> impl IntoView {
         is_traced,
         facts: origin,
         related,
+        more_related,
         fields,
         steps,
         text,
@@ -64,7 +65,7 @@ pub(super) fn EntryDetails(state: State, details: Details) -> impl IntoView {
         {brief.error.map(|error| view! { <p class="caution failure"><b>"Failed: "</b>{error}</p> })}
         {is_incomplete.then(|| view! { <p class="caution">"Incomplete: the log shows only a part of this."</p> })}
         {is_long_running.then(|| view! { <p class="caution">"A watch or a stream. It is long by nature, and does not count as slow."</p> })}
-        {(!related.is_empty()).then(|| view! { <p class="related" role="group" aria-label="Entries about it">{related.into_iter().map(sibling).collect_view()}</p> })}
+        {(!related.is_empty()).then(|| view! { <p class="related" role="group" aria-label="Entries about it">{related.into_iter().map(sibling).collect_view()}{(more_related > 0).then(|| view! { <span class="muted">"and "{grouped(more_related as u64)}" more"</span> })}</p> })}
         {brief.breakdown.map(|breakdown| view! {
             <h4>"Where the time went"</h4>
             <BreakdownTable breakdown />

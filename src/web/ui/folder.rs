@@ -8,7 +8,7 @@ use web_sys::{DataTransfer, FileSystemDirectoryEntry, FileSystemEntry, FileSyste
 use super::opener::LogFile;
 use crate::sort::Sort;
 
-const MOST_FILES: usize = 10_000;
+const MOST_FILES: usize = 1_000_000;
 
 /// Empty unless a folder is among them. They can be asked for only during the drop event.
 pub(super) fn dropped_entries(data: &DataTransfer) -> Vec<FileSystemEntry> {
@@ -45,7 +45,7 @@ pub(super) async fn files_within(mut entries: Vec<FileSystemEntry>) -> Result<Ve
         }
         if files.len() > MOST_FILES {
             return Err(
-                "This folder holds over 10,000 files, which is the limit. Drop the part that you need."
+                "This folder holds over 1,000,000 files, which is the limit. Drop the part that you need."
                     .to_owned(),
             );
         }

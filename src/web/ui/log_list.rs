@@ -7,7 +7,7 @@ use super::state::{Follow, State};
 use crate::Severity;
 use crate::present::{Fold, Row};
 use crate::web::protocol::Question;
-use crate::wording::{clock, date, grouped};
+use crate::wording::{clock, counted, date, grouped};
 
 /// Set on each row, so that positions can be computed.
 const ROW_HEIGHT: f64 = 20.0;
@@ -109,10 +109,16 @@ fn Folds(state: State) -> impl IntoView {
     };
     let rows = move || match state.folds.get() {
         None => view! { <p class="empty">"Reading the messages…"</p> }.into_any(),
-        Some(folds) if folds.is_empty() => {
+        Some((folds, _)) if folds.is_empty() => {
             view! { <p class="empty">"No entry matches in this part of the log."</p> }.into_any()
         }
-        Some(folds) => folds.into_iter().map(row).collect_view().into_any(),
+        Some((folds, left_out)) => {
+            let more = format!(
+                "And {}. Narrow the time window or the query to see them.",
+                counted(left_out as u64, "more pattern", "more patterns")
+            );
+            view! { {folds.into_iter().map(row).collect_view()}{(left_out > 0).then(|| view! { <p class="empty">{more}</p> })} }.into_any()
+        }
     };
     view! { <div class="folds" tabindex="0">{rows}</div> }
 }

@@ -1,6 +1,6 @@
 //! Opening a log. The one on screen stays there until its successor has loaded.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use leptos::prelude::*;
@@ -268,13 +268,12 @@ impl Opener {
 }
 
 fn named_apart(mut files: Vec<LogFile>) -> Vec<LogFile> {
-    let mut names = HashSet::new();
+    let (mut names, mut numbers) = (HashSet::new(), HashMap::new());
     for file in &mut files {
         let name = file.name.clone();
-        for number in 2.. {
-            if names.insert(file.name.clone()) {
-                break;
-            }
+        let number = numbers.entry(name.clone()).or_insert(1);
+        while !names.insert(file.name.clone()) {
+            *number += 1;
             file.name = format!("{name} ({number})");
         }
     }

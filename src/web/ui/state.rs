@@ -60,7 +60,7 @@ pub(super) struct State {
     pub(super) mistake: RwSignal<Option<(String, Mistake)>>,
     pub(super) completions: RwSignal<Vec<Completion>>,
     pub(super) table: RwSignal<RequestTable>,
-    pub(super) folds: RwSignal<Option<Vec<Fold>>>,
+    pub(super) folds: RwSignal<Option<(Vec<Fold>, usize)>>,
     pub(super) startup: RwSignal<Vec<Block>>,
     pub(super) profile: RwSignal<Option<Profile>>,
     pub(super) search_progress: RwSignal<Option<(u32, f32)>>,

@@ -1,6 +1,7 @@
 //! Opens a log: reads its files, and prepares all that the first questions need.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 
 use js_sys::Array;
 use web_sys::Blob;
@@ -48,18 +49,18 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
         return post(&ToPage::Failed(problem.unwrap_or_else(|| OUT_OF_MEMORY.to_owned())));
     };
     store.finish();
+    notes.append(&mut store.notes);
     alignment.settle(&mut notes);
     let findings = Ranking::of(findings(&store));
     let index = Index::new(&store, Matches::All, Grouping::default(), &findings);
-    let is_used = |name: &String| {
-        store.processes.all.iter().any(|process| {
-            process.file.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        })
-    };
+    // An archive is used if any file within it is.
+    let files = store.processes.all.iter().map(|process| process.file.as_str());
+    let used: HashSet<&str> =
+        files.flat_map(|file| file.match_indices('/').map(|(at, _)| &file[..at]).chain([file])).collect();
     let opened = Opened {
         overall: Overall::new(&store, notes),
         found: Found::new(&store, 0, &index),
-        used: opening.names.iter().map(is_used).collect(),
+        used: opening.names.iter().map(|name| used.contains(name.as_str())).collect(),
         problem,
     };
     post_copies(&sources.into_iter().map(|source| source.0).collect::<Array>());

@@ -14,7 +14,7 @@ use crate::store::{EntryId, Store};
 pub(super) struct Survey {
     pub(super) patterns: Patterns,
     /// Each entry's pattern.
-    pub(super) places: Vec<u16>,
+    pub(super) places: Vec<u32>,
 }
 
 pub(super) async fn survey(log: &Log) -> Result<&Survey, Unreadable> {

@@ -10,8 +10,12 @@ use crate::store::{BarId, BarKind, EntryId, Role, Store};
 use crate::time::SECOND;
 use crate::wording::duration;
 
-/// etcd's slow work, in order of its ends.
-pub(super) struct EtcdWork(pub(super) Vec<BarId>);
+pub(super) struct EtcdWork {
+    /// etcd's slow work, in order of its ends.
+    pub(super) bars: Vec<BarId>,
+    /// The first and the last time of each of etcd's logs.
+    logs: Vec<(i64, i64)>,
+}
 
 pub(super) struct EtcdEvidence {
     pub(super) lines: Vec<EntryId>,
@@ -40,13 +44,18 @@ impl EtcdWork {
     pub(super) fn of(store: &Store) -> Self {
         let mut bars = Vec::from_iter(store.bars.of_kind(BarKind::Etcd));
         bars.order_by_number(|&bar| store.bars.end.get(bar));
-        Self(bars)
+        let members = store.processes.all.iter().filter(|process| process.role == Role::Etcd);
+        Self {
+            bars,
+            logs: members.filter_map(|process| process.first_time.zip(process.latest_time)).collect(),
+        }
     }
 
     pub(super) fn evidence(&self, case: &Case<'_>, time: &Range<i64>) -> EtcdEvidence {
         let (store, around) = (case.store, time.start..time.end + SECOND);
-        let later =
-            self.0[self.0.partition_point(|&bar| store.bars.end.get(bar) < around.start)..].iter().copied();
+        let later = self.bars[self.bars.partition_point(|&bar| store.bars.end.get(bar) < around.start)..]
+            .iter()
+            .copied();
         let mut work = Vec::from_iter(later.take_while(|&bar| store.bars.end.get(bar) <= around.end));
         work.order_by(|&bar| (!is_disk_sync(store, bar), -store.bars.duration(bar)));
         let mut clues =
@@ -57,11 +66,7 @@ impl EtcdWork {
             .first()
             .filter(|&&bar| is_disk_sync(store, bar))
             .map(|&bar| duration(store.bars.duration(bar)));
-        let has_etcd_log = store.processes.all.iter().any(|process| {
-            process.role == Role::Etcd
-                && process.first_time <= Some(time.end)
-                && process.latest_time >= Some(time.start)
-        });
+        let has_etcd_log = self.logs.iter().any(|&(first, last)| first <= time.end && time.start <= last);
 
         const DISK: &str = "Check etcd_disk_wal_fsync_duration_seconds (p99 under 10 ms) and etcd_disk_backend_commit_duration_seconds (under 25 ms), and what else writes to that disk.";
         let (cause, detail, next_check) = match sync {

@@ -31,9 +31,8 @@ pub(super) fn report(case: &mut Case<'_>, etcd: &EtcdWork, time: Range<i64>, wai
         && requests
             .iter()
             .all(|wait| wait.is_list && store.caller(wait.bar) == store.caller(requests[0].bar));
-    let ends_the_log = || case.lives.iter().take(64).any(|life| (life.time.end - time.end).abs() <= SECOND);
     let (confidence, why) = match (stalled, waits.len()) {
-        (_, 0) if evidence.is_unreachable && ends_the_log() => (
+        (_, 0) if evidence.is_unreachable && case.is_end_of_a_life(time.end) => (
             Confidence::Medium,
             "This goes on until the server's log ends, as it also does when the whole node is shut down.",
         ),

@@ -85,7 +85,7 @@ fn slow_etcd(case: &Case<'_>, etcd: &EtcdWork) -> Vec<(Symptom, i64, i64)> {
     let bars = &case.store.bars;
     let is_blind = |bar| !case.shows_requests_at(bars.end.get(bar));
     let telling = etcd
-        .0
+        .bars
         .iter()
         .filter(|&&bar| is_disk_sync(case.store, bar) || (bars.duration(bar) >= SLOW && is_blind(bar)));
     let bursts = episodes(telling.copied().collect(), WAVE_GAP, |_| (), |&bar| bars.time(bar));
