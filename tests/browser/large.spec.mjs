@@ -113,7 +113,8 @@ test("an export arrives although its log is replaced meanwhile", async ({ page, 
   const download = page.waitForEvent("download");
   await page.getByRole("button", { name: "Requests as CSV", exact: true }).click();
   await viewer.open(SAMPLE, SAMPLE_STATUS);
-  expect(readFileSync(await (await download).path(), "utf8").trim().split("\n")).toHaveLength(1 + 3 * COPIES);
+  const printed = execFileSync("target/release/klogscope", ["export", "--format", "csv", "--query", "backup-tool/", path], { stdio: "pipe" });
+  expect(readFileSync(await (await download).path(), "utf8")).toBe(printed.toString());
   await expect.poll(() => page.workers().length).toBe(1);
 });
 
