@@ -1,13 +1,13 @@
 SHELL := bash
 .NOTPARALLEL:
-.PHONY: serve build test bench bench-cli bench-page bench-filter site cli filter package lint test-rust test-browser fuzz clean
+.PHONY: serve build test bench bench-cli bench-page bench-filter site cli filter package lint test-rust test-browser score fuzz clean
 
 PORT ?= 8080
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
 
 export TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/klogscope
 export WASM_BINDGEN_VERSION := $(shell sed -n '/^name = "wasm-bindgen"$$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
-export PATH := $(TOOLS)/rust/bin:$(TOOLS)/trunk/bin:$(TOOLS)/cmake/bin:$(TOOLS)/wasm-bindgen-$(WASM_BINDGEN_VERSION)/bin:$(PATH):$(TOOLS)/lnav/bin:$(TOOLS)/actionlint/bin
+export PATH := $(TOOLS)/python-linters/bin:$(TOOLS)/rust/bin:$(TOOLS)/trunk/bin:$(TOOLS)/cmake/bin:$(TOOLS)/wasm-bindgen-$(WASM_BINDGEN_VERSION)/bin:$(PATH):$(TOOLS)/lnav/bin:$(TOOLS)/actionlint/bin
 export CARGO_TARGET_DIR := $(CURDIR)/target
 
 WASM := --target wasm32-unknown-unknown
@@ -19,6 +19,8 @@ FOR_FLUENT_BIT := CARGO_TARGET_DIR=$(CURDIR)/target/filter RUSTFLAGS=
 MODULE := --locked --release --no-default-features $(WASM)
 BUILT := wasm32-unknown-unknown/release/klogscope.wasm
 SITE_TOOLS := rust trunk wasm-bindgen
+CARGO_TEST := cargo test --locked --all-features
+WITHOUT_JOURNAL := $(if $(wildcard /lib/systemd/systemd-journal-remote),,--skip journal)
 CLIPPY := cargo clippy --locked --quiet
 
 serve: site
@@ -31,8 +33,15 @@ build: site cli filter package
 	tar -czf release/klogscope-site-$(VERSION).tar.gz -C dist .
 
 test:
-	@scripts/setup.sh $(SITE_TOOLS) linters cmake libclang npm browser firefox actionlint
-	$(MAKE) lint test-rust test-browser
+	@scripts/setup.sh $(SITE_TOOLS) linters cmake libclang npm browser firefox actionlint python-linters
+	$(MAKE) lint test-rust test-browser score
+
+# The findings against the faults that were injected into each recording.
+score: cli
+	rm -rf target/recordings && mkdir -p target/recordings
+	for packed in tests/recordings/*.tar.gz; do tar -xzf $$packed -C target/recordings || exit; done
+	python3 -B tools/score.py target/release/klogscope target/recordings/* -v
+	python3 -B tools/score.py target/release/klogscope target/recordings/* -v --input apiserver.log,audit.jsonl,etcd.log
 
 bench: bench-cli bench-page bench-filter
 
@@ -72,7 +81,7 @@ package:
 
 # The run with all features shows dead code. The others check that each shell builds by itself.
 lint:
-	@scripts/setup.sh rust linters cmake libclang npm actionlint
+	@scripts/setup.sh rust linters cmake libclang npm actionlint python-linters
 	cargo fmt --check
 	$(CLIPPY) --all-features --all-targets -- -D warnings
 	$(CLIPPY) --no-default-features --all-targets -- -D warnings
@@ -83,12 +92,18 @@ lint:
 	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo clippy --quiet --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
 	actionlint
+	ruff check --no-cache tools
+	ruff format --check --no-cache tools
+	mypy --config-file tools/pyproject.toml --cache-dir target/mypy tools
 	npx tsc
 	npx tsc --project site
 
+# The runner reports as ignored the tests that need something from outside. They run where that is present.
 test-rust: filter
 	@scripts/setup.sh cmake libclang
-	cargo test --locked --all-features
+	$(CARGO_TEST)
+	$(if $(wildcard ../shared/logs),$(CARGO_TEST) --test cli --test parser -- --ignored outside_)
+	$(if $(shell command -v fluent-bit),$(CARGO_TEST) --test filter -- --ignored fluent_bit:: $(WITHOUT_JOURNAL))
 
 test-browser: build
 	@scripts/setup.sh npm browser firefox

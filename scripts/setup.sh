@@ -4,13 +4,15 @@
 # which sets TOOLS and WASM_BINDGEN_VERSION and puts the cache on PATH.
 #
 # usage: setup.sh [rust] [linters] [trunk] [wasm-bindgen] [cmake] [libclang] [npm] [browser]
-#                 [firefox] [actionlint] [lnav] [gnu-time]
+#                 [firefox] [actionlint] [python-linters] [lnav] [gnu-time]
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit 1
 
 readonly WASM=wasm32-unknown-unknown
 readonly CONDA_RUST=1.96
 readonly TRUNK_VERSION=0.21.14
+readonly RUFF_VERSION=0.17.8
+readonly MYPY_VERSION=2.5.0
 readonly LOG=$TOOLS/setup.log
 OLDEST_RUST=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 
@@ -85,6 +87,13 @@ advise_firefox() { echo "Firefox, on PATH or named in the variable FIREFOX"; }
 has_actionlint() { has actionlint; }
 get_actionlint() { from_conda_forge actionlint actionlint || GOBIN=$TOOLS/actionlint/bin go install github.com/rhysd/actionlint/cmd/actionlint@latest; }
 advise_actionlint() { echo "actionlint, to check the workflows"; }
+
+# Their rules change between releases, so the versions are fixed.
+has_python_linters() { [ "$(version_of ruff)" = $RUFF_VERSION ] && [ "$(version_of mypy)" = $MYPY_VERSION ]; }
+get_python_linters() {
+  python3 -m venv "$TOOLS/python-linters" && "$TOOLS/python-linters/bin/pip" install "ruff==$RUFF_VERSION" "mypy==$MYPY_VERSION"
+}
+advise_python_linters() { echo "Python 3.11 or later with venv, for ruff $RUFF_VERSION and mypy $MYPY_VERSION"; }
 
 has_lnav() { has lnav; }
 get_lnav() { from_conda_forge lnav lnav || from_apt lnav; }

@@ -33,9 +33,7 @@ pub fn check_cuts(bytes: &[u8]) {
         });
         (json, notes)
     });
-    // A decoder finds corruption sooner or later, by how much it is given at once.
-    let is_packed = crate::input::archive::reader_for(bytes).is_some();
-    assert!(is_packed || whole == cut, "the result depends on where the input is cut");
+    assert!(whole == cut, "the result depends on where the input is cut");
 }
 
 /// Each request's parts add up, and findings and starts can be told.

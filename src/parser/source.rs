@@ -130,9 +130,11 @@ impl Source {
                 Ok(())
             }
             Stage::Packed(reader, content) => {
-                let result =
-                    reader.finish(&mut |event| content.take(event, &self.name, self.depth, run, on_entry));
-                content.survive(result)?;
+                if !content.is_damaged {
+                    let result = reader
+                        .finish(&mut |event| content.take(event, &self.name, self.depth, run, on_entry));
+                    content.survive(result)?;
+                }
                 content.finish(&self.name, run, on_entry)
             }
         }

@@ -53,7 +53,7 @@ impl Store {
 #[cfg(test)]
 mod tests {
     use crate::store::BarKind;
-    use crate::store::fixtures::{outside_log, store};
+    use crate::store::fixtures::store;
 
     fn syncs(text: &str) -> Vec<(String, i64)> {
         let store = store(text);
@@ -74,13 +74,5 @@ I0304 09:15:02.500000       1 shared_informer.go:1] Caches are synced for tokens
             syncs(text),
             [("Cache sync quota".into(), 200_000), ("Cache sync tokens".into(), 500_000)]
         );
-    }
-
-    #[test]
-    fn each_cluster_log_has_seven() {
-        for name in ["may-20-flat", "jun-11", "apr-20-flat", "oct-14-flat", "mar-20"] {
-            let Some(text) = outside_log(&format!("clusters/{name}.log")) else { return };
-            assert_eq!(syncs(&text).len(), 7, "{name}");
-        }
     }
 }

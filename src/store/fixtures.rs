@@ -32,14 +32,3 @@ pub(crate) fn get(client: &str, start_ms: i64, duration_ms: i64) -> String {
              Trace[8]: [{duration_ms}ms] [{duration_ms}ms] END\n"
     )
 }
-
-/// A log that is kept outside the project. Without it the calling test is reported as skipped.
-pub(crate) fn outside_log(name: &str) -> Option<String> {
-    use std::io::Write;
-    let text = std::fs::read_to_string(format!("{}/../shared/logs/{name}", env!("CARGO_MANIFEST_DIR"))).ok();
-    if text.is_none() {
-        let test = std::thread::current().name().unwrap_or("a test").to_owned();
-        writeln!(std::io::stderr(), "SKIPPED {test}: ../shared/logs/{name} is absent").unwrap();
-    }
-    text
-}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::fixtures::{outside_log, store_of};
+use super::fixtures::store_of;
 use crate::wording::clock;
 
 fn at(ms: i64) -> String {
@@ -203,30 +203,4 @@ fn every_pod_is_a_process_of_its_own() {
         |n| format!("[pod/p{n}/c] {}", httplog(0, &format!("GET /api/v1/pods: (2ms) 200 [c{n} 10.0.0.1:5]")));
     let store = store_of(&[&String::from_iter((0..70_000).map(pod))]);
     assert_eq!((store.summary.requests, store.processes.all.len()), (70_000, 70_000));
-}
-
-#[test]
-fn in_the_recordings_each_audited_request_is_counted_once() {
-    for run in [
-        "1.18.8-mixed-v3",
-        "1.21.2-mixed-v3",
-        "1.25.3-crash-v0",
-        "1.29.4-hard-v3",
-        "1.31.4-mixed-v3-json",
-        "1.34.3-outage-v3",
-    ] {
-        let [Some(log), Some(events)] =
-            ["apiserver.log", "audit.jsonl"].map(|name| outside_log(&format!("recorded/{run}/{name}")))
-        else {
-            return;
-        };
-        let audited = requests(&[&events]).len();
-        let joined = requests(&[&log, &events]);
-        assert_eq!(joined.iter().filter(|request| request.contains("audit")).count(), audited, "{run}");
-        assert_eq!(
-            joined.iter().filter(|request| request.contains("trace") && !request.contains("audit")).count(),
-            0,
-            "{run}"
-        );
-    }
 }

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::harness::{SAMPLE_PATH, command, run};
-use crate::support::{SAMPLE, outside_log};
+use crate::support::{SAMPLE, outside_log, recording};
 
 #[test]
 fn prints_a_readable_summary_by_default() {
@@ -26,8 +26,9 @@ fn the_summary_counts_what_the_other_commands_print() {
 }
 
 #[test]
-fn a_flattened_cluster_log_gives_its_known_values() {
-    let Some(path) = outside_log("clusters/may-20-flat.log") else { return };
+#[ignore = "needs the logs in ../shared"]
+fn outside_flattened_cluster_log_gives_its_known_values() {
+    let path = outside_log("clusters/may-20-flat.log");
     let text = run(&[path.to_str().unwrap()], "").stdout;
     for expected in [
         "291 entries · 121 traces",
@@ -184,8 +185,8 @@ fn an_audit_log_gives_zone_and_year_to_the_log_beside_it() {
 
 #[test]
 fn the_recording_from_kolkata_lines_up_with_its_audit_log() {
-    let Some(run_folder) = outside_log("recorded/1.29.4-outage-v2-kolkata") else { return };
-    let path = run_folder.to_str().unwrap();
+    let recording = recording("1.29.4-outage-v2-kolkata");
+    let path = recording.path.to_str().unwrap();
     assert!(run(&["entries", path], "").stdout == run(&["entries", "--tz", "Asia/Kolkata", path], "").stdout);
     let inferred = run(&["requests", path], "");
     assert!(inferred.lines().iter().any(|request| request["sources"] == json!(["trace", "audit"])));
@@ -210,5 +211,33 @@ fn audit_events_survive_another_programs_line_ends_and_numbers() {
     for ending in ["\n", "\r\n", "\r"] {
         let requests = run(&["requests"], events.join(ending)).lines();
         assert_eq!(Vec::from_iter(requests.iter().map(|request| &request["status"])), [200; 3], "{ending:?}");
+    }
+}
+
+#[test]
+fn in_the_recordings_each_audited_request_is_counted_once() {
+    for name in [
+        "1.18.8-mixed-v3",
+        "1.21.2-mixed-v3",
+        "1.25.3-crash-v0",
+        "1.29.4-hard-v3",
+        "1.31.4-mixed-v3-json",
+        "1.34.3-outage-v3",
+    ] {
+        let recording = recording(name);
+        let [log, events] =
+            ["apiserver.log", "audit.jsonl"].map(|file| recording.path.join(file).display().to_string());
+        let joined = Vec::from_iter(
+            run(&["requests", &log, &events], "")
+                .lines()
+                .iter()
+                .map(|request| request["sources"].to_string()),
+        );
+        let audited = run(&["requests", &events], "").lines().len();
+        assert_eq!(joined.iter().filter(|sources| sources.contains("audit")).count(), audited, "{name}");
+        assert!(
+            joined.iter().all(|sources| sources.contains("audit") || !sources.contains("trace")),
+            "{name}"
+        );
     }
 }

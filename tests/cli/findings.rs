@@ -199,8 +199,9 @@ fn routine_noise_and_watches_are_no_finding_and_no_claim_of_health() {
 }
 
 #[test]
-fn the_cluster_logs_have_their_known_findings() {
-    let Some(folder) = outside_log("clusters") else { return };
+#[ignore = "needs the logs in ../shared"]
+fn outside_cluster_logs_have_their_known_findings() {
+    let folder = outside_log("clusters");
     for name in ["may-20-flat", "jun-11", "apr-20-flat", "oct-14-flat", "mar-20"] {
         let found = findings(&std::fs::read_to_string(folder.join(format!("{name}.log"))).unwrap());
         let of_kind = |kind: &str| Vec::from_iter(found.iter().filter(|found| found["kind"] == kind));

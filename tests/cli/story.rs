@@ -72,8 +72,9 @@ fn what_a_missing_start_hides_is_not_called_a_difference() {
 }
 
 #[test]
-fn the_gateway_is_only_in_the_later_cluster_log() {
-    let Some(folder) = outside_log("clusters") else { return };
+#[ignore = "needs the logs in ../shared"]
+fn outside_cluster_logs_differ_in_the_gateway() {
+    let folder = outside_log("clusters");
     let [a, b] = ["mar-20.log", "jun-11.log"].map(|name| folder.join(name).display().to_string());
     let only = &object(&["compare", "--json", &a, &b], "")["only"];
     assert!(only["b"]["api_groups"].as_array().unwrap().contains(&json!("gateway.networking.k8s.io/v1")));
@@ -81,4 +82,15 @@ fn the_gateway_is_only_in_the_later_cluster_log() {
         (&only["b"]["findings"][0]["kind"], &only["a"]["findings"]),
         (&json!("webhook_failure"), &json!([]))
     );
+}
+
+#[test]
+#[ignore = "needs the logs in ../shared"]
+fn outside_cluster_logs_each_have_seven_cache_syncs() {
+    for name in ["may-20-flat", "jun-11", "apr-20-flat", "oct-14-flat", "mar-20"] {
+        let path = outside_log(&format!("clusters/{name}.log")).display().to_string();
+        let starts = object(&["startup", "--json", &path], "");
+        let syncs = starts["starts"][0]["cache_syncs"].as_array().unwrap();
+        assert_eq!(syncs.iter().filter(|sync| sync["duration_us"].is_i64()).count(), 7, "{name}");
+    }
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::host::{Host, MODULE};
 use crate::records::{EVENT_TIME, records};
-use crate::support::{SAMPLE, outside_log};
+use crate::support::{SAMPLE, recording};
 use crate::{module, natively, object};
 
 const LINE: &str = "I0704 09:15:02.000417       1 demo.go:42] hello";
@@ -37,7 +37,8 @@ fn keeps_every_key_and_adds_the_native_parsers_entry() {
 #[test]
 fn agrees_with_the_native_parser_on_other_versions() {
     for run in ["1.18.8-mixed-v3", "1.21.2-mixed-v3", "1.31.4-ladder-v0", "1.34.3-outage-v3"] {
-        let Some(path) = outside_log(&format!("recorded/{run}/apiserver.log")) else { return };
+        let recording = recording(run);
+        let path = recording.path.join("apiserver.log");
         assert_matches_the_native_parser(&std::fs::read_to_string(path).unwrap());
     }
 }

@@ -1,4 +1,4 @@
-//! The shipped configurations, in a real Fluent Bit when one is on `PATH`.
+//! The shipped configurations, in a real Fluent Bit. `make test` runs these when one is on `PATH`.
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::host::MODULE;
 use crate::records::records;
-use crate::support::{SAMPLE, report_skipped};
+use crate::support::SAMPLE;
 
 const JOURNAL_WRITER: &str = "/lib/systemd/systemd-journal-remote";
 
@@ -36,7 +36,7 @@ fn stamped_lines(zone: &str) -> Vec<(String, String)> {
 /// Runs a configuration over `logs`, and checks each record against the native parser.
 fn assert_delivers_every_entry(configuration: &str, logs: &Path, hour: &str) {
     let state = tempfile::tempdir().unwrap();
-    let started = Command::new("fluent-bit")
+    let mut child = Command::new("fluent-bit")
         .args(["--config", &format!("{}/shippers/fluent-bit/{configuration}", env!("CARGO_MANIFEST_DIR"))])
         .envs([
             ("KLOGSCOPE_WASM", Path::new(MODULE)),
@@ -46,8 +46,8 @@ fn assert_delivers_every_entry(configuration: &str, logs: &Path, hour: &str) {
         .envs([("KLOGSCOPE_TZ", "Etc/GMT-1"), ("KLOGSCOPE_UNIT", "kube-apiserver.service")])
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
-        .spawn();
-    let Ok(mut child) = started else { return report_skipped("fluent-bit is not on PATH") };
+        .spawn()
+        .expect("fluent-bit is on PATH");
     let (sender, delivered) = mpsc::channel();
     let stdout = BufReader::new(child.stdout.take().unwrap());
     std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
@@ -75,11 +75,13 @@ fn assert_reads_file(configuration: &str, text: &str, hour: &str) {
 }
 
 #[test]
+#[ignore = "needs fluent-bit"]
 fn reads_a_plain_file() {
     assert_reads_file("file.yaml", &log(), "07");
 }
 
 #[test]
+#[ignore = "needs fluent-bit"]
 fn reads_cri_logs_with_partial_lines() {
     let line = |(time, text): &(String, String)| match text.split_at_checked(200) {
         Some((start, rest)) => format!("{time} stderr P {start}\n{time} stderr F {rest}\n"),
@@ -89,6 +91,7 @@ fn reads_cri_logs_with_partial_lines() {
 }
 
 #[test]
+#[ignore = "needs fluent-bit"]
 fn reads_docker_logs() {
     let line = |(time, text): &(String, String)| {
         json!({"log": format!("{text}\n"), "stream": "stderr", "time": time}).to_string() + "\n"
@@ -97,10 +100,8 @@ fn reads_docker_logs() {
 }
 
 #[test]
+#[ignore = "needs fluent-bit and systemd-journal-remote"]
 fn reads_a_journal() {
-    if !Path::new(JOURNAL_WRITER).exists() {
-        return report_skipped("systemd-journal-remote is not installed");
-    }
     let record = |(index, (time, text)): (usize, &(String, String))| {
         let micros = time.parse::<jiff::Timestamp>().unwrap().as_microsecond();
         format!(

@@ -66,3 +66,17 @@ fn the_limits_refuse_by_name() {
     assert!(refusal(header.as_bytes()).contains("16 GiB"));
     assert!(refusal(&(0..9).fold(text.into_bytes(), |bytes, _| gzip(&bytes))).contains("nested"));
 }
+
+#[test]
+fn a_corrupt_archive_gives_the_same_wherever_its_chunks_are_cut() {
+    let text = SAMPLE.repeat(4);
+    for whole in PACKINGS.map(|packing| packing(text.as_bytes())) {
+        for at in (1..12).map(|share| whole.len() * share / 12) {
+            let mut bytes = whole.clone();
+            bytes[at..at + 8].fill(0xff);
+            let [first, others @ ..] =
+                [usize::MAX, 1, 333].map(|len| read_chunks(bytes.chunks(len), options()));
+            assert!(others.iter().all(|other| *other == first), "damage at {at} of {}", bytes.len());
+        }
+    }
+}

@@ -1,17 +1,18 @@
-//! Logs that are not ours to ship, checked when they are at hand.
+//! The logs of real servers: our own recordings, and other people's where they are at hand.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::harness::{Log, flatten, options, read_chunks};
 use crate::properties::assert_consistent;
-use crate::support::outside_log;
+use crate::support::{RECORDINGS, outside_log, recording};
 
 fn read(bytes: &[u8]) -> Log {
     read_chunks(bytes.chunks(4099), options()).unwrap()
 }
 
 #[test]
-fn cluster_logs_give_their_known_values() {
+#[ignore = "needs the logs in ../shared"]
+fn outside_cluster_logs_give_their_known_values() {
     let known = [
         ("may-20-flat.log", [291, 254, 33, 4, 121, 86, 65], "1983474489", 2_574_838),
         ("jun-11.log", [198, 163, 33, 2, 30, 34, 17], "413444136", 1_214_022),
@@ -19,7 +20,7 @@ fn cluster_logs_give_their_known_values() {
         ("oct-14-flat.log", [174, 138, 33, 3, 4, 6, 3], "131828683", 949_617),
         ("mar-20.log", [166, 133, 31, 2, 28, 28, 14], "315959415", 1_861_929),
     ];
-    let Some(folder) = outside_log("clusters") else { return };
+    let folder = outside_log("clusters");
     for (name, counts, slowest_id, slowest_us) in known {
         let text = std::fs::read_to_string(folder.join(name)).unwrap();
         let log = read(text.as_bytes());
@@ -61,14 +62,26 @@ fn headers(bytes: &[u8]) -> Vec<(String, f64)> {
 }
 
 #[test]
-fn every_trace_header_becomes_exactly_one_trace_with_its_total() {
-    let (Some(public), Some(recorded)) = (outside_log("public"), outside_log("recorded")) else { return };
-    let list = |folder: PathBuf| std::fs::read_dir(folder).unwrap().map(|item| item.unwrap().path());
+fn in_the_recordings_every_trace_header_becomes_one_trace_with_its_total() {
+    let name = |packed: PathBuf| packed.file_name().unwrap().to_str().unwrap().replace(".tar.gz", "");
+    let checked = files_in(RECORDINGS.as_ref()).map(|packed| check_traces(&recording(&name(packed)).path));
+    assert!(checked.sum::<usize>() > 500);
+}
+
+#[test]
+#[ignore = "needs the logs in ../shared"]
+fn outside_public_logs_give_one_trace_for_each_header() {
+    assert!(check_traces(&outside_log("public")) > 100);
+}
+
+fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    std::fs::read_dir(folder).unwrap().map(|item| item.unwrap().path())
+}
+
+/// Returns how many traces the folder's logs hold.
+fn check_traces(folder: &Path) -> usize {
     let mut checked = 0;
-    for path in list(public)
-        .chain(list(recorded).flat_map(list))
-        .filter(|path| path.extension().is_some_and(|extension| extension == "log"))
-    {
+    for path in files_in(folder).filter(|path| path.extension().is_some_and(|extension| extension == "log")) {
         let bytes = std::fs::read(&path).unwrap();
         let (log, mut expected) = (read(&bytes), headers(&bytes));
         let whole = log.traces().into_iter().filter(|trace| trace["name"] != "");
@@ -94,5 +107,5 @@ fn every_trace_header_becomes_exactly_one_trace_with_its_total() {
         assert_consistent(&log);
         checked += found.len();
     }
-    assert!(checked > 1000);
+    checked
 }

@@ -1,22 +1,32 @@
 //! Inputs shared by the test suites.
 
-use std::io::Write;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-pub const SAMPLE: &str = include_str!("../../assets/sample.log");
+use flate2::read::GzDecoder;
+use tempfile::TempDir;
 
-/// A file or folder among the logs that are kept outside the project. Without them the calling
-/// test is reported as skipped.
-pub fn outside_log(name: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/logs").join(name);
-    if !path.exists() {
-        report_skipped(&format!("../shared/logs/{name} is absent"));
-    }
-    path.exists().then_some(path)
+pub const SAMPLE: &str = include_str!("../../assets/sample.log");
+pub const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings");
+
+/// The logs of one of our own recordings, in a temporary folder.
+pub struct Recording {
+    pub path: PathBuf,
+    _folder: TempDir,
 }
 
-/// Writes past the test harness, which would hide the output of a test that passes.
-pub fn report_skipped(reason: &str) {
-    let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    std::io::stderr().write_all(format!("SKIPPED {test}: {reason}\n").as_bytes()).unwrap();
+pub fn recording(run: &str) -> Recording {
+    let (folder, packed) =
+        (TempDir::new().unwrap(), File::open(format!("{RECORDINGS}/{run}.tar.gz")).unwrap());
+    tar::Archive::new(GzDecoder::new(packed)).unpack(&folder).unwrap();
+    Recording { path: folder.path().join(run), _folder: folder }
+}
+
+/// Other people's logs are kept outside the project. A test that needs them is ignored by default, and
+/// has a name that starts with `outside_`, by which `make test` runs it where they are present.
+#[allow(dead_code, reason = "not every suite has such a test")]
+pub fn outside_log(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/logs").join(name);
+    assert!(path.exists(), "{} is absent", path.display());
+    path
 }

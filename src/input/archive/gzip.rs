@@ -26,8 +26,13 @@ impl Unpack for Gzip {
         while !chunk.is_empty() {
             // One write gives at most a small buffer's worth, however well the data compresses.
             let written = self.0.write(chunk);
+            let used = written.ok().filter(|&used| used > 0);
+            // The decoder holds back what it made last, and after damage nothing else would fetch that.
+            if used.is_none() {
+                _ = self.0.flush();
+            }
             self.pass_on(out)?;
-            chunk = &chunk[written.ok().filter(|&used| used > 0).ok_or(Stop::Damaged)?..];
+            chunk = &chunk[used.ok_or(Stop::Damaged)?..];
         }
         Ok(())
     }

@@ -47,14 +47,36 @@ pub(crate) trait Unpack: Debug + Send + Sync {
 /// The reader for a file that starts like this, if it is a container.
 pub(crate) fn reader_for(start: &[u8]) -> Option<Box<dyn Unpack>> {
     Some(match start {
-        [0x1f, 0x8b, ..] => Box::new(gzip::Gzip::default()),
+        [0x1f, 0x8b, ..] => Box::new(InBlocks::<gzip::Gzip>::default()),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Box::new(zstd::Zstd::default()),
-        [b'P', b'K', 3, 4, ..] => Box::new(zip::Zip::default()),
+        [b'P', b'K', 3, 4, ..] => Box::new(InBlocks::<zip::Zip>::default()),
         _ if matches!(start.get(257..SIGNATURE_LEN), Some(b"ustar\x0000" | b"ustar  \0")) => {
             Box::new(tar::Tar::default())
         }
         _ => return None,
     })
+}
+
+/// Feeds a reader in blocks of one size. How much an inflater gives up before it finds corruption
+/// depends on how much it is fed at once, and the result must not depend on where chunks are cut.
+#[derive(Debug, Default)]
+struct InBlocks<Reader> {
+    reader: Reader,
+    held: Vec<u8>,
+}
+
+impl<Reader: Unpack> Unpack for InBlocks<Reader> {
+    fn feed(&mut self, chunk: &[u8], out: Receiver<'_>) -> Result<(), Stop> {
+        const BLOCK_LEN: usize = 16 << 10;
+        consume(&mut self.held, chunk, |bytes| {
+            bytes.get(..BLOCK_LEN).map(|block| self.reader.feed(block, out).map(|()| BLOCK_LEN)).transpose()
+        })
+    }
+
+    fn finish(&mut self, out: Receiver<'_>) -> Result<(), Stop> {
+        self.reader.feed(&std::mem::take(&mut self.held), out)?;
+        self.reader.finish(out)
+    }
 }
 
 /// Runs `step` over `held` and `chunk` until it asks for more with `None`, and holds what is left.

@@ -1,5 +1,6 @@
-//! Reads a zip from its front, by the header before each member. The libraries start from the
-//! directory at its end, which a stream reaches last and a cut archive has lost.
+//! Reads a zip from its front, by the header before each member. A stream reaches the directory at
+//! the end last, and a cut archive has lost it. Without that directory, `rc-zip` and `zip` cannot read
+//! a member whose size follows its data, which is how any streaming writer stores one.
 
 use flate2::{Crc, Decompress, FlushDecompress, Status};
 use memchr::memmem;
