@@ -29,7 +29,6 @@
     not(all(feature = "cli", feature = "viewer", feature = "worker")),
     allow(dead_code, unused_imports)
 )]
-#![warn(clippy::disallowed_methods)]
 
 mod analysis;
 mod export;
@@ -43,7 +42,6 @@ mod options;
 mod parse;
 mod parser;
 mod scan;
-mod sort;
 mod time;
 mod wording;
 

@@ -4,7 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::sort::Sort;
 use crate::time::MINUTE;
 
 /// A place in the input.
@@ -257,7 +256,7 @@ impl Notes {
                 Note { name: name.to_owned(), count, first, message, file: None }
             })
             .collect();
-        notes.order_by(|note| (note.first.offset, note.name.clone()));
+        notes.sort_by_key(|note| (note.first.offset, note.name.clone()));
         notes
     }
 }

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::parse::trace::vocabulary::{is_storage, is_webhook};
 use crate::parse::trace::{Child, ChildKind, Trace};
-use crate::sort::Sort;
 
 /// Where a stretch of a request's time went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -112,7 +111,7 @@ impl Cover {
         if !trusts_writes {
             edges.retain(|edge| edge.claim != Claim::Write);
         }
-        edges.order_by(|edge| edge.time);
+        edges.sort_by_key(|edge| edge.time);
         edges.push(Edge { time: origin + trace.duration_us(), claim: Claim::SomeStep, change: 0 });
 
         let (mut open, mut start) = ([0_i32; SPENT_BY_CLAIM.len()], 0);

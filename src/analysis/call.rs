@@ -30,6 +30,8 @@ pub(crate) enum Seen {
 
 /// A set of [`Seen`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "store", derive(bytemuck::NoUninit, bytemuck::CheckedBitPattern))]
+#[repr(transparent)]
 pub(crate) struct Sources(pub(crate) u8);
 
 impl Sources {

@@ -8,7 +8,6 @@ use super::label::Label;
 use crate::parse::entry::Entry;
 use crate::parse::header::Severity;
 use crate::parse::trace::{ChildKind, Trace};
-use crate::sort::Sort;
 use crate::time::Timestamp;
 use crate::wording::{clock, counted, date, grouped, shortened};
 
@@ -97,7 +96,7 @@ impl Summary {
         self.last = self.last.max(later.last);
         self.slowest
             .extend(later.slowest.into_iter().map(|slow| Slow { entry: self.entries + slow.entry, ..slow }));
-        self.slowest.order_by(|slow| -slow.duration_us);
+        self.slowest.sort_by_key(|slow| -slow.duration_us);
         self.slowest.truncate(SLOWEST_KEPT);
         self.entries += later.entries;
     }

@@ -2,34 +2,21 @@
 
 use std::io::{self, Write};
 
+use tabwriter::TabWriter;
+use textwrap::{Options, WordSplitter};
+
 use crate::findings::{Evidence, Finding};
-use crate::scan;
 use crate::store::Store;
 use crate::story::document::{Block, Document, Table};
 use crate::wording::{printable, write_clock, write_number};
 
 const WIDTH: usize = 100;
 
-/// Breaks `text` between words. `first` and `indent` start its lines, and are ASCII.
+/// Breaks `text` between words. `first` and `indent` start its lines.
 fn wrap(out: &mut String, first: &str, indent: &str, text: &str) {
-    let text = printable(text);
-    let (mut start, mut rest) = (first, &*text);
-    loop {
-        let room = WIDTH - start.len();
-        let limit = if rest.is_ascii() {
-            room
-        } else {
-            rest.char_indices().nth(room).map_or(rest.len(), |(at, _)| at)
-        };
-        let space =
-            rest.as_bytes().get(..=limit).and_then(|line| scan::rfind(b' ', line).or_else(|| rest.find(' ')));
-        let line_start = out.len();
-        out.extend([start, &rest[..space.unwrap_or(rest.len())]]);
-        out.truncate(line_start + out[line_start..].trim_end().len());
-        out.push('\n');
-        let Some(space) = space else { return };
-        (start, rest) = (indent, &rest[space + 1..]);
-    }
+    let options = Options::new(WIDTH).initial_indent(first).subsequent_indent(indent);
+    let options = options.break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(&printable(text), options).iter().for_each(|line| out.extend([line, "\n"]));
 }
 
 fn wrapped(out: &mut impl Write, indent: &str, text: &str) -> io::Result<()> {
@@ -93,14 +80,10 @@ fn write_table(out: &mut impl Write, table: &Table) -> io::Result<()> {
         .into_iter()
         .filter(|columns| !columns.is_empty())
         .chain(table.rows.iter().map(|row| &row.cells));
-    let rows: Vec<Vec<String>> =
-        rows.map(|cells| cells.iter().map(|cell| printable(cell).into_owned()).collect()).collect();
-    let width = |column: usize| rows.iter().map(|cells| cells[column].chars().count()).max().unwrap_or(0);
-    let widths = Vec::from_iter((0..rows[0].len()).map(width));
-    for cells in &rows {
-        let line: String =
-            cells.iter().zip(&widths).map(|(cell, &width)| format!("  {cell:<width$}")).collect();
-        writeln!(out, "{}", line.trim_end())?;
+    let mut aligned = TabWriter::new(Vec::new()).minwidth(0);
+    for cells in rows {
+        writeln!(aligned, "  {}", Vec::from_iter(cells.iter().map(|cell| printable(cell))).join("\t"))?;
     }
-    Ok(())
+    let text = aligned.into_inner().map_err(|error| io::Error::from(error.error().kind()))?;
+    String::from_utf8_lossy(&text).lines().try_for_each(|line| writeln!(out, "{}", line.trim_end()))
 }

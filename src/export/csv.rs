@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use csv::{QuoteStyle, WriterBuilder};
+
 use super::selection::Selection;
 use crate::wording::printable;
 
@@ -29,18 +31,19 @@ fn inert(text: Option<&str>) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into_owned() }
 }
 
-/// Quoting every text keeps a semicolon in one from starting a cell where that is the separator. The `csv`
-/// crate can do that too, but by parsing floats, which adds 20 kB to the site.
-fn write_row(cells: impl IntoIterator<Item = String>, out: &mut dyn Write) -> io::Result<()> {
-    let quoted = |cell: String| {
-        if cell.parse::<i64>().is_ok() { cell } else { format!("\"{}\"", cell.replace('"', "\"\"")) }
-    };
-    writeln!(out, "{}", Vec::from_iter(cells.into_iter().map(quoted)).join(","))
+/// A closed pipe must stay recognisable, which the crate's own conversion does not see to.
+fn cause(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
 }
 
 pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
     let store = selection.store;
-    write_row(COLUMNS.map(str::to_owned), out)?;
+    // Quoting every text keeps a semicolon in one from starting a cell where that is the separator.
+    let mut out = WriterBuilder::new().quote_style(QuoteStyle::NonNumeric).from_writer(out);
+    out.write_record(COLUMNS)?;
     for bar in selection.requests() {
         let (request, about) = (store.request(bar), store.bars.about.get(bar));
         let names = [
@@ -62,7 +65,8 @@ pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Resul
             [time.storage, time.webhook, time.queue, time.response, time.other]
                 .map(|micros| micros.to_string()),
         );
-        write_row(row.chain([inert(request.audit_id.as_deref()), request.sources.join(" ")]), out)?;
+        out.write_record(row.chain([inert(request.audit_id.as_deref()), request.sources.join(" ")]))
+            .map_err(cause)?;
     }
-    Ok(())
+    out.flush()
 }

@@ -16,12 +16,9 @@ pub(super) fn colour(name: &str, is_dark: bool) -> String {
     let mut values = THEME.lines().filter_map(|line| line.trim().strip_prefix(&key)?.strip_suffix(';'));
     let value = if is_dark { values.next_back() } else { values.next() }.unwrap_or("#000000");
     match value.strip_prefix("rgb(").and_then(|parts| parts.strip_suffix("%)")?.split_once(" / ")) {
-        // Reading it as a float would bring in the float parser, which is large.
-        Some((channels, percent)) => format!(
-            "rgba({},{})",
-            channels.replace(' ', ","),
-            f32::from(percent.parse::<u8>().unwrap_or(100)) / 100.0
-        ),
+        Some((channels, percent)) => {
+            format!("rgba({},{})", channels.replace(' ', ","), percent.parse().unwrap_or(100.0_f32) / 100.0)
+        }
         None => value.to_owned(),
     }
 }

@@ -11,7 +11,6 @@ use crate::findings::{Account, episodes};
 use crate::index::{Index, Matches, Ranking};
 use crate::present::{FIGURES, GroupBy, Order, RequestTable, SLOW_ONLY};
 use crate::scene::{Scene, View, Viewport, Window};
-use crate::sort::Sort;
 use crate::time::SECOND;
 use crate::wording::{clock, counted, date, headline, shortened};
 
@@ -153,10 +152,10 @@ fn picture(
 fn write_waterfalls(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
     let (store, bars) = (selection.store, &selection.store.bars);
     let mut worst = selection.requests();
-    worst.order_by_number(|&bar| -bars.duration(bar));
+    worst.sort_by_key(|&bar| -bars.duration(bar));
     worst.truncate(WORST_REQUESTS);
     let mut moments = Vec::from_iter(episodes(worst, 2 * SECOND, |_| (), |&bar| bars.time(bar)));
-    moments.order_by(|moment| moment.iter().map(|&bar| -bars.duration(bar)).min());
+    moments.sort_by_key(|moment| moment.iter().map(|&bar| -bars.duration(bar)).min());
     moments.truncate(MOST_WATERFALLS);
     write!(out, "<h2>Waterfall of the worst requests</h2>")?;
     for (at, moment) in moments.into_iter().enumerate() {

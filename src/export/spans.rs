@@ -26,7 +26,7 @@ pub(super) fn spans(store: &Store, bar: BarId) -> Vec<Span> {
         ("user_agent.original", store.text(about.agent).map(str::to_owned)),
         ("k8s.namespace.name", store.text(about.namespace).map(str::to_owned)),
         ("audit_id", about.audit_id.text(&store.names)),
-        ("status", about.status.map(|status| status.to_string())),
+        ("status", about.status().map(|status| status.to_string())),
         ("time_went_to", Some(store.bars.look.get(bar).mostly.name().to_owned())),
     ];
     let tags = tags.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();

@@ -6,7 +6,6 @@ use super::phrases::tally;
 use super::{Confidence, Finding, Kind};
 use crate::Timestamp;
 use crate::analysis::clue::Sign;
-use crate::sort::Sort;
 use crate::store::{BarId, EntryId, Store};
 use crate::wording::write_duration;
 
@@ -78,7 +77,7 @@ impl Finding {
     pub(crate) fn cited(&self, store: &Store) -> impl Iterator<Item = EntryId> {
         let (mut slowest, lines) =
             (Vec::from_iter(self.waiting(store)), &self.members[self.waits as usize..]);
-        slowest.order_by(|&bar| (!store.bars.is_request(bar), -store.bars.duration(bar)));
+        slowest.sort_by_key(|&bar| (!store.bars.is_request(bar), -store.bars.duration(bar)));
         let (first, later) = lines.split_at(lines.len().min(LINES_CITED - 1));
         let requests = slowest.into_iter().take(REQUESTS_CITED).map(|bar| store.bars.entry.get(bar));
         requests.chain(first.iter().chain(later.last()).copied())

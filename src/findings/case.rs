@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use foldhash::HashSet;
 
 use super::episodes::{episodes, has_near, span};
@@ -15,8 +16,7 @@ use crate::analysis::attribution::Spent;
 use crate::analysis::call::Seen;
 use crate::analysis::clue::Sign;
 use crate::parse::trace::vocabulary::is_storage;
-use crate::sort::Sort;
-use crate::store::{BarId, BarKind, Bits, EntryId, ProcessId, Role, SLOW, Store, StoredClue, partition_near};
+use crate::store::{BarId, BarKind, EntryId, ProcessId, Role, SLOW, Store, StoredClue, partition_near};
 use crate::story::lives::{Life, lives};
 use crate::time::SECOND;
 
@@ -74,7 +74,7 @@ pub(super) struct Case<'a> {
     /// Where the last search among the waits and among the clues ended.
     latest_wait: Cell<usize>,
     latest_clue: Cell<usize>,
-    claimed: Bits,
+    claimed: FixedBitSet,
     pub(super) findings: Vec<Finding>,
     /// What many findings say alike is kept once.
     advice: HashSet<Arc<Advice>>,
@@ -83,16 +83,16 @@ pub(super) struct Case<'a> {
 impl<'a> Case<'a> {
     pub(super) fn new(store: &'a Store) -> Self {
         let mut clues = store.clues_where(|sign| !matches!(sign, Sign::Start(_)));
-        clues.order_by_number(|clue| store.time(clue.entry));
+        clues.sort_by_key(|clue| store.time(clue.entry));
         let mut lives = lives(store);
-        lives.order_by(|life| life.time.start);
+        lives.sort_by_key(|life| life.time.start);
         let mut lives_by_server: BTreeMap<_, Vec<_>> = BTreeMap::new();
         lives
             .iter()
             .zip(0..)
             .for_each(|(life, at)| lives_by_server.entry(life.process).or_default().push(at));
         let mut life_ends = Vec::from_iter(lives.iter().map(|life| life.time.end));
-        life_ends.order_by_number(|&end| end);
+        life_ends.sort_unstable();
         let mut case = Self {
             store,
             lives,
@@ -104,7 +104,7 @@ impl<'a> Case<'a> {
             clues,
             latest_wait: Cell::new(0),
             latest_clue: Cell::new(0),
-            claimed: Bits::none(store.len()),
+            claimed: FixedBitSet::with_capacity(store.len() as usize),
             findings: Vec::new(),
             advice: HashSet::default(),
         };
@@ -128,7 +128,7 @@ impl<'a> Case<'a> {
             }
         }
         self.waits = slow.into_iter().map(|bar| self.wait_of(bar)).collect();
-        self.waits.order_by_number(|wait| wait.end);
+        self.waits.sort_by_key(|wait| wait.end);
     }
 
     #[inline(never)]
@@ -223,11 +223,11 @@ impl<'a> Case<'a> {
 
     #[inline]
     pub(super) fn is_claimed(&self, entry: EntryId) -> bool {
-        self.claimed.has(entry)
+        self.claimed.contains(entry as usize)
     }
 
     pub(super) fn claim(&mut self, entries: impl IntoIterator<Item = EntryId>) {
-        entries.into_iter().for_each(|entry| self.claimed.add(entry));
+        entries.into_iter().for_each(|entry| self.claimed.insert(entry as usize));
     }
 
     pub(super) fn claim_waits(&mut self, waits: &[Wait]) {

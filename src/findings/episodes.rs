@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use crate::sort::Sort;
-
 /// The runs of items that share a key and follow each other within `gap`, each in order of starts.
 pub(crate) fn episodes<T: Copy, K: Ord>(
     mut items: Vec<T>,
@@ -35,23 +33,10 @@ pub(super) fn episodes_in<T, K: Ord>(
 }
 
 fn line_up<T, K: Ord>(items: &mut [T], key: &impl Fn(&T) -> K, time: &impl Fn(&T) -> Range<i64>) {
-    items.order_by_number(|item| time(item).start);
-    if !items.is_sorted_by_key(key) && order_by_few(items, key).is_none() {
-        items.order_by(key);
+    items.sort_by_key(|item| time(item).start);
+    if !items.is_sorted_by_key(key) {
+        items.sort_by_cached_key(key);
     }
-}
-
-/// Sorts by a key that has few values, looking at each item only twice. `None` if it has many.
-fn order_by_few<T, K: Ord>(items: &mut [T], key: &impl Fn(&T) -> K) -> Option<()> {
-    const FEW: usize = 4096;
-    let mut keys = Vec::new();
-    for key in items.iter().map(key) {
-        if let Err(at) = keys.binary_search(&key) {
-            (keys.len() < FEW).then(|| keys.insert(at, key))?;
-        }
-    }
-    items.order_by_number(|item| keys.binary_search(&key(item)).unwrap_or_default() as i64);
-    Some(())
 }
 
 #[inline]

@@ -12,7 +12,6 @@ pub(crate) use account::{Account, Evidence};
 pub(crate) use episodes::episodes;
 pub(crate) use finding::{Confidence, Finding, Kind};
 
-use crate::sort::Sort;
 use crate::store::Store;
 use case::Case;
 
@@ -24,17 +23,8 @@ pub(crate) fn findings(store: &Store) -> Vec<Finding> {
     drop(case);
     // An incident whose only line went to the one before it has nothing left to show.
     findings.retain(|finding| !finding.members.is_empty());
-    let mut places = Vec::from_iter(0..findings.len() as u32);
-    places.order_by_number(|&at| findings[at as usize].start.0);
-    places.order_by_number(|&at| !in_total_order(findings[at as usize].harm));
-    findings.arrange(places);
+    findings.sort_by(|a, b| b.harm.total_cmp(&a.harm).then(a.start.cmp(&b.start)));
     findings
-}
-
-/// A number that compares as `total_cmp` does.
-fn in_total_order(number: f64) -> i64 {
-    let bits = number.to_bits() as i64;
-    if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
 /// What to say in place of findings. It is no claim of health.

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::case::Wait;
-use crate::sort::Sort;
 use crate::store::{ProcessId, Role, Store};
 use crate::time::SECOND;
 use crate::wording::{counted, duration};
@@ -12,12 +11,12 @@ use crate::wording::{counted, duration};
 /// The commonest first.
 pub(super) fn tally<T: Ord + Copy>(items: impl IntoIterator<Item = T>) -> Vec<(T, u64)> {
     let mut counts = Vec::from_iter(items.into_iter().map(|item| (item, 1)));
-    counts.order_by(|&(item, _)| item);
+    counts.sort_by_key(|&(item, _)| item);
     counts.dedup_by(|next, kept| {
         kept.1 += u64::from(next.0 == kept.0);
         next.0 == kept.0
     });
-    counts.order_by(|&(_, count)| Reverse(count));
+    counts.sort_by_key(|&(_, count)| Reverse(count));
     counts
 }
 

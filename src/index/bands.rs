@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use fixedbitset::FixedBitSet;
+
 use super::Matches;
 use super::peaks::Peaks;
 use crate::findings::{Finding, Kind};
-use crate::sort::Sort;
-use crate::store::{Bits, Store, for_each_below};
+use crate::store::{Store, for_each_below};
 
 /// All of a log's findings. Every index of it shares this.
 #[derive(Debug)]
@@ -37,7 +38,7 @@ impl Ranking {
     pub(crate) fn of(all: Vec<Finding>) -> Rc<Self> {
         let marked = all.iter().zip(0..).filter(|(finding, _)| finding.kind != Kind::TracesHidden);
         let mut by_end = Vec::from_iter(marked.map(|(finding, rank)| (finding.end.0, rank)));
-        by_end.order_by_number(|&(end, _)| end);
+        by_end.sort_by_key(|&(end, _)| end);
         Rc::new(Self { all, by_end })
     }
 }
@@ -45,18 +46,23 @@ impl Ranking {
 impl Bands {
     pub(super) fn build(store: &Store, matches: &Matches, ranking: &Rc<Ranking>) -> Self {
         let (is_involved, count) = (matches.involvement(store), ranking.all.len() as u32);
-        let mut matching = Bits::none(count);
+        let mut matching = FixedBitSet::with_capacity(count as usize);
         for_each_below(count, |rank| {
             if matches!(matches, Matches::All)
                 || ranking.all[rank as usize].members.iter().any(|&entry| is_involved(entry))
             {
-                matching.add(rank);
+                matching.insert(rank as usize);
             }
         });
         let mut by_end = ranking.by_end.clone();
-        by_end.retain(|&(_, rank)| matching.has(rank));
+        by_end.retain(|&(_, rank)| matching.contains(rank as usize));
         let worst = Peaks::build(by_end.len(), |at| -i64::from(by_end[at].1));
-        Self { ranking: ranking.clone(), ranks: matching.to_vec(), by_end, worst }
+        Self {
+            ranking: ranking.clone(),
+            ranks: matching.ones().map(|rank| rank as u32).collect(),
+            by_end,
+            worst,
+        }
     }
 
     fn band(&self, rank: u32) -> Band<'_> {

@@ -5,12 +5,10 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use string_interner::Symbol;
 
 use super::Matches;
 use super::series::Series;
 use super::track::{Packer, Track};
-use crate::sort::Sort;
 use crate::store::{BarId, BarKind, EntryId, Name, ProcessId, Role, Store, for_each_below};
 use crate::wording::grouped;
 use crate::{Component, Severity};
@@ -118,7 +116,7 @@ fn number_of((group, key): (GroupKey, Key)) -> u64 {
     let key = match key {
         Key::Unknown | Key::Shared => 0,
         Key::Component(component) => 1 + component as u64,
-        Key::Named(name) => 1 + name.to_usize() as u64,
+        Key::Named(name) => name.get().into(),
         Key::Process(process) => 1 + u64::from(process),
     };
     group << 40 | key
@@ -222,7 +220,7 @@ impl Lane {
 
 impl Group {
     fn of(store: &Store, key: GroupKey, mut lanes: Vec<Draft>) -> Self {
-        lanes.order_by(|lane| match lane.key {
+        lanes.sort_by_key(|lane| match lane.key {
             Key::Component(_) | Key::Process(_) => (Reverse((0, 0)), lane.key),
             key => (Reverse((lane.waited, lane.event_count())), key),
         });
@@ -235,9 +233,9 @@ impl Group {
                 bars.extend(lane.bars.bars());
                 last.events.iter_mut().zip(lane.events).for_each(|(events, more)| events.extend(more));
             }
-            bars.order_by_number(|&bar| store.bars.start.get(bar));
+            bars.sort_by_key(|&bar| store.bars.start.get(bar));
             bars.into_iter().for_each(|bar| last.bars.add(bar, store.bars.time(bar)));
-            shared.order_by(|&key| key);
+            shared.sort_unstable();
             lanes.push(last);
         }
         Self {
@@ -260,7 +258,7 @@ impl Draft {
 
     fn finish(self, store: &Store, sharing: usize) -> Lane {
         let in_order = |mut events: Vec<EntryId>| {
-            events.order_by_number(|&entry| store.time(entry));
+            events.sort_by_key(|&entry| store.time(entry));
             Series::new(events, |entry| store.time(entry))
         };
         let name = match self.key {

@@ -1,5 +1,6 @@
-use crate::sort::Sort;
-use crate::store::{BarId, Bits, EntryId, Store, for_each_below, partition_point};
+use fixedbitset::FixedBitSet;
+
+use crate::store::{BarId, EntryId, Store, for_each_below, partition_point};
 
 /// The entries that the query lets through, along the time line.
 #[derive(Clone, Debug)]
@@ -12,7 +13,7 @@ pub(crate) enum Matches {
 impl Matches {
     pub(crate) fn of(store: &Store, mut entries: Vec<EntryId>) -> Self {
         entries.iter_mut().for_each(|entry| *entry = store.rank(*entry));
-        entries.order_by_number(|&rank| rank.into());
+        entries.sort();
         Self::Only(entries)
     }
 
@@ -71,23 +72,26 @@ impl Matches {
     /// Tells whether an entry matches, or another entry of the same request does.
     pub(crate) fn involvement(&self, store: &Store) -> impl Fn(EntryId) -> bool + use<> {
         let involved = matches!(self, Self::Only(_)).then(|| {
-            let mut involved = Bits::none(store.len());
-            self.for_each(store, |entry| involved.add(entry));
+            let mut involved = FixedBitSet::with_capacity(store.len() as usize);
+            self.for_each(store, |entry| involved.insert(entry as usize));
             for lead in store.leads() {
-                if store.entries_of(lead).any(|entry| involved.has(entry)) {
-                    store.entries_of(lead).for_each(|entry| involved.add(entry));
+                if store.entries_of(lead).any(|entry| involved.contains(entry as usize)) {
+                    store.entries_of(lead).for_each(|entry| involved.insert(entry as usize));
                 }
             }
             involved
         });
-        move |entry| involved.as_ref().is_none_or(|involved| involved.has(entry))
+        move |entry| involved.as_ref().is_none_or(|involved| involved.contains(entry as usize))
     }
 
     /// The bars of which any entry matches, in start order.
     pub(super) fn bars(&self, store: &Store) -> Vec<BarId> {
-        let (mut listed, mut bars) = (Bits::none(store.bars.len()), store.bars_by_start().to_vec());
-        self.for_each(store, |entry| store.bar_of(entry).into_iter().for_each(|bar| listed.add(bar)));
-        bars.retain(|&bar| listed.has(bar));
+        let (mut listed, mut bars) =
+            (FixedBitSet::with_capacity(store.bars.len() as usize), store.bars_by_start().to_vec());
+        self.for_each(store, |entry| {
+            store.bar_of(entry).into_iter().for_each(|bar| listed.insert(bar as usize))
+        });
+        bars.retain(|&bar| listed.contains(bar as usize));
         bars.shrink_to_fit();
         bars
     }

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::peaks::Peaks;
-use crate::sort::Sort;
 use crate::store::{BarId, Store, for_each_below, partition_point};
 
 #[derive(Debug)]
@@ -66,7 +65,7 @@ impl Rows {
                 unsearched.extend([range.start..row, row + 1..range.end]);
             }
         }
-        early.order_by(|&(row, _)| row);
+        early.sort_by_key(|&(row, _)| row);
         let mut early_lines = 0;
         for (row, lines_before) in &mut early {
             *lines_before = early_lines;

@@ -3,13 +3,10 @@
 use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
-use string_interner::Symbol;
 
-use crate::ChildKind;
 use crate::analysis::attribution::Spent;
 use crate::analysis::breakdown::Breakdown;
 use crate::parse::trace::vocabulary::webhook_in;
-use crate::sort::Sort;
 use crate::store::{BarId, Name, Node, Store};
 
 #[derive(Debug, Default)]
@@ -58,17 +55,14 @@ impl Stacks {
             frames[parent].total.add_all(total);
         }
         let totals = Vec::from_iter(frames.iter().map(|frame| frame.total.total()));
-        frames.iter_mut().for_each(|frame| frame.children.order_by(|&child| -totals[child]));
+        frames.iter_mut().for_each(|frame| frame.children.sort_by_key(|&child| -totals[child]));
         Self(frames)
     }
 
     /// A frame's identity, which holds under any window and query.
     pub(crate) fn identity(&self, frame: usize) -> u32 {
-        // FNV-1a, written out because saved links hold the result.
-        self.path(frame)
-            .join("\n")
-            .bytes()
-            .fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+        // Saved links hold the result, so the algorithm must not change.
+        const_fnv1a_hash::fnv1a_hash_str_32(&self.path(frame).join("\n"))
     }
 
     /// The frame with this identity, or else the root.
@@ -164,10 +158,10 @@ impl Builder<'_> {
             let mut above =
                 std::iter::successors(self.steps.len().checked_sub(1), |&at| self.steps[at].parent);
             let parent = above.find(|&at| self.steps[at].node.depth < node.depth);
-            if node.name.to_usize() >= self.is_webhook.len() {
-                self.is_webhook.resize(node.name.to_usize() + 1, None);
+            if node.name.get() as usize >= self.is_webhook.len() {
+                self.is_webhook.resize(node.name.get() as usize + 1, None);
             }
-            let is_webhook = *self.is_webhook[node.name.to_usize()]
+            let is_webhook = *self.is_webhook[node.name.get() as usize]
                 .get_or_insert_with(|| webhook_in(self.store.names.text(node.name)).is_some());
             let is_in_webhook = is_webhook || parent.is_some_and(|at| self.steps[at].is_in_webhook);
             self.steps.push(Step { node, parent, is_in_webhook, frame: None });
@@ -175,14 +169,14 @@ impl Builder<'_> {
         self.running.clear();
         self.upcoming.clear();
         self.upcoming.extend((0..self.steps.len()).rev());
-        self.upcoming.order_by(|&at| -self.steps[at].node.start);
+        self.upcoming.sort_by_key(|&at| -self.steps[at].node.start);
     }
 
     /// The step that counts at `time`, and until when that holds. Times must be asked in order.
     fn innermost_at(&mut self, time: i64) -> (Option<usize>, i64) {
         while let Some(at) = self.upcoming.pop_if(|at| self.steps[*at].node.start <= time) {
             let Step { node, is_in_webhook, .. } = self.steps[at];
-            self.running.push((is_in_webhook, node.depth, node.kind == ChildKind::Span, at));
+            self.running.push((is_in_webhook, node.depth, node.is_trace, at));
         }
         while self.running.peek().is_some_and(|&(.., at)| self.steps[at].node.end <= time) {
             self.running.pop();

@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
+use nom::branch::alt;
+use nom::bytes::complete::take_while_m_n;
+use nom::combinator::{consumed, eof, peek, value};
+use nom::sequence::terminated;
+use nom::{Offset, Parser};
 use serde::{Deserialize, Serialize};
 
 use super::Parsed;
-use super::scalar::{byte, mismatch, number, pairs_shaped};
+use super::scalar::{byte, digits, mismatch, number, whole_clock};
 use crate::scan::{ONES, first_flagged, flag_equal};
-use crate::time::SECOND;
 
 /// No header is longer, so this much look-ahead always settles whether one starts here.
 pub(crate) const LONGEST_HEADER: usize = 400;
@@ -78,73 +82,49 @@ pub(crate) struct Header {
 /// Reads the header at the very start of `text`.
 #[inline]
 pub(crate) fn header(text: &[u8]) -> Option<Header> {
-    let severity = match text.first()? {
-        b'I' => Severity::Info,
-        b'W' => Severity::Warning,
-        b'E' => Severity::Error,
-        b'F' => Severity::Fatal,
-        _ => return None,
-    };
-    let (rest, stamp) = stamp(&text[1..]).ok()?;
-    let (at_pid, spaces) = spaces(rest).ok()?;
-    let (rest, pid) = number(at_pid).ok()?;
-    let (at_source, ()) = byte(b' ')(rest).ok()?;
-    let (rest, (source, colon)) = source(at_source).ok()?;
-    let separator = match rest.first() {
-        Some(b' ') => 1,
-        None | Some(b'\n' | b'\r') => 0,
-        Some(_) => return None,
-    };
-    let padding = match (spaces, at_pid.len() - at_source.len() - 1) {
+    let spaces = take_while_m_n(1, 15, |byte| byte == b' ');
+    let mut grammar =
+        (severity, stamp, spaces, terminated(consumed(number), byte(b' ')), source, end_of_header);
+    let (rest, (severity, stamp, spaces, (digits, pid), (source, colon), ())) = grammar.parse(text).ok()?;
+    let padding = match (spaces.len(), digits.len()) {
         (2.., _) => Padding::Kept,
         (_, ..PID_COLUMNS) => Padding::Collapsed,
         _ => Padding::Unknown,
     };
-    let source_start = text.len() - at_source.len();
-    Some(Header {
-        severity,
-        stamp,
-        pid: pid as u64,
-        padding,
-        source: source_start..source_start + source.len(),
-        file_end: source_start + colon,
-        len: text.len() - rest.len() + separator,
-    })
+    let start = text.offset(source);
+    let (source, len) = (start..start + source.len(), text.offset(rest));
+    Some(Header { severity, stamp, pid: pid as u64, padding, source, file_end: start + colon, len })
+}
+
+#[inline]
+fn severity(input: &[u8]) -> Parsed<'_, Severity> {
+    use Severity::*;
+    alt((
+        value(Info, byte(b'I')),
+        value(Warning, byte(b'W')),
+        value(Error, byte(b'E')),
+        value(Fatal, byte(b'F')),
+    ))
+    .parse(input)
 }
 
 /// `0304 09:15:02.000417`
-#[inline(always)]
+#[inline]
 fn stamp(input: &[u8]) -> Parsed<'_, Stamp> {
-    let Some((text, rest)) = input.split_first_chunk::<20>() else { return mismatch() };
-    let (Some(date), Some(clock), Some(micros)) = (
-        pairs_shaped(&text[..8], b"0000 00:"),
-        pairs_shaped(&text[8..16], b"00:00.00"),
-        pairs_shaped(&text[12..], b"0.000000"),
-    ) else {
-        return mismatch();
-    };
-    let (month, day, hour, minute, second) = (date(0), date(2), date(5), clock(0), clock(3));
-    match DAYS_IN_MONTH.get((month as usize).wrapping_sub(1)) {
-        Some(&last) if (1..=last).contains(&day) && hour < 24 && minute < 60 && second <= 60 => {
-            let time_of_day = i64::from(hour * 3600 + minute * 60 + second) * SECOND
-                + i64::from(micros(2) * 10_000 + micros(4) * 100 + micros(6));
-            Ok((rest, Stamp { month: month as u8, day: day as u8, time_of_day }))
-        }
-        _ => mismatch(),
-    }
+    let time_of_day =
+        (whole_clock, byte(b'.'), digits::<6>).map(|(whole, (), micros)| whole + i64::from(micros));
+    (digits::<2>, digits::<2>, byte(b' '), time_of_day)
+        .map_opt(|(month, day, (), time_of_day)| {
+            let last_day = *DAYS_IN_MONTH.get((month as usize).wrapping_sub(1))?;
+            (1..=last_day).contains(&day).then_some(Stamp { month: month as u8, day: day as u8, time_of_day })
+        })
+        .parse(input)
 }
 
-/// Counts one to fifteen spaces.
+/// A space before the message, or the end of the line where there is no message.
 #[inline]
-fn spaces(input: &[u8]) -> Parsed<'_, usize> {
-    let is_other = |word: u64| {
-        let difference = word ^ (ONES * u64::from(b' '));
-        ((difference & (ONES * 0x7f)) + ONES * 0x7f) | difference
-    };
-    match first_flagged(input, is_other) {
-        Some(count @ 1..16) => Ok((&input[count..], count)),
-        _ => mismatch(),
-    }
+fn end_of_header(input: &[u8]) -> Parsed<'_, ()> {
+    alt((byte(b' '), peek(byte(b'\n')), peek(byte(b'\r')), value((), eof))).parse(input)
 }
 
 /// `demo.go:42]`, and the place of its colon. It ends at the first bracket, so one in the message cannot extend it.

@@ -73,9 +73,8 @@ fn billionths(input: &[u8]) -> Parsed<'_, i64> {
 /// Checks eight bytes at once against `shape`, in which `0` stands for any digit. The result gives
 /// the two digits at a place as a number.
 #[inline(always)]
-pub(super) fn pairs_shaped(text: &[u8], shape: &[u8; 8]) -> Option<impl Fn(u32) -> u32 + use<>> {
+fn pairs_shaped(text: &[u8], shape: &[u8; 8]) -> Option<impl Fn(u32) -> u32 + use<>> {
     let values = u64::from_le_bytes(*text.first_chunk()?) ^ u64::from_le_bytes(*shape);
-    // Optimising for size, the compiler works this out beforehand, which it does not do for a loop over `shape`.
     let unlike_zero = u64::from_le_bytes(*shape) ^ (ONES * u64::from(b'0'));
     let is_digit = !(unlike_zero + ONES * 0x7f) >> 7 & ONES;
     let headroom = ONES * 0x7f - 9 * is_digit;
@@ -86,7 +85,7 @@ pub(super) fn pairs_shaped(text: &[u8], shape: &[u8; 8]) -> Option<impl Fn(u32) 
 
 /// `09:15:02` as microseconds since midnight.
 #[inline]
-fn whole_clock(input: &[u8]) -> Parsed<'_, i64> {
+pub(super) fn whole_clock(input: &[u8]) -> Parsed<'_, i64> {
     match pairs_shaped(input, b"00:00:00").map(|pair| (pair(0), pair(3), pair(6))) {
         Some((hour @ ..24, minute @ ..60, second @ ..=60)) => {
             Ok((&input[8..], i64::from(hour * 3600 + minute * 60 + second) * SECOND))

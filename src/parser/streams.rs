@@ -13,7 +13,6 @@ use crate::options::Options;
 use crate::parse::clock::Clock;
 use crate::parse::entry::{Origin, Parts};
 use crate::parse::header::{Stamp, header};
-use crate::sort::Sort;
 
 /// With more, the quieter half is closed. A stream opens again with its next line.
 const MOST_STREAMS: usize = 100_000;
@@ -190,7 +189,7 @@ impl Streams {
     }
 
     fn close_quieter_half(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
-        self.open.order_by_number(|stream| stream.last_line as i64);
+        self.open.sort_by_key(|stream| stream.last_line as i64);
         self.open
             .drain(..MOST_STREAMS / 2)
             .for_each(|mut stream| stream.flush(&mut self.reader, notes, on_entry));
@@ -220,7 +219,7 @@ impl Streams {
         let is_due =
             |stream: &&mut Stream| stream.last_line <= line && stream.assembler.held_from().is_some();
         let mut due = Vec::from_iter(self.open.iter_mut().filter(is_due));
-        due.order_by_number(|stream| stream.last_line as i64);
+        due.sort_by_key(|stream| stream.last_line as i64);
         due.into_iter().for_each(|stream| stream.flush(&mut self.reader, notes, on_entry));
     }
 

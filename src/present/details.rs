@@ -8,10 +8,9 @@ use crate::analysis::attribution::Segment;
 use crate::analysis::breakdown::Breakdown;
 use crate::analysis::call::Seen;
 use crate::query::{Query, is_built_in, term_for};
-use crate::sort::Sort;
 use crate::store::{BarId, BarKind, EntryId, Node, Role, Store};
 use crate::wording::shortened;
-use crate::{ChildKind, Entry, Field, Severity, Trace};
+use crate::{Entry, Field, Severity, Trace};
 
 /// More would freeze the page, and nobody reads it there.
 const MOST_TEXT: usize = 512 << 10;
@@ -114,7 +113,7 @@ impl Brief {
                 .trace()
                 .and_then(Trace::error)
                 .map(|error| shortened(error, LONGEST_TITLE).into_owned())
-                .or_else(|| Some(format!("status {}", failure?.status?))),
+                .or_else(|| Some(format!("status {}", failure?.status()?))),
             breakdown: trace.and(store.drawn_bar_of(id)).map(|bar| store.bars.breakdown(bar)),
         }
     }
@@ -142,7 +141,7 @@ impl Details {
                     "severity",
                     entry.severity().filter(|_| bar.is_none()).map(|severity| severity.name().to_owned()),
                 ),
-                ("status", about.and_then(|about| about.status).map(|status| status.to_string())),
+                ("status", about.and_then(|about| about.status()).map(|status| status.to_string())),
                 ("source", entry.source().map(str::to_owned)),
                 ("process", Some(process.name.clone()).filter(|name| !process.file.ends_with(name))),
                 ("file", Some(process.file.clone()).filter(|_| store.processes.all.len() > 1)),
@@ -219,7 +218,7 @@ fn related(store: &Store, bar: BarId) -> Vec<Related> {
     };
     // Its own entries come before those of the calls that it made.
     let mut entries = Vec::from_iter(store.entries_of(bar));
-    entries.order_by(|&entry| {
+    entries.sort_by_key(|&entry| {
         store.own_bar_of(entry).is_some_and(|own| store.bars.about.get(own).sources.first().is_none())
     });
     let related = Vec::from_iter(entries.into_iter().take(MOST_RELATED).filter_map(describe));
@@ -243,7 +242,7 @@ fn step_lines(store: &Store, bar: BarId, trace: Option<&Trace<'_>>) -> Vec<StepL
         fields.retain(|field| !repeats_the_trace(field));
         StepLine {
             depth: usize::from(node.depth) + 1,
-            is_span: node.kind == ChildKind::Span,
+            is_span: node.is_trace,
             name: store.names.text(node.name).to_owned(),
             fields: owned(&fields),
             start: node.start,

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Severity;
 use crate::analysis::pattern::Patterns;
-use crate::sort::Sort;
 use crate::store::EntryId;
 
 const MOST_ROWS: usize = 500;
@@ -37,7 +36,7 @@ pub(crate) fn folded(
         })
     };
     let mut folds = Vec::from_iter(patterns.all.iter().zip(found).filter_map(fold));
-    folds.order_by(|fold| {
+    folds.sort_by_key(|fold| {
         (
             Reverse(fold.severity),
             if fold.severity > Some(Severity::Info) { fold.count } else { u32::MAX - fold.count },

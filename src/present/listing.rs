@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::index::{Index, Lane, Stacks};
 use crate::scene::{Target, View, Viewport, Window};
-use crate::sort::Sort;
 use crate::store::{BarId, Store};
 use crate::wording::{clock, duration, grouped, percent};
 
@@ -28,7 +27,7 @@ impl Listing {
             }
             View::Requests => {
                 let mut requests = index.requests_within(store, viewport.window);
-                requests.order_by_number(|&bar| -store.bars.duration(bar));
+                requests.sort_by_key(|&bar| -store.bars.duration(bar));
                 bars(store, "slowest first", requests)
             }
         }

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::attribution::Spent;
 use crate::analysis::breakdown::Breakdown;
 use crate::parse::trace::vocabulary::webhook_in;
-use crate::sort::Sort;
 use crate::store::{BarId, Name, Store, for_each_below};
 use crate::wording::{duration, grouped};
 
@@ -90,7 +89,7 @@ impl RequestTable {
         let mut tallies = Tallies::default();
         for_each_below(requests.len() as u32, |at| tallies.add(store, requests[at as usize], by));
         let mut rows = Vec::from_iter(tallies.all.into_iter().map(Tally::finish));
-        rows.order_by(|group| {
+        rows.sort_by_key(|group| {
             (order.figure.and_then(|at| group.figures.get(at).copied()), group.name.clone())
         });
         if !order.is_ascending {

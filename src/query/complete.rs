@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::facts::{Facts, Field, Stored};
 use super::parse::{is_built_in, key_of, term_for};
 use crate::Entry;
-use crate::sort::Sort;
 use crate::store::Store;
 
 const OFFERED: usize = 10;
@@ -35,7 +34,7 @@ impl Vocabulary {
     /// Learns the fields that only an entry's text shows.
     pub(crate) fn add(&mut self, entry: &Entry<'_>) {
         let mut fields = super::all_fields(entry);
-        fields.order_by(Clone::clone);
+        fields.sort();
         fields.dedup();
         for (key, value) in fields {
             let is_usable = key_of(&format!("{key}:")).is_some() && !is_built_in(&key.to_ascii_lowercase());
@@ -78,7 +77,7 @@ impl Vocabulary {
             Some((value.to_lowercase().find(&typed)? > 0, count, value.clone()))
         };
         let mut values = Vec::from_iter(counts.into_iter().flatten().filter_map(fitting));
-        values.order_by(|&(is_within, count, _)| (is_within, Reverse(count)));
+        values.sort_by_key(|&(is_within, count, _)| (is_within, Reverse(count)));
         values
             .into_iter()
             .take(OFFERED)

@@ -131,7 +131,7 @@ impl Facts for Stored<'_> {
     }
 
     fn status(&self) -> Option<u16> {
-        self.store.bars.about.get(self.bar?).status
+        self.store.bars.about.get(self.bar?).status()
     }
 
     fn interval(&self) -> Option<(i64, i64)> {

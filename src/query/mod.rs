@@ -5,8 +5,8 @@
 
 pub(crate) mod complete;
 mod facts;
+mod grammar;
 mod parse;
-mod pattern;
 mod probe;
 mod stored;
 mod value;
@@ -21,7 +21,6 @@ use probe::{Probe, folded};
 use value::Value;
 
 use crate::Entry;
-use crate::sort::Sort;
 use crate::time::DAY;
 
 /// One bit for each probe.
@@ -126,7 +125,7 @@ impl Query {
         found.retain(|range| {
             !range.is_empty() && text.is_char_boundary(range.start) && text.is_char_boundary(range.end)
         });
-        found.order_by(|range| range.start);
+        found.sort_by_key(|range| range.start);
         found.dedup_by(|next, kept| {
             let overlaps = next.start <= kept.end;
             if overlaps {

@@ -3,9 +3,9 @@
 use std::ops::{Deref, Range};
 
 use memchr::memmem::Finder;
+use regex::bytes::Regex;
 
 use super::facts::{Facts, Field};
-use super::pattern::Pattern;
 use super::value::Value;
 
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ pub(super) struct Probe {
 #[derive(Clone, Debug)]
 pub(super) enum Search {
     Text(Box<Finder<'static>>),
-    Pattern(Pattern),
+    Pattern(Regex),
 }
 
 impl Search {
@@ -67,7 +67,7 @@ impl Probe {
             _ if self.is_excluded => Vec::new(),
             (Some((_, Value::Parts(parts))), _) => find(&Finder::new(&parts[0])),
             (Some((_, Value::Pattern(pattern))), _) | (_, Search::Pattern(pattern)) => {
-                pattern.occurrences(text)
+                pattern.find_iter(text).map(|found| found.range()).collect()
             }
             (_, Search::Text(finder)) => find(finder),
         }

@@ -1,17 +1,15 @@
 //! Judges the entries of a store. A term that needs no text is judged for all at once, a column at a time.
 
-use std::ops::{BitAnd, BitOr};
-
-use string_interner::Symbol;
+use fixedbitset::FixedBitSet;
 
 use super::facts::{Facts, Field, Stored};
 use super::{Expression, Probed, Query};
 use crate::index::Matches;
-use crate::store::{BarId, BarKind, Bits, EntryId, Name, SLOW, Store, for_each_below};
+use crate::store::{BarId, BarKind, EntryId, Name, SLOW, Store, for_each_below};
 
 /// An expression with all worked out that needs no text.
 enum Plan<'a> {
-    Known(Bits),
+    Known(FixedBitSet),
     All(Vec<Self>),
     Any(Vec<Self>),
     Not(Box<Self>),
@@ -23,7 +21,7 @@ impl Query {
     pub(crate) fn select(&self, store: &Store, probed: impl Fn(EntryId) -> Probed) -> Matches {
         let entries = match self.root.as_ref().map(|root| self.plan(root, store)) {
             None => return Matches::All,
-            Some(Plan::Known(entries)) => entries.to_vec(),
+            Some(Plan::Known(entries)) => entries.ones().map(|entry| entry as EntryId).collect(),
             Some(plan) => {
                 (0..store.len()).filter(|&entry| self.follow(&plan, store, entry, probed(entry))).collect()
             }
@@ -39,7 +37,7 @@ impl Query {
     fn follow(&self, plan: &Plan<'_>, store: &Store, entry: EntryId, probed: Probed) -> bool {
         let holds = |part| self.follow(part, store, entry, probed);
         match plan {
-            Plan::Known(entries) => entries.has(entry),
+            Plan::Known(entries) => entries.contains(entry as usize),
             Plan::All(parts) => parts.iter().all(holds),
             Plan::Any(parts) => parts.iter().any(holds),
             Plan::Not(part) => !holds(part),
@@ -48,12 +46,15 @@ impl Query {
     }
 
     fn plan<'a>(&self, expression: &'a Expression, store: &Store) -> Plan<'a> {
-        let fold = |parts: &'a [Expression], combine, rest: fn(Vec<Plan<'a>>) -> Plan<'a>| {
+        let fold = |parts: &'a [Expression],
+                    combine: fn(&mut FixedBitSet, &FixedBitSet),
+                    rest: fn(Vec<Plan<'a>>) -> Plan<'a>| {
             let mut plans = Vec::new();
             for part in parts {
                 match (self.plan(part, store), plans.pop()) {
-                    (Plan::Known(new), Some(Plan::Known(old))) => {
-                        plans.push(Plan::Known(new.combined(&old, combine)))
+                    (Plan::Known(mut new), Some(Plan::Known(old))) => {
+                        combine(&mut new, &old);
+                        plans.push(Plan::Known(new));
                     }
                     (new, old) => plans.extend(old.into_iter().chain([new])),
                 }
@@ -61,10 +62,13 @@ impl Query {
             if plans.len() == 1 { plans.remove(0) } else { rest(plans) }
         };
         match expression {
-            Expression::All(parts) => fold(parts, u64::bitand, Plan::All),
-            Expression::Any(parts) => fold(parts, u64::bitor, Plan::Any),
+            Expression::All(parts) => fold(parts, FixedBitSet::intersect_with, Plan::All),
+            Expression::Any(parts) => fold(parts, FixedBitSet::union_with, Plan::Any),
             Expression::Not(part) => match self.plan(part, store) {
-                Plan::Known(entries) => Plan::Known(entries.complement()),
+                Plan::Known(mut entries) => {
+                    entries.toggle_range(..);
+                    Plan::Known(entries)
+                }
                 plan => Plan::Not(Box::new(plan)),
             },
             Expression::Probe(_) => Plan::Probe(expression),
@@ -72,8 +76,9 @@ impl Query {
         }
     }
 
-    fn entries_passing(&self, term: &Expression, store: &Store) -> Bits {
-        let (mut passing, mut known) = (Bits::none(store.len()), Vec::<Option<bool>>::new());
+    fn entries_passing(&self, term: &Expression, store: &Store) -> FixedBitSet {
+        let (mut passing, mut known) =
+            (FixedBitSet::with_capacity(store.len() as usize), Vec::<Option<bool>>::new());
         let judge = |entry| self.judge(term, &Stored::of(store, entry), 0);
         // Entries that have the same value pass or fail together.
         let mut judge_value = |entry, value: usize| match known.get(value) {
@@ -85,7 +90,7 @@ impl Query {
         };
         let mut add_if = |entry, passes| {
             if passes {
-                passing.add(entry);
+                passing.insert(entry as usize);
             }
         };
         match *term {
@@ -109,7 +114,7 @@ impl Query {
                     }
                     Expression::Status(_) => judge_value(
                         entry,
-                        store.bars.about.get(bar).status.map_or(0, |status| usize::from(status) + 1),
+                        store.bars.about.get(bar).status().map_or(0, |status| usize::from(status) + 1),
                     ),
                     Expression::Is(field, _) if field != Field::Webhook => {
                         judge_value(entry, value_of_bar(field, store, bar))
@@ -124,7 +129,7 @@ impl Query {
 }
 
 fn number_of(name: Option<Name>) -> usize {
-    name.map_or(0, |name| name.to_usize() + 1)
+    name.map_or(0, |name| name.get() as usize)
 }
 
 /// A small number that is the same only where a field's value is.
@@ -149,7 +154,9 @@ fn value_of_bar(field: Field, store: &Store, bar: BarId) -> usize {
                 bars.duration(bar) >= SLOW,
                 about.has_failed(),
             ];
-            traits.into_iter().fold(about.action.to_usize(), |value, holds| value << 1 | usize::from(holds))
+            traits
+                .into_iter()
+                .fold(about.action.get() as usize, |value, holds| value << 1 | usize::from(holds))
         }
         _ if !bars.is_request(bar) => 0,
         Field::Client => number_of(about.client),

@@ -1,12 +1,12 @@
 //! What stands after a field's colon.
 
-use super::pattern::Pattern;
+use regex::bytes::Regex;
 
 #[derive(Clone, Debug)]
 pub(super) enum Value {
     /// The parts between wildcards, in lower case. One part alone must be the whole value.
     Parts(Vec<String>),
-    Pattern(Pattern),
+    Pattern(Regex),
 }
 
 impl Value {

@@ -3,7 +3,6 @@
 use super::frame::{AXIS_HEIGHT, Frame, HEADER_HEIGHT};
 use super::{Align, Font, Ink, Rect, Scale, Shape, Target, Texture, Window};
 use crate::index::{Band, Index};
-use crate::sort::Sort;
 use crate::wording::clock;
 
 /// At most one finding is marked in each stretch this wide.
@@ -52,7 +51,7 @@ fn worst_in_view(scale: Scale, index: &Index) -> Vec<Band<'_>> {
         (first..=last).filter_map(|n| index.bands.worst_ending(n * stretch..(n + 1) * stretch)),
     );
     findings.extend(index.bands.running_at((last + 1) * stretch));
-    findings.order_by(|finding| finding.rank);
+    findings.sort_by_key(|finding| finding.rank);
     findings
 }
 

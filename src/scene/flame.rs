@@ -4,7 +4,6 @@ use super::frame::{Frame, PADDING};
 use super::{Align, Font, Ink, Rect, Scale, Scene, Shape, Target, Texture, Viewport, bar};
 use crate::analysis::attribution::Spent;
 use crate::index::{Index, Stacks};
-use crate::sort::Sort;
 use crate::store::Store;
 use crate::wording::{counted, duration, percent};
 
@@ -100,7 +99,7 @@ impl Graph<'_> {
             heaviest.extend((stacks.0[at].own > 0).then_some(at));
             unvisited.extend(&stacks.0[at].children);
         }
-        heaviest.order_by(|&at| (-stacks.0[at].own, at));
+        heaviest.sort_by_key(|&at| (-stacks.0[at].own, at));
         let mut line = Rect { y: self.bottom + 14.0, height: LIST_ROW, ..line };
         let heading = self.on_screen(line);
         self.frame.text(heading, "Heaviest stacks", Ink::Text, Font::Bold, Align::Left);

@@ -2,7 +2,6 @@
 
 use super::frame::{Frame, HEADER_HEIGHT, PADDING, scroll_showing};
 use super::{Align, Font, Ink, Keep, Rect, Scale, Scene, Target, Texture, Viewport, Window, bar};
-use crate::ChildKind;
 use crate::index::{Index, Matches, Visible};
 use crate::store::{BarId, Node, Store, partition_point};
 use crate::wording::{clock, counted, duration};
@@ -113,7 +112,7 @@ fn draw_flame(frame: &mut Frame, store: &Store, bar: BarId, row: Rect, is_select
         if !shows || (frame.scale.x(time.1) < *drawn_to && !is_longest) {
             continue;
         }
-        let texture = if node.kind == ChildKind::Step { Texture::Pale } else { Texture::Solid };
+        let texture = if !node.is_trace { Texture::Pale } else { Texture::Solid };
         let area = bar::paint(frame, frame.scale, store, bar, time, line, texture);
         let is_labelled = is_roomy && bar::label(frame, area, Font::Small, || node_text(store, node));
         if node.end_estimated {
@@ -157,9 +156,9 @@ fn node_text(store: &Store, node: Node) -> String {
 
 fn node_remark(store: &Store, node: Node) -> String {
     let (name, length) = (store.names.text(node.name), duration(node.end - node.start));
-    match (node.kind, node.end_estimated) {
-        (ChildKind::Step, _) => format!("{length} passed before the step “{name}”"),
-        (ChildKind::Span, false) => format!("“{name}” took {length}"),
-        (ChildKind::Span, true) => format!("“{name}” took about {length}: the log does not print its end"),
+    match (node.is_trace, node.end_estimated) {
+        (false, _) => format!("{length} passed before the step “{name}”"),
+        (true, false) => format!("“{name}” took {length}"),
+        (true, true) => format!("“{name}” took about {length}: the log does not print its end"),
     }
 }

@@ -11,7 +11,6 @@ use super::{BarId, BarKind, Store};
 use crate::Trace;
 use crate::analysis::call::Seen;
 use crate::parse::trace::vocabulary::{is_storage, is_webhook};
-use crate::sort::Sort;
 use crate::time::MILLISECOND;
 
 const ROUNDING: i64 = 2 * MILLISECOND;
@@ -100,8 +99,8 @@ impl Store {
         }
         let is_traced = |&bar: &BarId| self.bars.about.get(bar).sources.has(Seen::Trace);
         let mut handlers = Vec::from_iter(self.bars.of_kind(BarKind::Request).filter(is_traced));
-        handlers.order_by(|&bar| (self.process_of(bar), self.bars.start.get(bar)));
-        parts.order_by(|part| (self.process_of(part.bar), self.bars.start.get(part.bar)));
+        handlers.sort_by_key(|&bar| (self.process_of(bar), self.bars.start.get(bar)));
+        parts.sort_by_key(|part| (self.process_of(part.bar), self.bars.start.get(part.bar)));
         let mut adopted = HashMap::new();
         while self.adopt_closest(&parts, &handlers, &mut adopted) {
             parts.retain(|part| self.bars.kind.get(part.bar) == BarKind::OwnWork);
@@ -140,7 +139,7 @@ impl Store {
             pairs.extend(open.filter_map(|&bar| Some((self.slack(part, bar)?, part.bar, bar))));
             has_more |= keep_best(&mut pairs, before);
         }
-        pairs.order_by(|&pair| pair);
+        pairs.sort_unstable();
         for (_, part, handler) in pairs {
             if self.bars.kind.get(part) == BarKind::OwnWork && has_room(self, adopted, handler, part) {
                 adopted.entry(handler).or_default().push(part);

@@ -8,7 +8,6 @@ use super::{BarId, Store};
 use crate::Note;
 use crate::analysis::call::Seen;
 use crate::options::Correction;
-use crate::sort::Sort;
 use crate::time::lead::{clock_lead, zone_near};
 use crate::time::{DAY, MILLISECOND, SECOND, date_of};
 
@@ -54,7 +53,7 @@ impl Store {
         }
         let mut votes =
             Vec::from_iter(self.zone_votes().into_iter().filter(|&(_, votes)| votes >= FEWEST_VOTES));
-        votes.order_by(|&(_, votes)| std::cmp::Reverse(votes));
+        votes.sort_by_key(|&(_, votes)| std::cmp::Reverse(votes));
         for ((file, offset), _) in votes {
             alignment.changes_times |=
                 *alignment.corrections.entry(file.to_owned()).or_default().offset.get_or_insert(offset) != 0;

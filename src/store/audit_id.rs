@@ -1,33 +1,39 @@
-use string_interner::Symbol;
+//! Audit ids, which are nearly always UUIDs and so need no name of their own.
+
+use bytemuck::{Pod, Zeroable, cast};
+use uuid::Uuid;
 
 use super::names::{Name, Names};
 
-/// An audit id in sixteen bytes: the UUID that it nearly always is, or the number of a name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct AuditId(pub(super) [u32; 4]);
+/// The bytes of a UUID, or for any other id three zero words and the number of a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct AuditId([u32; 4]);
 
 impl AuditId {
     pub(crate) const NONE: Self = Self([0; 4]);
 
     pub(super) fn new(text: &str, names: &mut Names) -> Self {
-        match uuid(text.as_bytes()) {
+        // Only the usual spelling of a UUID can be given back as it was written.
+        let is_usual =
+            text.len() == 36 && !text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase());
+        match Uuid::try_parse(text)
+            .ok()
+            .filter(|_| is_usual)
+            .map(|uuid| cast::<_, [u32; 4]>(uuid.into_bytes()))
+        {
             _ if text.is_empty() => Self::NONE,
-            None | Some([0, 0, 0, _]) => Self::named(names.intern(text)),
+            None | Some([0, 0, 0, _]) => Self([0, 0, 0, names.intern(text).get()]),
             Some(words) => Self(words),
         }
     }
 
-    fn named(name: Name) -> Self {
-        Self([0, 0, 0, name.to_usize() as u32 + 1])
-    }
-
     fn name(self) -> Option<Name> {
-        let [0, 0, 0, number] = self.0 else { return None };
-        Name::try_from_usize(number.checked_sub(1)? as usize)
+        if let [0, 0, 0, number] = self.0 { Name::new(number) } else { None }
     }
 
     pub(super) fn renamed(self, rename: impl Fn(Name) -> Name) -> Self {
-        self.name().map_or(self, |name| Self::named(rename(name)))
+        self.name().map_or(self, |name| Self([0, 0, 0, rename(name).get()]))
     }
 
     /// Equal ids have equal digests.
@@ -38,43 +44,9 @@ impl AuditId {
     pub(crate) fn text(self, names: &Names) -> Option<String> {
         match self.0 {
             [0, 0, 0, _] => self.name().map(|name| names.text(name).to_owned()),
-            [a, b, c, d] => Some(format!(
-                "{a:08x}-{:04x}-{:04x}-{:04x}-{:04x}{d:08x}",
-                b >> 16,
-                b & 0xffff,
-                c >> 16,
-                c & 0xffff
-            )),
+            words => Some(Uuid::from_bytes(cast(words)).to_string()),
         }
     }
-}
-
-/// Each lower-case digit's value. Any other byte has bits set above the fourth.
-static HEXADECIMAL: [u8; 256] = {
-    let (mut table, mut value) = ([0xff; 256], 0);
-    while value < 16 {
-        table[b"0123456789abcdef"[value as usize] as usize] = value;
-        value += 1;
-    }
-    table
-};
-
-fn uuid(text: &[u8]) -> Option<[u32; 4]> {
-    let text = text.as_array::<36>().filter(|text| [8, 13, 18, 23].iter().all(|&at| text[at] == b'-'))?;
-    let mut seen = 0;
-    let mut half = |at: usize| {
-        text[at..at + 4].iter().fold(0, |number, &digit| {
-            seen |= HEXADECIMAL[usize::from(digit)];
-            number << 4 | u32::from(HEXADECIMAL[usize::from(digit)])
-        })
-    };
-    let words = [
-        half(0) << 16 | half(4),
-        half(9) << 16 | half(14),
-        half(19) << 16 | half(24),
-        half(28) << 16 | half(32),
-    ];
-    (seen < 16).then_some(words)
 }
 
 #[cfg(test)]

@@ -1,8 +1,10 @@
 //! Everything that lasts: requests, the server's own traces, etcd's slow work and cache syncs.
 
 use std::convert::identity;
+use std::num::NonZeroU16;
 use std::ops::Range;
 
+use bytemuck::{CheckedBitPattern, NoUninit};
 use serde::{Deserialize, Serialize};
 
 use super::EntryId;
@@ -31,7 +33,8 @@ pub(crate) enum BarKind {
 }
 
 /// What a bar is, apart from its time.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]
+#[repr(C)]
 pub(crate) struct About {
     /// A request's verb, or the name of any other trace.
     pub(crate) action: Name,
@@ -43,7 +46,7 @@ pub(crate) struct About {
     pub(crate) audit_id: AuditId,
     /// The same for all sightings of a request. 0 for one that must not be joined by time.
     pub(super) fingerprint: u32,
-    pub(crate) status: Option<u16>,
+    pub(super) status: Option<NonZeroU16>,
     pub(crate) sources: Sources,
     pub(crate) is_complete: bool,
     pub(crate) is_rejected: bool,
@@ -51,6 +54,7 @@ pub(crate) struct About {
     pub(crate) has_error: bool,
     /// How many levels its nodes fill beneath it.
     pub(crate) levels: u8,
+    pub(super) padding: u8,
 }
 
 impl About {
@@ -70,12 +74,18 @@ impl About {
             is_rejected: false,
             has_error: false,
             levels: 0,
+            padding: 0,
         }
     }
 
     #[inline]
+    pub(crate) fn status(&self) -> Option<u16> {
+        self.status.map(NonZeroU16::get)
+    }
+
+    #[inline]
     pub(crate) fn has_failed(&self) -> bool {
-        self.status.map_or(self.has_error, is_failure)
+        self.status().map_or(self.has_error, is_failure)
     }
 }
 

@@ -27,16 +27,7 @@ impl<T: Copy> Column<T> {
 
     #[inline(always)]
     pub(crate) fn get(&self, index: u32) -> T {
-        // This is inlined in hundreds of places, and two plain bounds checks would add much to the site's size.
-        #[cold]
-        #[inline(never)]
-        fn past_the_end() -> ! {
-            panic!("a column was read past its end")
-        }
-        match self.pages.get((index >> PAGE_BITS) as usize) {
-            Some(page) if index as usize % PAGE_LEN < page.len() => page[index as usize % PAGE_LEN],
-            _ => past_the_end(),
-        }
+        self.pages[(index >> PAGE_BITS) as usize][index as usize % PAGE_LEN]
     }
 
     #[inline]

@@ -7,7 +7,6 @@ use super::{BarId, BarKind, EntryId, Process, ProcessId, Store, for_each_below};
 use crate::analysis::attribution::split;
 use crate::analysis::label::{Label, NAMELESS};
 use crate::analysis::summary::{SLOWEST_KEPT, Slow};
-use crate::sort::Sort;
 use crate::store::Role;
 use crate::{Request, Timestamp};
 
@@ -45,7 +44,7 @@ impl Store {
 
     pub(crate) fn write_sentence(&self, bar: BarId, out: &mut String) {
         let about = self.bars.about.get(bar);
-        self.label(bar).write_sentence(self.caller(bar), about.status, about.has_failed(), out);
+        self.label(bar).write_sentence(self.caller(bar), about.status(), about.has_failed(), out);
     }
 
     /// Like all names, these follow [`Store::for_export`].
@@ -66,7 +65,7 @@ impl Store {
     pub(crate) fn bars_by_start(&self) -> &[BarId] {
         self.by_start.get_or_init(|| {
             let mut bars = self.bars.all(|bar| self.bars.lead(bar) == bar);
-            bars.order_by_number(|&bar| self.bars.start.get(bar));
+            bars.sort_by_key(|&bar| self.bars.start.get(bar));
             bars
         })
     }
@@ -87,7 +86,7 @@ impl Store {
             verb: Some(label.action.to_owned()).filter(|verb| !verb.is_empty()),
             resource: label.subject.map(str::to_owned),
             client: self.text(about.client).map(str::to_owned),
-            status: about.status,
+            status: about.status(),
             time_us: split(self.bars.segments(bar)),
             long_running: self.bars.kind.get(bar) == BarKind::LongRunning,
             complete: about.is_complete,
@@ -114,7 +113,7 @@ impl Store {
                 .is_none_or(|&last| self.bars.duration(last) < self.bars.duration(bar));
             if is_among_them && self.bars.kind.get(bar) == BarKind::Request {
                 slowest.push(bar);
-                slowest.order_by(|&bar| Reverse(self.bars.duration(bar)));
+                slowest.sort_by_key(|&bar| Reverse(self.bars.duration(bar)));
                 slowest.truncate(SLOWEST_KEPT);
             }
         });

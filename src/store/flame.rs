@@ -1,5 +1,7 @@
 //! Stacks a trace's steps and nested traces into levels on which none overlaps another.
 
+use bytemuck::{CheckedBitPattern, NoUninit};
+
 use super::names::{Name, Names};
 use crate::parse::trace::fields::pairs;
 use crate::parse::trace::vocabulary::is_webhook;
@@ -12,7 +14,8 @@ const ROUNDING: i64 = 2 * MILLISECOND;
 const MOST_LEVELS: usize = 96;
 
 /// A step or nested trace, in microseconds since its trace began.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]
+#[repr(C)]
 pub(crate) struct Node {
     pub(crate) start: i64,
     pub(crate) end: i64,
@@ -22,7 +25,8 @@ pub(crate) struct Node {
     pub(crate) level: u8,
     /// How many nested traces are around it.
     pub(crate) depth: u8,
-    pub(crate) kind: ChildKind,
+    /// It is a nested trace, and not a step.
+    pub(crate) is_trace: bool,
     pub(crate) end_estimated: bool,
 }
 
@@ -81,8 +85,8 @@ impl Skyline {
                 Some((_, webhook)) => names.intern(&[child.name(), " ", webhook].concat()),
                 None => names.intern(child.name()),
             };
-            let (kind, end_estimated) = (child.kind(), child.is_end_estimated());
-            self.nodes.push(Node { start, end, name, level: level as u8, depth, kind, end_estimated });
+            let (is_trace, end_estimated) = (child.kind() == ChildKind::Span, child.is_end_estimated());
+            self.nodes.push(Node { start, end, name, level: level as u8, depth, is_trace, end_estimated });
             if !child.children().is_empty() {
                 self.place(child.children(), level + 1, depth + 1, names);
             }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use fixedbitset::FixedBitSet;
+
 use super::audit_id::AuditId;
-use super::{BarId, BarKind, Bits, Store, for_each_below};
+use super::{BarId, BarKind, Store, for_each_below};
 use crate::analysis::call::{Seen, Sources};
-use crate::sort::Sort;
 use crate::time::MILLISECOND;
 
 /// Each source reads the clock for itself, and a trace prints whole milliseconds.
@@ -46,7 +47,8 @@ impl Store {
         // Most ids stand alone. Finding the digests that repeat first spares sorting those.
         let slots = (32 * u64::from(self.bars.len())).next_power_of_two().clamp(2, 1 << 25) as u32;
         let slot = |id: AuditId| id.digest() >> (u32::BITS - slots.ilog2());
-        let (mut seen, mut repeated) = (Bits::none(slots), Bits::none(slots));
+        let (mut seen, mut repeated) =
+            (FixedBitSet::with_capacity(slots as usize), FixedBitSet::with_capacity(slots as usize));
         let id_of = |bar| self.bars.about.get(bar).audit_id;
         let mut slot_of = Vec::with_capacity(self.bars.len() as usize);
         for_each_below(self.bars.len(), |bar| {
@@ -54,16 +56,21 @@ impl Store {
         });
         for_each_below(self.bars.len(), |bar| {
             if let Some(slot) = slot_of[bar as usize] {
-                if seen.has(slot) { repeated.add(slot) } else { seen.add(slot) }
+                if seen.contains(slot as usize) {
+                    repeated.insert(slot as usize)
+                } else {
+                    seen.insert(slot as usize)
+                }
             }
         });
-        let bars = self.bars.all(|bar| slot_of[bar as usize].is_some_and(|slot| repeated.has(slot)));
+        let bars =
+            self.bars.all(|bar| slot_of[bar as usize].is_some_and(|slot| repeated.contains(slot as usize)));
         let mut bars = Vec::from_iter(bars.into_iter().map(|bar| (id_of(bar), bar)));
-        bars.order_by_number(|(id, _)| id.digest().into());
+        bars.sort_by_key(|(id, _)| id.digest());
         bars.chunk_by_mut(|a, b| a.0.digest() == b.0.digest())
-            .for_each(|alike| alike.order_by(|&(id, _)| id));
+            .for_each(|alike| alike.sort_by_key(|&(id, _)| id));
         for group in bars.chunk_by_mut(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
-            group.order_by(|&(_, bar)| (self.bars.start.get(bar), bar));
+            group.sort_by_key(|&(_, bar)| (self.bars.start.get(bar), bar));
             self.join_group(&Vec::from_iter(group.iter().map(|&(_, bar)| bar)));
         }
     }
@@ -128,8 +135,8 @@ impl Store {
         if !has_several_sources || !lacks_an_id {
             return;
         }
-        bars.order_by_number(|&bar| self.bars.end.get(bar));
-        bars.order_by_number(|&bar| about(bar).fingerprint.into());
+        bars.sort_by_key(|&bar| self.bars.end.get(bar));
+        bars.sort_by_key(|&bar| about(bar).fingerprint);
         for alike in Vec::from_iter(bars.chunk_by(|&a, &b| about(a).fingerprint == about(b).fingerprint)) {
             let mut gathered = HashMap::new();
             while self.join_closest(alike, &mut gathered) {}
@@ -157,7 +164,7 @@ impl Store {
             pairs.extend(open.filter_map(|(&other, _)| Some((self.mismatch(bar, other)?, bar, other))));
             has_more |= keep_best(&mut pairs, before);
         }
-        pairs.order_by(|&pair| pair);
+        pairs.sort_unstable();
         for (_, one, other) in pairs {
             let [first, second] = [one, other].map(|bar| sources(self, gathered, bar));
             if !first.shares_any_with(second) {

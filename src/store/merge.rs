@@ -4,17 +4,15 @@ use std::ops::Range;
 
 use super::audit_id::AuditId;
 use super::{BarId, BarKind, Node, Store};
-use crate::ChildKind;
 use crate::analysis::blend::Blend;
 use crate::analysis::call::Seen;
 use crate::parse::trace::vocabulary::is_webhook;
-use crate::sort::Sort;
 
 impl Store {
     pub(super) fn merge_joined(&mut self) {
         let members = self.bars.all(|bar| self.bars.lead(bar) != bar);
         let mut joined = Vec::from_iter(members.into_iter().map(|bar| (self.bars.lead(bar), bar)));
-        joined.order_by_number(|&(lead, _)| lead.into());
+        joined.sort_by_key(|&(lead, _)| lead);
         for group in joined.chunk_by(|a, b| a.0 == b.0) {
             let lead = group[0].0;
             group.iter().for_each(|&(_, member)| self.bars.kind.set(member, BarKind::JoinedTo(lead)));
@@ -29,9 +27,9 @@ impl Store {
         let seen = |bar| self.bars.about.get(bar).sources.first();
         let (mut sightings, mut parts): (Vec<_>, Vec<_>) =
             members.into_iter().chain([lead]).partition(|&bar| seen(bar).is_some());
-        sightings.order_by(|&bar| seen(bar));
+        sightings.sort_by_key(|&bar| seen(bar));
         // A webhook runs inside a storage trace, so it is painted last.
-        parts.order_by(|&bar| (is_webhook(self.label(bar).action), self.bars.start.get(bar)));
+        parts.sort_by_key(|&bar| (is_webhook(self.label(bar).action), self.bars.start.get(bar)));
         parts.dedup_by_key(|bar| (self.bars.time(*bar), self.bars.about.get(*bar).subject));
 
         // httplog and audit see the whole request, and a trace only its handler.
@@ -97,7 +95,7 @@ impl Store {
                 name,
                 level: 0,
                 depth: 0,
-                kind: ChildKind::Span,
+                is_trace: true,
                 end_estimated: false,
             };
             nodes.push(shift(span, origin, level));

@@ -4,7 +4,6 @@ mod adopt;
 mod align;
 mod audit_id;
 mod bars;
-mod bits;
 mod cache_syncs;
 mod clues;
 mod column;
@@ -30,7 +29,6 @@ use std::sync::OnceLock;
 
 pub(crate) use align::Alignment;
 pub(crate) use bars::{BarId, BarKind, Bars};
-pub(crate) use bits::Bits;
 use cache_syncs::CacheEvent;
 pub(crate) use clues::StoredClue;
 use column::Column;
@@ -47,7 +45,6 @@ pub(crate) use crate::analysis::call::SLOW;
 use crate::analysis::call::Sources;
 use crate::analysis::summary::Summary;
 use crate::notes::{Limit, NoteKind, Notes, Position};
-use crate::sort::Sort;
 use crate::{Entry, Note};
 
 /// Entries are added, then [`Store::finish`] is called, and from then on it does not change.
@@ -125,7 +122,7 @@ impl Store {
             *reached
         }));
         self.order = (0..self.len()).collect();
-        self.order.order_by_number(|&entry| keys[entry as usize]);
+        self.order.sort_by_key(|&entry| keys[entry as usize]);
         drop(keys);
         self.ranks = vec![0; self.order.len()];
         self.order.iter().zip(0..).for_each(|(&entry, rank)| self.ranks[entry as usize] = rank);

@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::num::NonZeroU32;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,12 +19,17 @@ const LONGEST_NAME: usize = 1024;
 const LONGEST_LIST: usize = 16 << 10;
 const RECENT: usize = 1024;
 
-pub(crate) type Name = SymbolU32;
+/// Stands for a text in [`Names`]. It counts from 1, so that an optional one takes no more room.
+pub(crate) type Name = NonZeroU32;
+
+fn name_of(symbol: SymbolU32) -> Name {
+    Name::MIN.saturating_add(symbol.to_usize() as u32)
+}
 
 /// Keeps each distinct name once.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Names {
-    interner: StringInterner<StringBackend<Name>>,
+    interner: StringInterner<StringBackend<SymbolU32>>,
     bytes: usize,
     /// What stands in for names in an export: without pseudonyms, and with them.
     #[serde(skip)]
@@ -93,16 +99,12 @@ impl Names {
     /// Adds all of `other`, and returns what each of its names is here.
     pub(super) fn append(&mut self, other: &Self) -> impl Fn(Name) -> Name + use<> {
         let names = Vec::from_iter(other.all().map(|text| self.find_or_add(text)));
-        move |name| names[name.to_usize()]
+        move |name| names[name.get() as usize - 1]
     }
 
     fn add(&mut self, text: &str) -> Name {
         let outline = Outline::of(text.as_bytes());
-        let is_same = |name| {
-            self.interner
-                .resolve(name)
-                .is_some_and(|known| scan::starts_with(known.as_bytes(), text.as_bytes()))
-        };
+        let is_same = |name| scan::starts_with(self.original(name).as_bytes(), text.as_bytes());
         match self.recent.0[outline.slot()] {
             Some((known, name)) if known == outline && (text.len() <= Outline::WHOLE || is_same(name)) => {
                 name
@@ -118,7 +120,7 @@ impl Names {
     #[inline(never)]
     fn find_or_add(&mut self, text: &str) -> Name {
         let known = self.interner.len();
-        let name = self.interner.get_or_intern(text);
+        let name = name_of(self.interner.get_or_intern(text));
         self.bytes += (self.interner.len() - known) * (text.len() + 16);
         name
     }
@@ -129,8 +131,15 @@ impl Names {
             self.in_force.load(Relaxed).checked_sub(1).and_then(|at| self.substitutes[at].get());
         match substitutes.and_then(|substitutes| substitutes.get(&name)) {
             Some(substitute) => substitute,
-            None => self.interner.resolve(name).unwrap_or_default(),
+            None => self.original(name),
         }
+    }
+
+    #[inline]
+    fn original(&self, name: Name) -> &str {
+        SymbolU32::try_from_usize(name.get() as usize - 1)
+            .and_then(|symbol| self.interner.resolve(symbol))
+            .unwrap_or_default()
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = &str> {
@@ -147,7 +156,7 @@ impl Names {
     ) -> T {
         let substitutes = self.substitutes[usize::from(is_redacted)].get_or_init(|| {
             let changed = self.interner.iter().zip(texts()).filter(|((_, own), text)| own != text);
-            changed.map(|((name, _), text)| (name, text.into_owned())).collect()
+            changed.map(|((name, _), text)| (name_of(name), text.into_owned())).collect()
         });
         self.in_force.store(1 + usize::from(is_redacted), Relaxed);
         let result = work(!substitutes.is_empty());
@@ -172,7 +181,10 @@ mod tests {
             for at in 0..=len {
                 let text = String::from_iter((0..len).map(|place| if place == at { 'b' } else { 'a' }));
                 let name = names.intern(&text);
-                assert_eq!((names.text(name), name), (&*text, names.interner.get(&text).unwrap()));
+                assert_eq!(
+                    (names.text(name), name),
+                    (&*text, super::name_of(names.interner.get(&text).unwrap()))
+                );
                 assert_eq!(names.intern(&text), name);
             }
         }

@@ -1,6 +1,7 @@
 //! Turns an entry into a bar, if it tells of something that lasted.
 
 use std::hash::BuildHasher;
+use std::num::NonZeroU16;
 
 use foldhash::quality::FixedState;
 
@@ -82,7 +83,7 @@ impl Store {
             agent: intern(client.map(|_| &*call.agent)),
             audit_id,
             fingerprint: if call.audit_id.as_deref() == Some("") { 0 } else { fingerprint(call) },
-            status: call.status,
+            status: call.status.and_then(NonZeroU16::new),
             is_rejected: call.is_rejected,
             sources: about.sources.with(call.seen),
             is_complete: call.seen <= Seen::AuditComplete,

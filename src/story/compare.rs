@@ -9,7 +9,6 @@ use super::startup::{Startup, startups};
 use crate::Severity;
 use crate::analysis::pattern::Patterns;
 use crate::findings::Finding;
-use crate::sort::{Sort, gathered};
 use crate::store::Store;
 use crate::wording::{counted, duration, grouped};
 
@@ -93,8 +92,8 @@ impl Profile {
             by_client,
             by_resource,
             findings: findings.iter().map(found).collect(),
-            groups: gathered([first].into_iter().chain(startups).flat_map(groups_of)),
-            messages: gathered(messages.map(|pattern| {
+            groups: BTreeSet::from_iter([first].into_iter().chain(startups).flat_map(groups_of)),
+            messages: BTreeMap::from_iter(messages.map(|pattern| {
                 (
                     pattern.key.clone(),
                     Message {
@@ -172,11 +171,11 @@ impl<'a> Comparison<'a> {
         let at = |log: &Profile, name: &str| {
             log.milestones.iter().find(|(found, _)| found == name).map(|&(_, at)| at)
         };
-        let names: BTreeSet<_> =
-            gathered(a.milestones.iter().chain(&b.milestones).map(|(name, _)| name.as_str()));
+        let names =
+            BTreeSet::from_iter(a.milestones.iter().chain(&b.milestones).map(|(name, _)| name.as_str()));
         let mut milestones_us =
             Vec::from_iter(names.into_iter().map(|name| Named { name, a: at(a, name), b: at(b, name) }));
-        milestones_us.order_by(|milestone| (milestone.name == "last line", milestone.b.or(milestone.a)));
+        milestones_us.sort_by_key(|milestone| (milestone.name == "last line", milestone.b.or(milestone.a)));
         Self {
             logs: Both { a: identity(a), b: identity(b) },
             milestones_us,
@@ -279,17 +278,17 @@ fn tallies<'a>(a: &'a BTreeMap<String, Tally>, b: &'a BTreeMap<String, Tally>) -
         a: a.get(name).copied().unwrap_or_default(),
         b: b.get(name).copied().unwrap_or_default(),
     };
-    let mut rows = Vec::from_iter(gathered::<_, BTreeSet<_>>(a.keys().chain(b.keys())).into_iter().map(row));
-    rows.order_by(|row| std::cmp::Reverse(row.a.total_us.abs_diff(row.b.total_us)));
+    let mut rows = Vec::from_iter(BTreeSet::from_iter(a.keys().chain(b.keys())).into_iter().map(row));
+    rows.sort_by_key(|row| std::cmp::Reverse(row.a.total_us.abs_diff(row.b.total_us)));
     rows
 }
 
 fn only<'a>(log: &'a Profile, other: &'a Profile) -> Only<'a> {
-    let shared: BTreeSet<_> = gathered(other.findings.iter().map(|found| (&found.kind, &found.culprit)));
+    let shared = BTreeSet::from_iter(other.findings.iter().map(|found| (&found.kind, &found.culprit)));
     let mut messages = Vec::from_iter(
         log.messages.iter().filter(|(key, _)| !other.messages.contains_key(*key)).map(|(_, message)| message),
     );
-    messages.order_by(|message| std::cmp::Reverse((message.severity, message.count)));
+    messages.sort_by_key(|message| std::cmp::Reverse((message.severity, message.count)));
     Only {
         findings: log
             .findings

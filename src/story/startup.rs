@@ -9,7 +9,6 @@ use super::document::{Block, Document, Line};
 use super::lives::{Life, lives};
 use crate::Timestamp;
 use crate::analysis::milestone::Milestone;
-use crate::sort::{Sort, gathered};
 use crate::store::{BarKind, EntryId, Store, StoredClue};
 use crate::time::SECOND;
 use crate::wording::{clock, date, duration};
@@ -74,7 +73,7 @@ pub(crate) fn startups_within(store: &Store, time: Range<i64>) -> impl Iterator<
                 .any(|(milestone, _)| matches!(milestone, Milestone::Serving | Milestone::CacheAwaited))
     };
     lives.retain(|life| life.time.start <= time.end && time.start <= life.time.end && shows_its_start(life));
-    lives.order_by(|life| life.time.start);
+    lives.sort_by_key(|life| life.time.start);
     lives.into_iter().map(|life| Startup::of(store, &life))
 }
 
@@ -161,11 +160,11 @@ impl Startup {
                 store.bars.duration(bar),
             )
         };
-        let durations: BTreeMap<(String, i64), i64> = gathered(syncs.map(ended));
+        let durations = BTreeMap::from_iter(syncs.map(ended));
         for sync in &mut self.cache_syncs {
             sync.duration_us = durations.get(&(sync.name.clone(), sync.start_us)).copied();
         }
-        self.cache_syncs.order_by(|sync| sync.start_us);
+        self.cache_syncs.sort_by_key(|sync| sync.start_us);
         let ends: Option<Vec<i64>> =
             self.cache_syncs.iter().map(|sync| Some(sync.start_us + sync.duration_us?)).collect();
         self.caches_synced_us = ends.and_then(|ends| ends.into_iter().max());

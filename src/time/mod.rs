@@ -4,10 +4,6 @@
 //! A [`Zone`] turns it into a [`Timestamp`].
 
 pub(crate) mod lead;
-#[cfg(all(feature = "worker", not(feature = "zones")))]
-#[path = "named_by_browser.rs"]
-mod named;
-#[cfg(not(all(feature = "worker", not(feature = "zones"))))]
 mod named;
 mod zone;
 

@@ -87,7 +87,7 @@ impl FromStr for Zone {
 }
 
 /// Reads `+05:30`, `+0530`, `+05` or `+5`.
-pub(super) fn offset(text: &str) -> Option<i64> {
+fn offset(text: &str) -> Option<i64> {
     let (sign, digits) = match text.as_bytes() {
         [b'+', digits @ ..] => (1, digits),
         [b'-', digits @ ..] => (-1, digits),

@@ -10,7 +10,6 @@ use super::part::{Part, inode, modified};
 use super::state::{Done, Place, head_of};
 use crate::Timestamp;
 use crate::cli::terminal;
-use crate::sort::Sort;
 
 /// A file beside the log that may once have been it.
 struct Neighbour {
@@ -146,7 +145,9 @@ fn unread(mut others: Vec<Neighbour>, done: &Done, since: Timestamp) -> impl Ite
 fn oldest_first(mut others: Vec<Neighbour>) -> impl Iterator<Item = Part> {
     if others.iter().any(|other| other.part.is_compressed) {
         let are_dated = others.iter().all(|other| other.part.first_time().is_some());
-        others.order_by(|other| (other.part.first_time().filter(|_| are_dated), other.rotation_number));
+        others.sort_by_cached_key(|other| {
+            (other.part.first_time().filter(|_| are_dated), other.rotation_number)
+        });
     }
     others.into_iter().map(|other| other.part)
 }
@@ -174,6 +175,6 @@ fn neighbours(log: &Path, wanted_inode: u64, live: Option<&Part>) -> Vec<Neighbo
     };
     let beside = log.parent().into_iter().flat_map(fs::read_dir).flatten().flatten();
     let mut found = Vec::from_iter(beside.filter_map(candidate));
-    found.order_by(|other| other.part.modified);
+    found.sort_by_key(|other| other.part.modified);
     found
 }

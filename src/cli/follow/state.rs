@@ -123,12 +123,9 @@ pub(super) fn bytes_before(mut file: &File, offset: u64) -> io::Result<Vec<u8>> 
     Ok(bytes)
 }
 
-/// FNV-1a in hexadecimal. Written out because it is stored: the standard library's hashers may change between releases.
+/// State files hold the result, so the algorithm must not change.
 pub(super) fn fingerprint(bytes: &[u8]) -> String {
-    let hash = bytes.iter().fold(0xcbf2_9ce4_8422_2325_u64, |hash, &byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    });
-    format!("{hash:016x}")
+    format!("{:016x}", const_fnv1a_hash::fnv1a_hash_64(bytes, None))
 }
 
 pub(super) fn timestamp(time: SystemTime) -> Timestamp {

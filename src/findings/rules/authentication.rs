@@ -18,7 +18,7 @@ pub(super) fn find(case: &mut Case<'_>) {
     let (store, bars) = (case.store, &case.store.bars);
     let refused = Vec::from_iter(
         bars.all(|bar| {
-            bars.about.get(bar).status == Some(UNAUTHORIZED) && bars.kind.get(bar) == BarKind::Request
+            bars.about.get(bar).status() == Some(UNAUTHORIZED) && bars.kind.get(bar) == BarKind::Request
         })
         .into_iter()
         .map(|bar| bars.entry.get(bar)),

@@ -8,7 +8,6 @@ use crate::findings::case::{Case, Report, Wait, entries_of};
 use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{length, tally, who, whom};
 use crate::findings::{Confidence, Kind};
-use crate::sort::Sort;
 use crate::store::{BarKind, Role, StoredClue};
 use crate::time::SECOND;
 use crate::wording::{counted, shortened};
@@ -44,7 +43,7 @@ fn is_open(case: &Case<'_>, explained: &[Range<i64>], entry: u32) -> bool {
 fn failed_requests(case: &mut Case<'_>, explained: &[Range<i64>]) {
     let (store, bars) = (case.store, &case.store.bars);
     let has_failed = |bar| {
-        bars.about.get(bar).status >= Some(500)
+        bars.about.get(bar).status() >= Some(500)
             && bars.kind.get(bar) == BarKind::Request
             && bars.about.get(bar).subject.is_some()
             && is_open(case, explained, bars.entry.get(bar))
@@ -53,7 +52,7 @@ fn failed_requests(case: &mut Case<'_>, explained: &[Range<i64>]) {
     // Each one's start, with the latest end of all that began by then.
     let found = case.findings.iter().filter(|found| found.kind == Kind::WebhookFailure);
     let mut webhook_failures = Vec::from_iter(found.map(|found| (found.start.0, found.end.0)));
-    webhook_failures.order_by_number(|&(start, _)| start);
+    webhook_failures.sort_by_key(|&(start, _)| start);
     for at in 1..webhook_failures.len() {
         webhook_failures[at].1 = webhook_failures[at].1.max(webhook_failures[at - 1].1);
     }
@@ -66,7 +65,7 @@ fn failed_requests(case: &mut Case<'_>, explained: &[Range<i64>]) {
         if begun.last().is_some_and(|&(_, reach)| time.end <= reach + SECOND) {
             continue;
         }
-        let (status, _) = tally(waits.iter().filter_map(|wait| bars.about.get(wait.bar).status))[0];
+        let (status, _) = tally(waits.iter().filter_map(|wait| bars.about.get(wait.bar).status()))[0];
         let lines = entries_of(
             &case.open_clues_within(time.start..time.end + SECOND, |sign| sign == Sign::RequestTimedOut),
         );

@@ -6,7 +6,6 @@ use crate::findings::episodes::{episodes, episodes_in, has_near, span};
 use crate::findings::phrases::{how_often, who};
 use crate::findings::{Confidence, Kind};
 use crate::scan::contains;
-use crate::sort::Sort;
 use crate::store::Store;
 use crate::time::SECOND;
 use crate::wording::duration;
@@ -21,9 +20,9 @@ const CONSEQUENCE: &str =
 
 pub(super) fn find(case: &mut Case<'_>) {
     let mut told = lost(case);
-    told.order_by_number(|&end| end);
+    told.sort_unstable();
     told.extend(slow_renewals(case, &|time| has_near(&told, time, 3 * LEADER_DEADLINE)));
-    told.order_by_number(|&end| end);
+    told.sort_unstable();
     unreachable(case, &|time| has_near(&told, time, 3 * LEADER_DEADLINE));
 }
 

@@ -7,7 +7,6 @@ use crate::findings::case::{Case, Report, Wait};
 use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{length, longest, whom};
 use crate::findings::{Confidence, Kind};
-use crate::sort::Sort;
 use crate::store::SLOW;
 use crate::time::SECOND;
 use crate::wording::counted;
@@ -27,7 +26,7 @@ pub(super) fn find(case: &mut Case<'_>) {
             .map(|storm| (storm.iter().map(Wait::duration).sum::<i64>(), storm)),
     );
     // The heaviest comes first, and takes lesser ones of the same time as its victims.
-    storms.order_by(|(total, _)| -total);
+    storms.sort_by_key(|(total, _)| -total);
     for (_, mut storm) in storms {
         storm.retain(|wait| !case.is_claimed(wait.entry));
         if storm.len() < FEWEST {

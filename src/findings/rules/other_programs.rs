@@ -4,7 +4,6 @@ use crate::findings::case::{Case, Report};
 use crate::findings::episodes::{episodes, span};
 use crate::findings::phrases::{length, who};
 use crate::findings::{Confidence, Kind};
-use crate::sort::Sort;
 use crate::store::{BarId, BarKind, Role};
 use crate::time::{MINUTE, SECOND};
 use crate::wording::{counted, duration};
@@ -28,7 +27,7 @@ pub(super) fn find(case: &mut Case<'_>) {
         |&bar| bars.time(bar),
     ) {
         let time = span(traces.iter().map(|&bar| bars.time(bar)));
-        traces.order_by(|&bar| -bars.duration(bar));
+        traces.sort_by_key(|&bar| -bars.duration(bar));
         let (name, longest) = (who(store, store.process_of(traces[0])), duration(bars.duration(traces[0])));
         let failed = traces.iter().filter(|&&bar| bars.about.get(bar).has_error).count();
         let (title, detail, next_check) = if is_list(traces[0]) {

@@ -11,7 +11,6 @@ use crate::findings::case::{Case, NEARLY_SLOW, Report, Wait, entries_of};
 use crate::findings::episodes::{episodes_in, span};
 use crate::findings::phrases::{length, who, whom};
 use crate::findings::{Confidence, Kind};
-use crate::sort::{Sort, gathered};
 use crate::store::{BarKind, Name, for_each_below, partition_near};
 use crate::time::{MILLISECOND, SECOND};
 
@@ -41,7 +40,7 @@ pub(super) fn find(case: &mut Case<'_>) {
     let mut silences = Vec::from_iter(groups.filter_map(|waits| silence(case, waits)));
     drop(waits);
     listen(case, &mut silences);
-    silences.order_by_number(|silence| silence.inside.start);
+    silences.sort_by_key(|silence| silence.inside.start);
     for silence in silences.into_iter().filter(|silence| !silence.is_broken) {
         let due = silence.arrivals_before * (silence.inside.end - silence.inside.start) / BASELINE;
         let arrivals_stopped = case.store.sources.goes_beyond_traces()
@@ -74,7 +73,7 @@ fn silence(case: &Case<'_>, waits: &[&Wait]) -> Option<Silence> {
     let inside = last_start + IN_FLIGHT / 2..first_end - DRAIN_GAP;
     (first_end - last_start >= NEARLY_SLOW && began_together(waits)).then(|| Silence {
         waits: waits.iter().map(|&&wait| wait).collect(),
-        clients: gathered(waits.iter().map(|wait| case.store.bars.about.get(wait.bar).client)),
+        clients: BTreeSet::from_iter(waits.iter().map(|wait| case.store.bars.about.get(wait.bar).client)),
         inside,
         is_broken: false,
         arrivals_before: 0,

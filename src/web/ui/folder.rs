@@ -6,7 +6,6 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{DataTransfer, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
 
 use super::opener::LogFile;
-use crate::sort::Sort;
 
 const MOST_FILES: usize = 1_000_000;
 
@@ -50,7 +49,7 @@ pub(super) async fn files_within(mut entries: Vec<FileSystemEntry>) -> Result<Ve
             );
         }
     }
-    files.order_by(|file| file.name.clone());
+    files.sort_by_key(|file| file.name.clone());
     Ok(files)
 }
 

@@ -5,7 +5,6 @@ use std::ops::Range;
 use crate::analysis::clue::Sign;
 use crate::analysis::etcd::DISK_SYNC;
 use crate::findings::case::{Case, entries_of};
-use crate::sort::Sort;
 use crate::store::{BarId, BarKind, EntryId, Role, Store};
 use crate::time::SECOND;
 use crate::wording::duration;
@@ -43,7 +42,7 @@ pub(super) fn is_disk_sync(store: &Store, bar: BarId) -> bool {
 impl EtcdWork {
     pub(super) fn of(store: &Store) -> Self {
         let mut bars = Vec::from_iter(store.bars.of_kind(BarKind::Etcd));
-        bars.order_by_number(|&bar| store.bars.end.get(bar));
+        bars.sort_by_key(|&bar| store.bars.end.get(bar));
         let members = store.processes.all.iter().filter(|process| process.role == Role::Etcd);
         Self {
             bars,
@@ -57,10 +56,10 @@ impl EtcdWork {
             .iter()
             .copied();
         let mut work = Vec::from_iter(later.take_while(|&bar| store.bars.end.get(bar) <= around.end));
-        work.order_by(|&bar| (!is_disk_sync(store, bar), -store.bars.duration(bar)));
+        work.sort_by_key(|&bar| (!is_disk_sync(store, bar), -store.bars.duration(bar)));
         let mut clues =
             case.open_clues_within(around, |sign| is_storage_trouble(sign) || sign == Sign::RequestTimedOut);
-        clues.order_by(|clue| clue.sign == Sign::RequestTimedOut);
+        clues.sort_by_key(|clue| clue.sign == Sign::RequestTimedOut);
         let has = |sign| clues.iter().any(|clue| clue.sign == sign);
         let sync = work
             .first()

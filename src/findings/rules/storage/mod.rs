@@ -14,7 +14,6 @@ use super::pause::DRAIN_GAP;
 use crate::analysis::attribution::Spent;
 use crate::findings::case::{Case, Wait};
 use crate::findings::episodes::{episodes, span};
-use crate::sort::Sort;
 use crate::store::Store;
 use crate::time::SECOND;
 
@@ -67,7 +66,7 @@ fn incidents(mut symptoms: Vec<(Symptom, i64, i64)>) -> Vec<(Range<i64>, usize)>
     if waves < symptoms.len() || whole.end - whole.start >= OUTAGE {
         return vec![(whole, waves)];
     }
-    symptoms.order_by(|&(.., end)| end);
+    symptoms.sort_by_key(|&(.., end)| end);
     let mut stalls: Vec<(Range<i64>, usize)> = Vec::new();
     for (_, start, end) in symptoms {
         // A few requests often get through just before the rest.
