@@ -3,7 +3,7 @@
 #![expect(unsafe_code, reason = "the host passes a raw address, and finds the function by its name")]
 
 #[cfg(target_family = "wasm")]
-#[path = "../src/filter/allocator.rs"]
+#[path = "../src/shells/filter/allocator.rs"]
 mod allocator;
 
 use std::cell::RefCell;

@@ -30,56 +30,44 @@
     allow(dead_code, unused_imports)
 )]
 
-mod analysis;
-mod export;
-#[cfg(any(feature = "cli", all(feature = "filter", target_family = "wasm")))]
-mod filter;
-mod input;
-#[cfg(feature = "js")]
-mod js;
-mod notes;
-mod options;
-mod parse;
-mod parser;
-mod scan;
-mod time;
-mod wording;
+// The layers, lowest first. Each uses only those above it in this list, which `tests/layers.rs` checks.
+mod base;
+
+mod syntax;
+
+mod reader;
+
+mod extract;
 
 #[cfg(feature = "store")]
-mod findings;
+mod model;
+
 #[cfg(feature = "store")]
-mod index;
-#[cfg(feature = "store")]
-mod present;
+mod ingest;
+
 #[cfg(feature = "store")]
 mod query;
-#[cfg(feature = "store")]
-mod scene;
-#[cfg(feature = "store")]
-mod store;
-#[cfg(feature = "store")]
-mod story;
 
-// The shells are public only so that this package's own binaries and fuzz targets can start them.
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod cli;
-#[cfg(feature = "fuzzing")]
-#[doc(hidden)]
-pub mod fuzzing;
-#[cfg(feature = "web")]
-#[doc(hidden)]
-pub mod web;
+#[cfg(feature = "store")]
+mod diagnose;
 
-pub use analysis::attribution::TimeSplit;
-pub use analysis::component::Component;
-pub use analysis::request::Request;
-pub use input::sniff::NotALog;
-pub use notes::{Note, Position};
-pub use options::Options;
-pub use parse::Field;
-pub use parse::entry::Entry;
-pub use parse::header::Severity;
-pub use parse::trace::{Child, ChildKind, Trace};
-pub use parser::Parser;
-pub use time::{Timestamp, UnknownZone, Zone};
+#[cfg(feature = "store")]
+mod view;
+
+#[cfg(feature = "store")]
+mod export;
+
+// Public only so that this package's own binaries and fuzz targets can start them.
+#[doc(hidden)]
+pub mod shells;
+
+pub use base::notes::{Note, Position};
+pub use base::time::{Timestamp, UnknownZone, Zone};
+pub use extract::component::Component;
+pub use extract::request::Request;
+pub use extract::segments::TimeSplit;
+pub use reader::trace::{Child, Trace};
+pub use reader::{Entry, NotALog, Options, Parser};
+pub use syntax::Field;
+pub use syntax::header::Severity;
+pub use syntax::trace::ChildKind;

@@ -6,6 +6,6 @@ const SIGNATURES: [&[u8]; 4] = [b"", b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd", b"PK\
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for signature in SIGNATURES {
-        klogscope::fuzzing::check_survives(&[signature, bytes].concat());
+        klogscope::shells::fuzzing::check_survives(&[signature, bytes].concat());
     }
 });

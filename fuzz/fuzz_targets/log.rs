@@ -3,6 +3,6 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    klogscope::fuzzing::check_cuts(bytes);
-    klogscope::fuzzing::check_analysis(bytes);
+    klogscope::shells::fuzzing::check_cuts(bytes);
+    klogscope::shells::fuzzing::check_analysis(bytes);
 });

@@ -3,6 +3,6 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    klogscope::fuzzing::check_record(text);
-    klogscope::fuzzing::check_query(text);
+    klogscope::shells::fuzzing::check_record(text);
+    klogscope::shells::fuzzing::check_query(text);
 });

@@ -1,5 +1,5 @@
 //! The command line.
 
 fn main() -> std::process::ExitCode {
-    klogscope::cli::run()
+    klogscope::shells::cli::run()
 }

@@ -1,5 +1,5 @@
 //! The page.
 
 fn main() {
-    klogscope::web::start_viewer();
+    klogscope::shells::web::start_viewer();
 }

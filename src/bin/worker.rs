@@ -4,5 +4,5 @@
 compile_error!("a release of the worker needs `-C target-feature=+simd128`; build it with `make site`");
 
 fn main() {
-    klogscope::web::start_worker();
+    klogscope::shells::web::start_worker();
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::selection::Selection;
 use super::spans::{Span, spans, write_list};
-use crate::time::MILLISECOND;
+use crate::base::time::MILLISECOND;
 
 /// Siblings overlap by this much through rounding alone, and are trimmed instead of moved.
 const ROUNDING: i64 = 2 * MILLISECOND;

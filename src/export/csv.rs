@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use csv::{QuoteStyle, WriterBuilder};
 
 use super::selection::Selection;
-use crate::wording::printable;
+use crate::base::wording::printable;
 
 const COLUMNS: [&str; 15] = [
     "start",

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::selection::Selection;
-use crate::index::Stacks;
-use crate::wording::printable;
+use crate::base::wording::printable;
+use crate::view::index::Stacks;
 
 pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
     let stacks = Stacks::build(selection.store, &selection.requests());

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::selection::Selection;
-use crate::findings::Account;
-use crate::wording::{clock, date, printable};
+use crate::base::wording::{clock, date, printable};
+use crate::diagnose::Account;
 
 /// Nothing in it can start markup, a link or a mention.
 fn literal(text: &str) -> String {

@@ -1,6 +1,6 @@
 //! What SVG and HTML share: text that stays text, and the page's colours.
 
-use crate::wording::printable;
+use crate::base::wording::printable;
 
 pub(super) const THEME: &str = include_str!("../../style/theme.css");
 

@@ -5,14 +5,16 @@ use std::io::{self, Write};
 use super::markup::{THEME, escaped};
 use super::selection::Selection;
 use super::svg;
-use crate::analysis::attribution::Spent;
-use crate::analysis::breakdown::Breakdown;
-use crate::findings::{Account, episodes};
-use crate::index::{Index, Matches, Ranking};
-use crate::present::{FIGURES, GroupBy, Order, RequestTable, SLOW_ONLY};
-use crate::scene::{Scene, View, Viewport, Window};
-use crate::time::SECOND;
-use crate::wording::{clock, counted, date, headline, shortened};
+use crate::base::time::SECOND;
+use crate::base::wording::{clock, counted, date, headline, shortened};
+use crate::diagnose::{Account, episodes};
+use crate::extract::breakdown::Breakdown;
+use crate::extract::segments::Spent;
+use crate::model::Window;
+use crate::query::Matches;
+use crate::view::index::{Index, Ranking};
+use crate::view::panels::{FIGURES, GroupBy, Order, RequestTable, SLOW_ONLY};
+use crate::view::scene::{Scene, View, Viewport};
 
 const STYLE: &str = include_str!("../../style/report.css");
 const WIDTH: f32 = 1160.0;
@@ -26,7 +28,7 @@ const SWIMLANE_BUDGET: usize = 600_000;
 const PICTURE_BUDGET: usize = 80_000;
 
 fn text(text: &str) -> String {
-    escaped(&shortened(&crate::wording::printable(text), LONGEST_TEXT))
+    escaped(&shortened(&crate::base::wording::printable(text), LONGEST_TEXT))
 }
 
 pub(super) fn write(selection: &Selection<'_>, is_redacted: bool, out: &mut dyn Write) -> io::Result<()> {

@@ -5,11 +5,13 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::redact::for_export;
 use super::{chrome, csv, folded, jaeger, markdown, otlp, report, svg};
-use crate::findings::{Finding, findings, nothing_found};
-use crate::index::{Index, Matches, Ranking};
-use crate::scene::{Scene, Viewport};
-use crate::store::{BarId, Store};
+use crate::diagnose::{Finding, findings, nothing_found};
+use crate::model::{BarId, Store};
+use crate::query::Matches;
+use crate::view::index::{Index, Ranking};
+use crate::view::scene::{Scene, Viewport};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -128,7 +130,7 @@ pub(crate) fn export(
         }
     };
     // Findings hold names in their sentences, so they are worded again when a name changes.
-    store.for_export(order.is_redacted, |changes_names| {
+    for_export(store, order.is_redacted, |changes_names| {
         if changes_names { write(&Ranking::of(findings(store))) } else { write(known) }
     })
 }

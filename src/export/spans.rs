@@ -4,9 +4,10 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::analysis::attribution::Spent;
-use crate::analysis::call::Seen;
-use crate::store::{BarId, Node, Store};
+use crate::extract::call::Seen;
+use crate::extract::json::write_serialized;
+use crate::extract::segments::Spent;
+use crate::model::{BarId, Node, Store};
 
 /// It lies within its parent, and lasts at least a microsecond, or readers would drop it.
 #[derive(Debug)]
@@ -103,7 +104,7 @@ pub(super) fn write_list(
     for (at, item) in items.enumerate() {
         line.clear();
         line.extend_from_slice(if at == 0 { b"\n" } else { b",\n" });
-        super::json::write_serialized(&mut line, &item);
+        write_serialized(&mut line, &item);
         out.write_all(&line)?;
     }
     writeln!(out, "\n]{closing}")

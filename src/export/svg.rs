@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::markup::{colour, escaped};
-use crate::scene::{Align, Font, Ink, Rect, Scene, Shape, Texture};
+use crate::view::scene::{Align, Font, Ink, Rect, Scene, Shape, Texture};
 
 struct Drawing<'a> {
     svg: String,
@@ -22,7 +22,7 @@ pub(super) fn draw(scene: &Scene, is_dark: bool, id: &str) -> String {
         font-family=\"Inter,system-ui,'Segoe UI',Roboto,sans-serif\"><title>{}</title>\
         <pattern id=\"{id}hatch\" width=\"4\" height=\"4\" patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\"><path d=\"M0 0V4\" stroke=\"{hatch}\" stroke-width=\"2\"/></pattern>\
         <rect width=\"100%\" height=\"100%\" fill=\"{}\"/><g>",
-        escaped(&crate::wording::shortened(&scene.description, 400)),
+        escaped(&crate::base::wording::shortened(&scene.description, 400)),
         colour("background", is_dark)
     );
     let mut drawing = Drawing { svg, is_dark, id, clips: 0, pending: Default::default() };

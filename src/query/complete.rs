@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::{Facts, Field, Stored};
 use super::parse::{is_built_in, key_of, term_for};
-use crate::Entry;
-use crate::store::Store;
+use crate::model::Store;
+use crate::reader::Entry;
 
 const OFFERED: usize = 10;
 /// Bounds what is remembered of fields whose every value differs, such as ids.

@@ -1,10 +1,13 @@
 //! What a query can ask of an entry without reading its text.
 
-use crate::analysis::call::{Call, is_failure};
-use crate::analysis::label::Label;
-use crate::parse::trace::vocabulary::{is_webhook, webhook_in};
-use crate::store::{BarId, BarKind, EntryId, SLOW, Store};
-use crate::{Entry, Severity};
+use crate::extract::call::{Call, SLOW, is_failure};
+use crate::extract::component::Component;
+use crate::extract::etcd::slow_etcd_operation;
+use crate::extract::label::Label;
+use crate::model::{BarId, BarKind, EntryId, Store};
+use crate::reader::Entry;
+use crate::syntax::header::Severity;
+use crate::syntax::trace::vocabulary::{is_webhook, webhook_in};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Field {
@@ -174,7 +177,7 @@ impl Facts for Alone<'_, '_> {
             Field::Verb => verb,
             Field::Resource => call.and_then(|call| call.target().resource),
             Field::Namespace => call.and_then(|call| call.target().namespace),
-            Field::Component => Some(entry.component().name()),
+            Field::Component => Some(Component::of(entry).name()),
             Field::Severity => entry.severity().map(Severity::name),
             Field::Process if entry.process().is_empty() => return path_or_name(self.file, test),
             Field::Process => Some(entry.process()),
@@ -202,7 +205,7 @@ impl Facts for Alone<'_, '_> {
                 .trace()
                 .map(|trace| trace.duration_us())
                 .or_else(|| Some(self.entry.etcd_trace()?.duration_us()))
-                .or_else(|| Some(self.entry.slow_etcd_operation()?.duration)),
+                .or_else(|| Some(slow_etcd_operation(self.entry)?.duration)),
         }
     }
 

@@ -6,22 +6,23 @@
 pub(crate) mod complete;
 mod facts;
 mod grammar;
+pub(crate) mod matches;
 mod parse;
-mod probe;
 mod stored;
+pub(crate) mod text_term;
 mod value;
 
 use std::cell::LazyCell;
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use crate::base::time::DAY;
+use crate::reader::Entry;
 use facts::{Alone, Facts, Field};
+pub(crate) use matches::Matches;
 pub(crate) use parse::{Mistake, is_built_in, term_for};
-use probe::{Probe, folded};
+use text_term::{Probe, folded};
 use value::Value;
-
-use crate::Entry;
-use crate::time::DAY;
 
 /// One bit for each probe.
 pub(crate) type Probed = u32;

@@ -9,12 +9,12 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::facts::{Field, QUALITIES};
-use super::grammar::{self, Literal, Syntax, SyntaxError, Term};
-use super::probe::{Probe, Search};
+use super::grammar::{Literal, Syntax, SyntaxError, Term};
+use super::text_term::{Probe, Search};
 use super::value::Value;
-use super::{Comparison, Expression, Moment, Probed, Query};
-use crate::parse::scalar::{clock, duration_of};
-use crate::parse::written::Written;
+use super::{Comparison, Expression, Moment, Probed, Query, grammar};
+use crate::syntax::printed_time::Written;
+use crate::syntax::scalar::{clock, duration_of};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]

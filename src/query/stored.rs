@@ -3,9 +3,9 @@
 use fixedbitset::FixedBitSet;
 
 use super::facts::{Facts, Field, Stored};
-use super::{Expression, Probed, Query};
-use crate::index::Matches;
-use crate::store::{BarId, BarKind, EntryId, Name, SLOW, Store, for_each_below};
+use super::{Expression, Matches, Probed, Query};
+use crate::extract::call::SLOW;
+use crate::model::{BarId, BarKind, EntryId, Name, Store, for_each_below};
 
 /// An expression with all worked out that needs no text.
 enum Plan<'a> {
@@ -173,7 +173,7 @@ mod tests {
     use flate2::read::GzDecoder;
 
     use super::{Query, Stored};
-    use crate::store::fixtures::{SAMPLE, store_of};
+    use crate::ingest::fixtures::{SAMPLE, store_of};
 
     #[test]
     fn columns_give_what_judging_each_entry_gives() {

@@ -1,0 +1,262 @@
+//! What the parser skipped, repaired or assumed.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::time::MINUTE;
+
+/// A place in the input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Position {
+    /// Bytes from the start of the file, once unpacked and in UTF-8.
+    pub offset: u64,
+    /// The line, counted from 1.
+    pub line: u64,
+}
+
+/// One kind of skip, repair or assumption, with how often it was needed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// A stable name, such as `incomplete_trace`.
+    pub name: String,
+    /// How many times it happened.
+    pub count: u64,
+    /// Where it first happened.
+    pub first: Position,
+    /// What happened, for a person to read.
+    pub message: String,
+    /// The file that it is about, where the input is a bundle or has a name.
+    pub file: Option<String>,
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Position { offset, line } = self.first;
+        write!(f, "{} [{} ×{}, first at line {line}, byte {offset}]", self.message, self.name, self.count)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum NoteKind {
+    ArchiveDamaged,
+    BlankLine,
+    ByteOrderMark,
+    CarriageReturn,
+    DateAssumed,
+    DateJump,
+    Encrypted,
+    EntryTooLong,
+    ExportCut,
+    Flattened,
+    IncompleteTrace,
+    InvalidUtf8,
+    LeapDayMoved,
+    Limit(Limit),
+    NestingTooDeep,
+    NewestFirst,
+    NotALog,
+    NulByte,
+    StepSecondsRecovered,
+    Typography,
+    UnreadTraceText,
+    Unrecognised,
+    Utf16,
+    WrapperLine,
+    YearAssumed(i16),
+    /// The year that the first entry should have had.
+    YearCorrected(i16),
+    /// The year that the log gave in place of the user's.
+    YearOverridden(i16),
+    ZoneAssumed,
+    ZoneChanged,
+    /// The offset from UTC.
+    ZoneInferred(i64),
+    /// It stands last so that leaving it out renumbers no other.
+    #[serde(skip)]
+    Unwrapped(WrapperName),
+}
+
+/// A bound on work or memory that no real input is known to reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Limit {
+    Streams,
+    HeldEntries,
+    UnfinishedLines,
+    LikeRequests,
+    UnpackedInVain,
+}
+
+impl Limit {
+    fn message(self) -> &'static str {
+        match self {
+            Self::Streams => {
+                "Over 100,000 processes write to one file, which is the limit. The quietest were closed, which can cut an entry in two."
+            }
+            Self::HeldEntries => {
+                "The unfinished entries of several processes hold over 32 MiB, which is the limit. They were ended, which can cut one in two."
+            }
+            Self::UnfinishedLines => {
+                "Over 4,096 lines, or 128 MiB of them, wait for their next fragment, which is the limit. The oldest was read in two pieces."
+            }
+            Self::UnpackedInVain => {
+                "This packed file shows no entry in its first 256 MiB, which is the limit. The rest was skipped."
+            }
+            Self::LikeRequests => {
+                "Over 2,048 requests at one moment have no id that tells them apart, which is the limit. Some may be counted twice, or apart from their storage and webhook calls."
+            }
+        }
+    }
+}
+
+type WrapperName = &'static str;
+
+impl NoteKind {
+    /// It is about the whole text, so it counts once.
+    fn is_told_once(self) -> bool {
+        matches!(self, Self::DateAssumed | Self::NewestFirst | Self::ZoneAssumed | Self::ZoneInferred(_))
+    }
+
+    fn describe(self) -> (&'static str, String) {
+        let (name, message) = match self {
+            Self::ArchiveDamaged => {
+                ("archive_damaged", "The archive is cut short or corrupt. What could be read is shown.")
+            }
+            Self::Encrypted => ("encrypted", "This file needs a password, and was skipped."),
+            Self::ExportCut => ("export_cut", "The JSON export is cut short. What could be read is shown."),
+            Self::NewestFirst => {
+                ("newest_first", "The newest entry comes first, so the records were read in reverse.")
+            }
+            Self::NotALog => {
+                ("not_a_log", "Files that hold no log entries were skipped. This is the first of them.")
+            }
+            Self::Typography => {
+                ("typography", "Curly quotes or no-break spaces in a Trace block were made plain.")
+            }
+            Self::Utf16 => ("utf16", "The text was read as UTF-16."),
+            Self::WrapperLine => (
+                "wrapper_line",
+                "Headings of sections and code blocks, and what an export says of itself, were skipped.",
+            ),
+            Self::Unwrapped(wrapper) => {
+                return ("unwrapped", format!("Lines were taken out of their {wrapper} wrapper."));
+            }
+            Self::ZoneInferred(offset) => {
+                let (sign, minutes) = (if offset < 0 { '-' } else { '+' }, offset.abs() / MINUTE);
+                let zone = format!("UTC{sign}{:02}:{:02}", minutes / 60, minutes % 60);
+                return (
+                    "zone_inferred",
+                    format!("Other timestamps show that the log's clock is at {zone}."),
+                );
+            }
+            Self::BlankLine => ("blank_line", "Blank lines outside any entry were skipped."),
+            Self::ByteOrderMark => ("byte_order_mark", "A byte order mark was skipped."),
+            Self::CarriageReturn => ("carriage_return", "Carriage returns were read as line breaks."),
+            Self::DateAssumed => {
+                ("date_assumed", "Part of a Trace block shows clocks but no date, so its day is a guess.")
+            }
+            Self::DateJump => (
+                "date_jump",
+                "The date goes back, or forward by over a week. The year from there on is a guess.",
+            ),
+            Self::EntryTooLong => (
+                "entry_too_long",
+                "An entry is over the limit of 16 MiB. It was cut there, and the rest is kept as unrecognised text.",
+            ),
+            Self::Flattened => {
+                ("flattened", "The log has lost its line breaks, so it was cut before each klog header.")
+            }
+            Self::IncompleteTrace => (
+                "incomplete_trace",
+                "A Trace block is cut short. What remains is shown and marked incomplete.",
+            ),
+            Self::InvalidUtf8 => ("invalid_utf8", "Bytes that are not UTF-8 are shown as \u{fffd}."),
+            Self::LeapDayMoved => {
+                ("leap_day_moved", "The log has a 29 February in a year without one. It was read as 1 March.")
+            }
+            Self::Limit(limit) => ("limit_reached", limit.message()),
+            Self::NestingTooDeep => (
+                "nesting_too_deep",
+                "A trace nests deeper than the limit of 64 levels. Deeper items are listed at level 64.",
+            ),
+            Self::NulByte => ("nul_byte", "Zero bytes before a line were skipped."),
+            Self::StepSecondsRecovered => (
+                "step_seconds_recovered",
+                "Kubernetes 1.19 to 1.21 print no seconds in step clocks. They were worked out from the durations.",
+            ),
+            Self::UnreadTraceText => (
+                "unread_trace_text",
+                "Text inside a Trace block is neither a step nor a nested trace. It is kept with the trace.",
+            ),
+            Self::Unrecognised => (
+                "unrecognised",
+                "Some lines fit no known format. They are kept as entries without a severity.",
+            ),
+            Self::ZoneAssumed => ("zone_assumed", "The log names no time zone, so UTC is assumed."),
+            Self::ZoneChanged => {
+                ("zone_changed", "The log shows another offset from UTC, which is used from there on.")
+            }
+            Self::YearAssumed(year) => {
+                return ("year_assumed", format!("The log names no year, so {year} is assumed."));
+            }
+            Self::YearCorrected(year) => {
+                let message = format!(
+                    "The log turns out to begin in {year}. Entries before this point have another year."
+                );
+                return ("year_corrected", message);
+            }
+            Self::YearOverridden(year) => {
+                let message =
+                    format!("The log says that it begins in {year}, so the year given was not used.");
+                return ("year_overridden", message);
+            }
+        };
+        (name, message.to_owned())
+    }
+}
+
+/// Counts notes by kind, keeping the first position of each.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Notes(Vec<(NoteKind, u64, Position)>);
+
+impl Notes {
+    pub(crate) fn add(&mut self, kind: NoteKind, at: Position) {
+        self.add_many(kind, 1, at);
+    }
+
+    #[inline]
+    pub(crate) fn add_many(&mut self, kind: NoteKind, count: u64, at: Position) {
+        match self.0.iter_mut().find(|(seen, ..)| *seen == kind) {
+            Some(_) if kind.is_told_once() => {}
+            Some((_, total, _)) => *total += count,
+            None => self.0.push((kind, count, at)),
+        }
+    }
+
+    /// Adds those on the text that follows, whose lines were counted from 0 in place of `first_line`.
+    pub(crate) fn append(&mut self, later: &Self, first_line: u64) {
+        for &(kind, count, at) in &later.0 {
+            self.add_many(kind, count, Position { line: first_line + at.line, ..at });
+        }
+    }
+
+    pub(crate) fn can_be_sent(&self) -> bool {
+        !self.0.iter().any(|(kind, ..)| matches!(kind, NoteKind::Unwrapped(_)))
+    }
+
+    /// In order of position, then of name, so that chunk cuts cannot change the order.
+    pub(crate) fn list(&self) -> Vec<Note> {
+        let mut notes: Vec<Note> = self
+            .0
+            .iter()
+            .map(|&(kind, count, first)| {
+                let (name, message) = kind.describe();
+                Note { name: name.to_owned(), count, first, message, file: None }
+            })
+            .collect();
+        notes.sort_by_key(|note| (note.first.offset, note.name.clone()));
+        notes
+    }
+}

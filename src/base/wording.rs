@@ -1,0 +1,172 @@
+//! Numbers and times as people read them, the same on the page and in a terminal.
+
+use std::borrow::Cow;
+
+use super::scan;
+use super::time::{DAY, HOUR, MILLISECOND, MINUTE, MONTH_NAMES, SECOND, Timestamp, date_of};
+
+pub(crate) const NO_REQUESTS: &str = "This log shows no requests, which does not mean that the server was fast. \
+    Only calls over 500 ms print a Trace block, and from Kubernetes 1.31 only at -v=2 or above. At -v=3 every \
+    request prints a line, and an audit log has them all too.";
+
+pub(crate) const NO_FINDING_MATCHES: &str = "No finding involves what the query matches.";
+
+/// Needs the right to update the path, and lasts until the server restarts.
+pub(crate) const RAISE_VERBOSITY: &str = "printf 2 | kubectl replace --raw /debug/flags/v -f -";
+
+/// `1,198`
+pub(crate) fn grouped(number: u64) -> String {
+    let mut text = String::new();
+    write_grouped(number, &mut text);
+    text
+}
+
+fn write_grouped(number: u64, out: &mut String) {
+    if number >= 1000 {
+        write_grouped(number / 1000, out);
+        out.push(',');
+    }
+    write_number(number % 1000, if number >= 1000 { 3 } else { 1 }, out);
+}
+
+/// With zeros before it, up to `width`. A log's findings hold too many numbers to leave to `format!`.
+pub(crate) fn write_number(number: impl itoa::Integer, width: usize, out: &mut String) {
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(number);
+    (digits.len()..width).for_each(|_| out.push('0'));
+    out.push_str(digits);
+}
+
+/// `1 entry`, `1,198 entries`
+pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {
+    let mut text = String::with_capacity(many.len() + 12);
+    write_grouped(count, &mut text);
+    text.extend([" ", if count == 1 { one } else { many }]);
+    text
+}
+
+/// `1,198 entries · 30 traces`
+pub(crate) fn headline(entries: u64, traces: u64) -> String {
+    format!("{} · {}", counted(entries, "entry", "entries"), counted(traces, "trace", "traces"))
+}
+
+/// `1,024 MB`
+pub(crate) fn megabytes(bytes: u64) -> String {
+    format!("{} MB", grouped(bytes / 1_000_000))
+}
+
+/// About three digits, truncated as the log truncates them: `598 ms`, `2.57 s`, `2 min 55 s`.
+pub(crate) fn duration(micros: i64) -> String {
+    let mut text = String::with_capacity(16);
+    write_duration(micros, &mut text);
+    text
+}
+
+pub(crate) fn write_duration(micros: i64, out: &mut String) {
+    let mut write = |number: i64, width, unit| {
+        write_number(number, width, out);
+        out.push_str(unit);
+    };
+    match micros {
+        ..0 => {
+            out.push('−');
+            write_duration(micros.saturating_neg(), out);
+        }
+        1..MILLISECOND => write(micros, 1, " µs"),
+        0 | MILLISECOND..SECOND => write(micros / MILLISECOND, 1, " ms"),
+        SECOND..MINUTE => {
+            write(micros / SECOND, 1, ".");
+            write(micros % SECOND / 10_000, 2, " s");
+        }
+        MINUTE..HOUR => {
+            write(micros / MINUTE, 1, " min ");
+            write(micros % MINUTE / SECOND, 1, " s");
+        }
+        _ => {
+            write(micros / HOUR, 1, " h ");
+            write(micros % HOUR / MINUTE, 1, " min");
+        }
+    }
+}
+
+/// `2.574838 s`
+pub(crate) fn exact_duration(micros: i64) -> String {
+    format!("{}.{:06} s", micros / SECOND, micros % SECOND)
+}
+
+/// `06:02:10.48`, with up to six decimals.
+pub(crate) fn clock(time: i64, decimals: usize) -> String {
+    let mut text = String::new();
+    write_clock(time, decimals, &mut text);
+    text
+}
+
+pub(crate) fn write_clock(time: i64, decimals: usize, out: &mut String) {
+    let end = if decimals == 0 { 19 } else { 20 + decimals.min(6) };
+    // Any day will do, and keeping to one spares the calendar.
+    out.push_str(str::from_utf8(&Timestamp(time.rem_euclid(DAY)).rfc3339()[11..end]).unwrap_or_default());
+}
+
+/// `20 May 2026`
+pub(crate) fn date(time: i64) -> String {
+    let date = date_of(time);
+    format!("{} {} {}", date.day(), MONTH_NAMES[date.month() as usize - 1], date.year())
+}
+
+/// At most `limit` bytes of `text`, with `…` when some are missing.
+#[inline]
+pub(crate) fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit { Cow::Borrowed(text) } else { Cow::Owned(cut(text, limit)) }
+}
+
+fn cut(text: &str, limit: usize) -> String {
+    [&text[..text.floor_char_boundary(limit)], "…"].concat()
+}
+
+/// Log text and file names can hold escape codes; this spells them out.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    // Only these bytes can begin such a character.
+    let bytes = text.as_bytes();
+    let is_plain = !bytes.iter().fold(false, |any, &byte| any | matches!(byte, ..0x20 | 0x7f | 0xe2))
+        && scan::find_map(0xc2, bytes, |at| (bytes[at + 1] < 0xa0).then_some(())).is_none();
+    if is_plain {
+        return Cow::Borrowed(text);
+    }
+    let reorders_text = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() || reorders_text(character) {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    Cow::Owned(safe)
+}
+
+/// `97%`. Only nothing is `0%`, and only everything is `100%`.
+pub(crate) fn percent(part: i64, whole: i64) -> String {
+    match (part as f64 * 100.0 / whole.max(1) as f64).round() as i64 {
+        0 if part > 0 => "<1%".to_owned(),
+        100 if part < whole => ">99%".to_owned(),
+        percent => format!("{percent}%"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_numbers() {
+        assert_eq!(headline(1_001_198, 1), "1,001,198 entries · 1 trace");
+        assert_eq!(
+            [80, 598_280, 2_574_838, 175_000_000, -3_000].map(duration),
+            ["80 µs", "598 ms", "2.57 s", "2 min 55 s", "−3 ms"]
+        );
+        assert_eq!(
+            [0, 1, 500, 999, 1000].map(|part| percent(part, 1000)),
+            ["0%", "<1%", "50%", ">99%", "100%"]
+        );
+    }
+}

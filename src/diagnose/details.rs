@@ -1,0 +1,119 @@
+//! A finding told in full, with who waited and the lines behind it.
+
+use serde::{Deserialize, Serialize};
+
+use super::phrases::tally;
+use super::{Confidence, Finding, Kind};
+use crate::base::time::Timestamp;
+use crate::base::wording::write_duration;
+use crate::extract::event::Sign;
+use crate::model::{BarId, EntryId, Store};
+
+const REQUESTS_CITED: usize = 6;
+const LINES_CITED: usize = 5;
+const CLIENTS_NAMED: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Account {
+    pub(crate) kind: Kind,
+    pub(crate) start: Timestamp,
+    pub(crate) end: Timestamp,
+    pub(crate) title: String,
+    pub(crate) confidence: Confidence,
+    pub(crate) culprit: Option<String>,
+    pub(crate) detail: String,
+    pub(crate) next_check: String,
+    /// The clients with the most requests affected.
+    pub(crate) clients: Vec<Affected>,
+    pub(crate) requests: u64,
+    pub(crate) waited_us: i64,
+    pub(crate) harm: f64,
+    pub(crate) evidence: Vec<Evidence>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Affected {
+    pub(crate) client: String,
+    pub(crate) requests: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Evidence {
+    pub(crate) entry: EntryId,
+    pub(crate) time: Timestamp,
+    pub(crate) file: Option<String>,
+    pub(crate) line: u32,
+    pub(crate) audit_id: Option<String>,
+    pub(crate) text: String,
+}
+
+impl Finding {
+    pub(crate) fn account(&self, store: &Store) -> Account {
+        let requests = self.waiting(store).filter(|&bar| store.bars.is_request(bar));
+        let clients = tally(requests.map(|bar| store.caller(bar)));
+        let affected = |&(client, requests): &(&str, u64)| Affected { client: client.to_owned(), requests };
+        Account {
+            kind: self.kind,
+            start: self.start,
+            end: self.end,
+            title: self.title.to_string(),
+            confidence: self.confidence,
+            culprit: self.advice.culprit.clone(),
+            detail: self.advice.detail.to_string(),
+            next_check: self.advice.next_check.to_string(),
+            clients: clients.iter().take(CLIENTS_NAMED).map(affected).collect(),
+            requests: clients.iter().map(|(_, requests)| requests).sum(),
+            waited_us: self.waited_us,
+            harm: self.harm,
+            evidence: self.cited(store).map(|entry| Evidence::of(store, entry)).collect(),
+        }
+    }
+
+    fn waiting(&self, store: &Store) -> impl Iterator<Item = BarId> {
+        self.members[..self.waits as usize].iter().filter_map(|&entry| store.own_bar_of(entry))
+    }
+
+    /// The slowest requests, the first lines, and the last line, which shows how it ended.
+    pub(crate) fn cited(&self, store: &Store) -> impl Iterator<Item = EntryId> {
+        let (mut slowest, lines) =
+            (Vec::from_iter(self.waiting(store)), &self.members[self.waits as usize..]);
+        slowest.sort_by_key(|&bar| (!store.bars.is_request(bar), -store.bars.duration(bar)));
+        let (first, later) = lines.split_at(lines.len().min(LINES_CITED - 1));
+        let requests = slowest.into_iter().take(REQUESTS_CITED).map(|bar| store.bars.entry.get(bar));
+        requests.chain(first.iter().chain(later.last()).copied())
+    }
+}
+
+impl Evidence {
+    fn of(store: &Store, entry: EntryId) -> Self {
+        let mut text = String::new();
+        Self::write_text(store, entry, &mut text);
+        Self {
+            entry,
+            time: Timestamp(store.time(entry)),
+            file: Some(store.process_file(store.entries.process.get(entry)).to_owned())
+                .filter(|file| !file.is_empty()),
+            line: store.entries.line.get(entry),
+            audit_id: store
+                .work_of(entry)
+                .and_then(|bar| store.bars.about.get(bar).audit_id.text(&store.names)),
+            text,
+        }
+    }
+
+    pub(crate) fn write_text(store: &Store, entry: EntryId, out: &mut String) {
+        if let Some(bar) = store.work_of(entry) {
+            write_duration(store.bars.duration(bar), out);
+            out.push_str(" · ");
+            return store.write_sentence(bar, out);
+        }
+        match store.clue_at(entry).map(|clue| (clue, clue.sign)) {
+            Some((clue, Sign::Start(milestone))) => {
+                out.extend([milestone.wording(), " ", store.names.text(clue.subject)]);
+                out.truncate(out.trim_end().len());
+            }
+            Some((clue, _)) => out.push_str(store.names.text(clue.detail)),
+            None => out.push_str("The last line before it"),
+        }
+    }
+}

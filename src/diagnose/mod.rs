@@ -1,0 +1,45 @@
+//! Says why it was slow. Each rule in `rules` looks at the `case`, reports what it can explain,
+//! and claims those requests and lines, so that later rules do not explain them again.
+
+pub(crate) mod compare;
+pub(crate) mod context;
+pub(crate) mod details;
+pub(crate) mod detectors;
+pub(crate) mod document;
+mod episodes;
+mod finding;
+mod phrases;
+pub(crate) mod startup;
+
+pub(crate) use details::{Account, Evidence};
+pub(crate) use episodes::episodes;
+pub(crate) use finding::{Confidence, Finding, Kind};
+
+use crate::model::Store;
+use context::Case;
+
+/// Worst first.
+pub(crate) fn findings(store: &Store) -> Vec<Finding> {
+    let mut case = Case::new(store);
+    detectors::ALL.iter().for_each(|rule| rule(&mut case));
+    let mut findings = std::mem::take(&mut case.findings);
+    drop(case);
+    // An incident whose only line went to the one before it has nothing left to show.
+    findings.retain(|finding| !finding.members.is_empty());
+    findings.sort_by(|a, b| b.harm.total_cmp(&a.harm).then(a.start.cmp(&b.start)));
+    findings
+}
+
+/// What to say in place of findings. It is no claim of health.
+pub(crate) fn nothing_found(store: &Store) -> String {
+    let requests = match (store.summary.requests, store.sources.goes_beyond_traces()) {
+        (0, _) => "This log shows no requests, so slowness may have left no sign in it.",
+        (_, false) => "Only requests over 500 ms show in this log, and time spent queueing does not.",
+        (_, true) => "Requests under 500 ms were not examined.",
+    };
+    format!(
+        "Nothing found. Checked for storage stalls and outages, pauses, slow and failing webhooks, slow LISTs, \
+        queueing, restarts, lease trouble, throttling, authentication failures, aggregated APIs, panics and \
+        bursts of errors. {requests}"
+    )
+}

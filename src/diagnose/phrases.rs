@@ -1,0 +1,77 @@
+//! Parts of sentences that several rules need.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::context::Wait;
+use crate::base::time::SECOND;
+use crate::base::wording::{counted, duration};
+use crate::model::{ProcessId, Role, Store};
+
+/// The commonest first.
+pub(super) fn tally<T: Ord + Copy>(items: impl IntoIterator<Item = T>) -> Vec<(T, u64)> {
+    let mut counts = Vec::from_iter(items.into_iter().map(|item| (item, 1)));
+    counts.sort_by_key(|&(item, _)| item);
+    counts.dedup_by(|next, kept| {
+        kept.1 += u64::from(next.0 == kept.0);
+        next.0 == kept.0
+    });
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts
+}
+
+/// `a, b and c`
+pub(super) fn listed(items: &[impl AsRef<str>]) -> String {
+    let mut text = String::with_capacity(items.iter().map(|item| item.as_ref().len() + " and ".len()).sum());
+    for (at, item) in items.iter().enumerate() {
+        text.extend((at > 0).then_some(if at + 1 == items.len() { " and " } else { ", " }));
+        text.push_str(item.as_ref());
+    }
+    text
+}
+
+/// `13 requests from kubelet, kube-scheduler and 3 other clients`
+pub(super) fn whom(store: &Store, waits: &[Wait]) -> String {
+    let mut callers = Vec::with_capacity(waits.len());
+    callers.extend(
+        waits.iter().filter(|wait| store.bars.is_request(wait.bar)).map(|wait| store.caller(wait.bar)),
+    );
+    let clients = tally(callers);
+    let requests: u64 = clients.iter().map(|(_, count)| count).sum();
+    let named = if clients.len() > 3 { 2 } else { 3 };
+    let others = (clients.len() > named).then(|| format!("{} other clients", clients.len() - named));
+    let names =
+        Vec::from_iter(clients.iter().take(named).map(|&(client, _)| client).chain(others.as_deref()));
+    match requests {
+        0 => counted(waits.len() as u64, "call by the server itself", "calls by the server itself"),
+        _ => [&counted(requests, "request", "requests"), " from ", &listed(&names)].concat(),
+    }
+}
+
+pub(super) fn length(time: &Range<i64>) -> String {
+    duration(time.end - time.start)
+}
+
+pub(super) fn longest(waits: &[Wait]) -> String {
+    duration(waits.iter().map(Wait::duration).max().unwrap_or(0))
+}
+
+/// `once`, `3 times`, or `3 times in 12.00 s`
+pub(super) fn how_often(count: usize, time: &Range<i64>) -> String {
+    match (count, time.end - time.start >= SECOND) {
+        (1, _) => "once".to_owned(),
+        (_, false) => counted(count as u64, "", "times"),
+        (_, true) => format!("{} in {}", counted(count as u64, "", "times"), length(time)),
+    }
+}
+
+/// The subject of a sentence about a process. One that no wrapper names is known only by its file.
+pub(super) fn who(store: &Store, id: ProcessId) -> String {
+    let process = store.processes.get(id);
+    let noun = if process.role == Role::Apiserver { "The server" } else { "The program" };
+    match store.process_name(id) {
+        name if name.is_empty() || store.processes.only_server == Some(id) => noun.to_owned(),
+        name if process.is_named_after_its_file() => format!("{noun} in {name}"),
+        name => name.to_owned(),
+    }
+}

@@ -1,0 +1,240 @@
+//! How each start of an API server went.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::document::{Block, Document, Line};
+use crate::base::time::{SECOND, Timestamp};
+use crate::base::wording::{clock, date, duration};
+use crate::extract::milestone::Milestone;
+use crate::ingest::runs::{Life, lives};
+use crate::model::{BarKind, EntryId, Store, StoredClue};
+
+pub(crate) const NO_START: &str = "This log shows no start of an API server.";
+
+/// Groups that arrive closer together than this were installed together.
+const BURST_GAP: i64 = 5 * SECOND;
+
+/// Times with `_us` count from `start`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Startup {
+    pub(crate) process: String,
+    pub(crate) start: Option<Timestamp>,
+    /// `None` when the log begins after the server did. Times then count from the log's first line.
+    pub(crate) version: Option<String>,
+    pub(crate) settings: BTreeMap<String, String>,
+    pub(crate) serving_us: Option<i64>,
+    /// `None` unless every cache that was awaited has synced.
+    pub(crate) caches_synced_us: Option<i64>,
+    pub(crate) mutating_plugins: Vec<String>,
+    pub(crate) validating_plugins: Vec<String>,
+    pub(crate) groups_added: Vec<String>,
+    pub(crate) groups_skipped: Vec<String>,
+    pub(crate) groups_disabled: Vec<String>,
+    pub(crate) controllers: Vec<String>,
+    pub(crate) cache_syncs: Vec<CacheSync>,
+    /// What came after serving began.
+    pub(crate) group_bursts: Vec<Arrival>,
+    pub(crate) quota_evaluators: Vec<Arrival>,
+    pub(crate) service_addresses: Vec<Arrival>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CacheSync {
+    pub(crate) name: String,
+    pub(crate) start_us: i64,
+    /// `None` when it never ended.
+    pub(crate) duration_us: Option<i64>,
+    entry: EntryId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Arrival {
+    pub(crate) at_us: i64,
+    pub(crate) names: Vec<String>,
+    entry: EntryId,
+}
+
+/// Every start that the log shows, in time order.
+pub(crate) fn startups(store: &Store) -> impl Iterator<Item = Startup> {
+    startups_within(store, i64::MIN..i64::MAX)
+}
+
+/// The starts of the servers that were running at some point of a time.
+pub(crate) fn startups_within(store: &Store, time: Range<i64>) -> impl Iterator<Item = Startup> {
+    let mut lives = lives(store);
+    let shows_its_start = |life: &Life| {
+        life.version.is_some()
+            || life
+                .milestones(store)
+                .any(|(milestone, _)| matches!(milestone, Milestone::Serving | Milestone::CacheAwaited))
+    };
+    lives.retain(|life| life.time.start <= time.end && time.start <= life.time.end && shows_its_start(life));
+    lives.sort_by_key(|life| life.time.start);
+    lives.into_iter().map(|life| Startup::of(store, &life))
+}
+
+impl Startup {
+    fn of(store: &Store, life: &Life) -> Self {
+        let (text, since) = (
+            |name| store.names.text(name).to_owned(),
+            |clue: StoredClue| store.time(clue.entry) - life.time.start,
+        );
+        let mut startup = Self {
+            process: store.processes.get(life.process).name.clone(),
+            start: Some(Timestamp(life.time.start)),
+            version: life.version.map(|clue| text(clue.subject)),
+            serving_us: life.serving.map(since),
+            ..Self::default()
+        };
+        let (mut seen, mut latest_group) = (HashSet::new(), i64::MIN);
+        // A log that shows neither its start nor serving has most likely begun after both.
+        let served = life.serving.map_or(life.version.map_or(0, |_| EntryId::MAX), |clue| clue.entry);
+        let lists_versions = life
+            .milestones(store)
+            .filter(|&(milestone, _)| milestone == Milestone::GroupAdded)
+            .any(|(_, clue)| text(clue.subject).contains('/'));
+        for (milestone, clue) in life.milestones(store).filter(|(milestone, clue)| {
+            *milestone == Milestone::CacheAwaited || seen.insert((*milestone, clue.subject))
+        }) {
+            let (subject, detail) = (text(clue.subject), text(clue.detail));
+            let arrival = |names: &[&str]| Arrival {
+                at_us: since(clue),
+                names: names.iter().map(|&name| name.to_owned()).collect(),
+                entry: clue.entry,
+            };
+            let plugins = || subject.split(',').map(str::to_owned).collect();
+            match milestone {
+                Milestone::Setting if !detail.is_empty() && detail != "[]" => {
+                    _ = startup.settings.insert(subject, detail)
+                }
+                Milestone::MutatingPlugins => startup.mutating_plugins = plugins(),
+                Milestone::ValidatingPlugins => startup.validating_plugins = plugins(),
+                Milestone::Definition if lists_versions => {}
+                Milestone::GroupAdded | Milestone::Definition if clue.entry > served => {
+                    match startup.group_bursts.last_mut().filter(|_| since(clue) - BURST_GAP <= latest_group)
+                    {
+                        Some(burst) => burst.names.push(subject),
+                        None => startup.group_bursts.push(arrival(&[&subject])),
+                    }
+                    latest_group = since(clue);
+                }
+                // Newer servers name each group twice: when it is enabled, and with its versions.
+                Milestone::GroupAdded if !lists_versions || subject.contains('/') || subject == "v1" => {
+                    startup.groups_added.push(subject)
+                }
+                Milestone::GroupSkipped => startup.groups_skipped.push(subject),
+                Milestone::GroupDisabled => startup.groups_disabled.push(subject),
+                Milestone::Controller => startup.controllers.push(subject),
+                Milestone::CacheAwaited => startup.cache_syncs.push(CacheSync {
+                    name: subject,
+                    start_us: since(clue),
+                    duration_us: None,
+                    entry: clue.entry,
+                }),
+                Milestone::QuotaEvaluator => startup.quota_evaluators.push(arrival(&[&subject])),
+                Milestone::ServiceAddress => startup
+                    .service_addresses
+                    .push(arrival(&[&[subject.as_str()][..], &addresses(&detail)].concat())),
+                _ => {}
+            }
+        }
+        startup.end_cache_syncs(store, life);
+        startup
+    }
+
+    fn end_cache_syncs(&mut self, store: &Store, life: &Life) {
+        let bars = (life.entries.0..=life.entries.1).filter_map(|entry| store.own_bar_of(entry));
+        let syncs = bars.filter(|&bar| {
+            store.bars.kind.get(bar) == BarKind::CacheSync && store.process_of(bar) == life.process
+        });
+        let ended = |bar| {
+            (
+                (
+                    store.label(bar).subject.unwrap_or_default().to_owned(),
+                    store.bars.start.get(bar) - life.time.start,
+                ),
+                store.bars.duration(bar),
+            )
+        };
+        let durations = BTreeMap::from_iter(syncs.map(ended));
+        for sync in &mut self.cache_syncs {
+            sync.duration_us = durations.get(&(sync.name.clone(), sync.start_us)).copied();
+        }
+        self.cache_syncs.sort_by_key(|sync| sync.start_us);
+        let ends: Option<Vec<i64>> =
+            self.cache_syncs.iter().map(|sync| Some(sync.start_us + sync.duration_us?)).collect();
+        self.caches_synced_us = ends.and_then(|ends| ends.into_iter().max());
+    }
+
+    pub(crate) fn write(&self, document: &mut Document) {
+        let start = self.start.map_or(0, |start| start.0);
+        let name = if self.process.is_empty() { "The server" } else { &self.process };
+        document.0.push(Block::Title(match &self.version {
+            Some(version) => format!("{name} started as {version} on {} at {}", date(start), clock(start, 3)),
+            None => {
+                format!("{name} was starting when its log begins, on {} at {}", date(start), clock(start, 3))
+            }
+        }));
+        let unfinished = self.cache_syncs.iter().filter(|sync| sync.duration_us.is_none()).count();
+        document.0.push(Block::Text(match (self.serving_us.map(duration), self.caches_synced_us.map(duration)) {
+            (Some(serving), Some(synced)) => format!("It was serving after {serving}, and its caches had synced after {synced}."),
+            (Some(serving), None) if unfinished > 0 => format!("It was serving after {serving}. The log shows no end for {unfinished} of its cache syncs."),
+            (Some(serving), None) => format!("It was serving after {serving}."),
+            (None, _) => "The log does not show when it began to serve.".to_owned(),
+        }));
+        document.table("Time line", &["", "at", "took"], self.time_line());
+        let arrivals = |arrivals: &[Arrival]| {
+            Vec::from_iter(arrivals.iter().map(|arrival| Line {
+                entry: Some(arrival.entry),
+                ..Line::of([&format!("+{}", duration(arrival.at_us)), &arrival.names.join(", ")])
+            }))
+        };
+        document.table("API groups that arrived later", &[], arrivals(&self.group_bursts));
+        document.table("Settings", &[], self.settings.iter().map(|(name, value)| Line::of([name, value])));
+        document.list("Mutating admission plugins, in order", self.mutating_plugins.clone(), true);
+        document.list("Validating admission plugins, in order", self.validating_plugins.clone(), true);
+        document.list("API groups added", self.groups_added.clone(), false);
+        document.list("API groups skipped, having no resources", self.groups_skipped.clone(), false);
+        document.list("API groups disabled", self.groups_disabled.clone(), false);
+        document.list("Controllers started", self.controllers.clone(), false);
+        document.table("Quota evaluators", &[], arrivals(&self.quota_evaluators));
+        document.table("Service addresses", &[], arrivals(&self.service_addresses));
+    }
+
+    fn time_line(&self) -> Vec<Line> {
+        let ends = self.cache_syncs.iter().map(|sync| sync.start_us + sync.duration_us.unwrap_or(0));
+        let whole = ends.chain(self.serving_us).max().unwrap_or(0).max(1) as f32;
+        let line = |name: &str, start: i64, took: Option<i64>, entry| Line {
+            entry,
+            spans: vec![(start as f32 / whole, took.map_or(1.0, |took| (start + took) as f32 / whole))],
+            ..Line::of([
+                name,
+                &format!("+{}", duration(start)),
+                &took.map_or("never ended".to_owned(), duration),
+            ])
+        };
+        let serving = self.serving_us.map(|serving| line("Until serving", 0, Some(serving), None));
+        serving
+            .into_iter()
+            .chain(self.cache_syncs.iter().map(|sync| {
+                line(&format!("Cache sync: {}", sync.name), sync.start_us, sync.duration_us, Some(sync.entry))
+            }))
+            .collect()
+    }
+}
+
+/// From `{"IPv4":"10.96.0.1"}` or `map[IPv4:10.96.0.1]`.
+fn addresses(text: &str) -> Vec<&str> {
+    let after_family = text.split("IPv").skip(1).filter_map(|rest| rest.get(1..));
+    after_family
+        .filter_map(|rest| {
+            rest.trim_start_matches('"')
+                .strip_prefix(':')?
+                .split(['"', ' ', ']'])
+                .find(|address| !address.is_empty())
+        })
+        .collect()
+}

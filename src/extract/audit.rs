@@ -1,0 +1,72 @@
+//! Audit events, at any stage.
+
+use std::borrow::Cow;
+
+use super::call::{Call, Seen};
+use super::httplog::TOO_MANY_REQUESTS;
+use super::segments::Spent;
+use crate::syntax::json::Json;
+use crate::syntax::printed_time::Written;
+use crate::syntax::scalar::{LONGEST_DURATION, duration_of};
+
+pub(super) fn call(event: &str) -> Option<Call<'_>> {
+    let mut call = Call { seen: Seen::AuditComplete, ..Call::default() };
+    let (mut received, mut staged) = (None, None);
+    let time = |value: Json<'_>| Written::parse(&value.text()).and_then(Written::roughly);
+    for (key, value) in Json::unchecked(event).members() {
+        match &*key {
+            "auditID" => call.audit_id = value.string(),
+            "stage" if value.text() == "RequestReceived" => call.seen = Seen::AuditReceived,
+            "stage" if value.text() == "ResponseStarted" => call.seen = Seen::AuditStarted,
+            "requestURI" => call.uri = value.text(),
+            "verb" => call.verb = verb(&value.text()),
+            "userAgent" => call.agent = value.text(),
+            "responseStatus" => {
+                call.status =
+                    value.get("code").and_then(|code| code.text().trim_end_matches(".0").parse().ok());
+                let is_plain = || {
+                    value.get("message").is_none_or(|message| message.text().starts_with("Too many requests"))
+                };
+                call.is_rejected = call.status == Some(TOO_MANY_REQUESTS)
+                    && is_plain()
+                    && !call.path().ends_with("/eviction");
+            }
+            "requestReceivedTimestamp" => received = time(value),
+            "stageTimestamp" => staged = time(value),
+            "annotations" => read_latencies(value, &mut call),
+            _ => {}
+        }
+    }
+    call.duration = (staged.or(received)? - received.or(staged)?).clamp(0, LONGEST_DURATION);
+    Some(call)
+}
+
+/// In the words that traces and httplog use.
+fn verb(audited: &str) -> Cow<'static, str> {
+    match audited {
+        "create" => "POST".into(),
+        "update" => "PUT".into(),
+        "deletecollection" => "DELETE".into(),
+        other => other.to_ascii_uppercase().into(),
+    }
+}
+
+/// The server adds these to requests over 500 ms.
+fn read_latencies(annotations: Json<'_>, call: &mut Call<'_>) {
+    let mut sending = 0;
+    for (key, value) in annotations.members() {
+        let Some(part) = key.strip_prefix("apiserver.latency.k8s.io/") else { continue };
+        let micros = duration_of(&value.text()).unwrap_or(0).max(0);
+        match part {
+            "etcd" | "decode-response-object" => call.measured.add(Spent::Storage, micros),
+            "mutating-webhook" | "validating-webhook" => call.measured.add(Spent::Webhook, micros),
+            "apf-queue-wait" => call.measured.add(Spent::Queue, micros),
+            "transform-response-object" => call.measured.add(Spent::Response, micros),
+            // Writing happens inside serializing.
+            "serialize-response-object" | "response-write" => sending = micros.max(sending),
+            "authentication" | "authorization" => call.measured.add(Spent::Other, micros),
+            _ => {}
+        }
+    }
+    call.measured.add(Spent::Response, sending);
+}

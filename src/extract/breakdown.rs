@@ -1,0 +1,79 @@
+//! Time by where it went, as the page shows it: with unaccounted time apart from other work.
+
+use serde::{Deserialize, Serialize};
+
+use super::segments::{Segment, Spent};
+use crate::base::wording::percent;
+
+impl Spent {
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Storage, Self::Webhook, Self::Queue, Self::Response, Self::Other, Self::Unaccounted];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Storage => "storage",
+            Self::Webhook => "webhook",
+            Self::Queue => "queue",
+            Self::Response => "response",
+            Self::Other => "other",
+            Self::Unaccounted => "unaccounted",
+        }
+    }
+
+    pub(crate) fn meaning(self) -> &'static str {
+        match self {
+            Self::Storage => "Waiting on etcd or the watch cache",
+            Self::Webhook => "Waiting on an admission webhook",
+            Self::Queue => "Waiting in a priority-and-fairness queue",
+            Self::Response => "Encoding the response and sending it to the client",
+            Self::Other => "The server's own work, such as decoding, patching or syncing a cache",
+            Self::Unaccounted => "The log does not say where this time went",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Breakdown([i64; Spent::ALL.len()]);
+
+impl Breakdown {
+    #[inline(always)]
+    pub(crate) fn add(&mut self, spent: Spent, micros: i64) {
+        self.0[spent as usize] = self.0[spent as usize].saturating_add(micros);
+    }
+
+    pub(crate) fn add_all(&mut self, other: Self) {
+        Spent::ALL.into_iter().for_each(|spent| self.add(spent, other.of(spent)));
+    }
+
+    pub(crate) fn total(self) -> i64 {
+        self.0.into_iter().fold(0, i64::saturating_add)
+    }
+
+    pub(crate) fn of(self, spent: Spent) -> i64 {
+        self.0[spent as usize]
+    }
+
+    /// Of equal parts, the last.
+    #[inline]
+    pub(crate) fn largest(self) -> Spent {
+        Spent::ALL[(1..self.0.len()).fold(0, |best, at| if self.0[at] >= self.0[best] { at } else { best })]
+    }
+
+    /// `storage 97%`
+    pub(crate) fn largest_share(self) -> String {
+        format!("{} {}", self.largest().name(), percent(self.of(self.largest()), self.total()))
+    }
+
+    /// The parts that are not zero.
+    pub(crate) fn parts(self) -> impl Iterator<Item = (Spent, i64)> {
+        Spent::ALL.into_iter().zip(self.0).filter(|&(_, micros)| micros > 0)
+    }
+}
+
+impl FromIterator<Segment> for Breakdown {
+    fn from_iter<I: IntoIterator<Item = Segment>>(segments: I) -> Self {
+        let mut breakdown = Self::default();
+        segments.into_iter().for_each(|segment| breakdown.add(segment.spent, segment.end - segment.start));
+        breakdown
+    }
+}

@@ -1,0 +1,269 @@
+//! What one entry says about an API call, whichever of the three kinds it is.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::breakdown::Breakdown;
+use super::{audit, httplog};
+use crate::base::scan;
+use crate::base::time::MILLISECOND;
+use crate::reader::Entry;
+use crate::reader::trace::Trace;
+use crate::syntax::other_formats::Form;
+
+/// From this length on, the server traces a request.
+pub(crate) const SLOW: i64 = 500 * MILLISECOND;
+pub(crate) const UNAUTHORIZED: u16 = 401;
+const FORBIDDEN: u16 = 403;
+
+/// Where a call was seen. The earlier tells more about it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Seen {
+    #[default]
+    Trace,
+    Httplog,
+    AuditComplete,
+    AuditStarted,
+    AuditReceived,
+}
+
+/// A set of [`Seen`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "store", derive(bytemuck::NoUninit, bytemuck::CheckedBitPattern))]
+#[repr(transparent)]
+pub(crate) struct Sources(pub(crate) u8);
+
+impl Sources {
+    pub(crate) fn with(self, seen: Seen) -> Self {
+        Self(self.0 | 1 << seen as u8)
+    }
+
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub(crate) fn has(self, seen: Seen) -> bool {
+        self.0 & 1 << seen as u8 != 0
+    }
+
+    pub(crate) fn shares_any_with(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub(crate) fn first(self) -> Option<Seen> {
+        [Seen::Trace, Seen::Httplog, Seen::AuditComplete, Seen::AuditStarted, Seen::AuditReceived]
+            .into_iter()
+            .find(|&seen| self.has(seen))
+    }
+
+    pub(crate) fn has_audit(self) -> bool {
+        self.0 >> Seen::AuditComplete as u8 != 0
+    }
+
+    /// Fast requests show in these too.
+    pub(crate) fn goes_beyond_traces(self) -> bool {
+        self.0 >> Seen::Httplog as u8 != 0
+    }
+
+    pub(crate) fn names(self) -> Vec<&'static str> {
+        let sources = [
+            (self.has(Seen::Trace), "trace"),
+            (self.has(Seen::Httplog), "httplog"),
+            (self.has_audit(), "audit"),
+        ];
+        sources.into_iter().filter_map(|(is_in, name)| is_in.then_some(name)).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Call<'a> {
+    pub(crate) seen: Seen,
+    /// `None` where the version prints none, which is not the same as an empty one.
+    pub(crate) audit_id: Option<Cow<'a, str>>,
+    pub(crate) verb: Cow<'a, str>,
+    /// With its query, where that is printed.
+    pub(crate) uri: Cow<'a, str>,
+    pub(crate) named_resource: Option<&'a str>,
+    pub(crate) agent: Cow<'a, str>,
+    pub(crate) status: Option<u16>,
+    pub(crate) is_hijacked: bool,
+    /// Flow control turned it away. A 429 can also come from an eviction or a cache that is not ready.
+    pub(crate) is_rejected: bool,
+    pub(crate) duration: i64,
+    /// Totals that the server measured, without their place in the request.
+    pub(crate) measured: Breakdown,
+}
+
+/// The parts of an API path.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Target<'a> {
+    pub(crate) namespace: Option<&'a str>,
+    pub(crate) resource: Option<&'a str>,
+    pub(crate) object: Option<&'a str>,
+    pub(crate) subresource: Option<&'a str>,
+    /// The old way to watch, with `/watch/` in the path.
+    pub(crate) is_watch: bool,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn of(entry: &Entry<'a>) -> Option<Self> {
+        match (entry.trace(), entry.form) {
+            (Some(trace), _) => Self::of_trace(trace),
+            (None, Form::Audit) => audit::call(entry.text()),
+            (None, Form::Klog | Form::Json) => httplog::call(entry),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn of_trace(trace: &Trace<'a>) -> Option<Self> {
+        let (verb, path) = handler(trace.name())?;
+        let mut call = Self {
+            verb: verb.into(),
+            uri: path.to_owned().into(),
+            duration: trace.duration_us(),
+            ..Self::default()
+        };
+        for (key, value) in trace.pairs() {
+            match key {
+                "audit-id" => call.audit_id = Some(value.into()),
+                _ if value.is_empty() => {}
+                "verb" => call.verb = value.into(),
+                "resource" => call.named_resource = Some(value),
+                "url" => call.uri = value.into(),
+                "user-agent" => call.agent = value.into(),
+                _ => {}
+            }
+        }
+        Some(call)
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        scan::split_once(&self.uri, b'?').map_or(&self.uri, |(path, _)| path)
+    }
+
+    pub(crate) fn target(&self) -> Target<'_> {
+        let target = Target::of(self.path());
+        Target { resource: self.named_resource.or(target.resource), ..target }
+    }
+
+    /// `kubelet/v1.28.13 (linux/amd64)` is `kubelet`.
+    pub(crate) fn client(&self) -> Option<&str> {
+        let agent = self.agent.trim_start_matches(['/', ' ']);
+        let len = scan::find_either(b'/', b' ', agent.as_bytes()).unwrap_or(agent.len());
+        (len > 0).then(|| &agent[..len])
+    }
+
+    /// Watches, exec sessions and streams last as long as their client likes.
+    pub(crate) fn is_long_running(&self) -> bool {
+        self.is_long_running_at(self.target())
+    }
+
+    /// A refusal of the caller counts as a failure here.
+    pub(crate) fn is_slow_or_failed(&self) -> bool {
+        (self.duration >= SLOW && !self.is_long_running())
+            || self
+                .status
+                .is_some_and(|status| is_failure(status) || matches!(status, UNAUTHORIZED | FORBIDDEN))
+    }
+
+    /// For a caller that has its target at hand.
+    pub(crate) fn is_long_running_at(&self, target: Target<'_>) -> bool {
+        matches!(&*self.verb, "WATCH" | "CONNECT" | "PROXY")
+            || matches!(target.subresource, Some("attach" | "exec" | "log" | "portforward" | "proxy"))
+            || self.is_hijacked
+            || self.status == Some(101)
+            || self.uri.starts_with("/debug/pprof/")
+    }
+
+    /// Before 1.23, httplog prints the HTTP method, and `GET` stands for lists and watches too.
+    pub(super) fn with_kubernetes_verb(mut self) -> Self {
+        if matches!(&*self.verb, "GET" | "LIST") {
+            let (target, query) = (self.target(), scan::split_once(&self.uri, b'?').unwrap_or_default().1);
+            let asks_to_watch = scan::split(query, b'&')
+                .filter_map(|pair| pair.strip_prefix("watch="))
+                .any(|value| !matches!(value, "0" | "false" | "False"));
+            self.verb = match target {
+                Target { resource: None, .. } => "GET",
+                Target { object: None, .. } if asks_to_watch => "WATCH",
+                Target { is_watch: true, .. } => "WATCH",
+                Target { object: None, .. } => "LIST",
+                _ => "GET",
+            }
+            .into();
+        }
+        self
+    }
+}
+
+/// A 4xx other than 429 is an ordinary answer.
+pub(crate) fn is_failure(status: u16) -> bool {
+    status >= 500 || status == 429
+}
+
+/// The verb that a handler's trace name stands for, and the path that it holds up to 1.15.
+pub(crate) fn handler(name: &str) -> Option<(&'static str, &str)> {
+    let (handler, path) =
+        scan::split_once(name, b' ').filter(|(_, path)| path.starts_with('/')).unwrap_or((name, ""));
+    let verb = match handler {
+        "Get" => "GET",
+        "List" => "LIST",
+        "Create" => "POST",
+        "Update" => "PUT",
+        "Patch" => "PATCH",
+        "Delete" => "DELETE",
+        _ => return None,
+    };
+    Some((verb, path))
+}
+
+impl<'a> Target<'a> {
+    pub(crate) fn of(path: &'a str) -> Self {
+        let mut parts = scan::split(path, b'/').skip(1).peekable();
+        let version = match parts.next() {
+            Some("api") => parts.next(),
+            Some("apis") => parts.nth(1),
+            _ => None,
+        };
+        let is_watch = version.is_some() && parts.next_if_eq(&"watch").is_some();
+        let mut next = || version.and(parts.next()).filter(|part| !part.is_empty());
+        match (next(), next(), next()) {
+            (Some("namespaces"), namespace @ Some(_), resource @ Some(name))
+                if !matches!(name, "status" | "finalize") =>
+            {
+                Self { namespace, resource, object: next(), subresource: next(), is_watch }
+            }
+            (resource, object, subresource) => {
+                Self { namespace: None, resource, object, subresource, is_watch }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_target_of_a_path() {
+        let cases = [
+            ("/api/v1/nodes", [None, Some("nodes"), None, None]),
+            ("/api/v1/nodes/a/status", [None, Some("nodes"), Some("a"), Some("status")]),
+            ("/api/v1/watch/namespaces/shop/pods", [Some("shop"), Some("pods"), None, None]),
+            ("/api/v1/namespaces/shop/finalize", [None, Some("namespaces"), Some("shop"), Some("finalize")]),
+            (
+                "/apis/apps/v1/namespaces/shop/deployments/web/scale",
+                [Some("shop"), Some("deployments"), Some("web"), Some("scale")],
+            ),
+            ("/healthz/etcd", [None; 4]),
+        ];
+        for (path, parts) in cases {
+            let target = Target::of(path);
+            assert_eq!(
+                [target.namespace, target.resource, target.object, target.subresource],
+                parts,
+                "{path}"
+            );
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Which part of the server wrote an entry.
+//!
+//! The source file decides where it names one package. Names such as `controller.go` belong to
+//! many, and there the message decides. Line numbers change with each release and are not used.
+
+use serde::{Deserialize, Serialize};
+
+use super::call::handler;
+use super::etcd::is_from_etcd;
+use crate::base::scan;
+use crate::reader::Entry;
+use crate::reader::trace::Trace;
+use crate::syntax::other_formats::Form;
+use crate::syntax::trace::vocabulary::{is_storage, is_webhook};
+
+/// A part of kube-apiserver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Component {
+    /// Flags, version, bootstrap objects, serving and shutdown.
+    Startup,
+    /// API groups, discovery, OpenAPI, custom resource definitions and aggregated APIs.
+    ApiRegistration,
+    /// Admission plugins, webhooks and quota.
+    Admission,
+    /// etcd, its client and the watch cache.
+    Storage,
+    /// The server's own controllers and informer caches.
+    Controllers,
+    /// Serving and client certificates.
+    Certificates,
+    /// Authentication and authorization.
+    Auth,
+    /// API priority and fairness, and client-side throttling.
+    FlowControl,
+    /// Service addresses and the endpoints of the `kubernetes` service.
+    Networking,
+    /// Health and readiness checks.
+    Health,
+    /// Handling of API requests.
+    Requests,
+    /// None of the above.
+    Other,
+}
+
+use Component::*;
+
+impl Component {
+    /// The part of the server that wrote an entry.
+    pub(crate) fn of(entry: &Entry<'_>) -> Self {
+        if let Some(trace) = entry.trace() {
+            return of_trace(trace);
+        }
+        match entry.form {
+            Form::Audit => return Requests,
+            Form::Json | Form::EtcdText if is_from_etcd(entry) => return Storage,
+            Form::Json if entry.body() == "HTTP" => return Requests,
+            _ => {}
+        }
+        let stem = entry.source_stem();
+        of_file(stem).or_else(|| of_message(entry.body())).or_else(|| of_shared_file(stem)).unwrap_or(Other)
+    }
+
+    /// The name used in JSON, such as `api-registration`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Startup => "start-up",
+            ApiRegistration => "api-registration",
+            Admission => "admission",
+            Storage => "storage",
+            Controllers => "controllers",
+            Certificates => "certificates",
+            Auth => "auth",
+            FlowControl => "flow-control",
+            Networking => "networking",
+            Health => "health",
+            Requests => "requests",
+            Other => "other",
+        }
+    }
+}
+
+/// Whether only an API server would write this entry.
+pub(crate) fn marks_apiserver(entry: &Entry<'_>) -> bool {
+    match entry.trace() {
+        Some(trace) => matches!(of_trace(trace), Requests | Storage | Admission),
+        None => {
+            matches!(
+                entry.source_stem(),
+                "aggregator"
+                    | "alloc"
+                    | "apf_controller"
+                    | "cacher"
+                    | "dispatcher"
+                    | "storage_rbac"
+                    | "storage_scheduling"
+            ) || ["Adding GroupVersion", "Loaded ", "quota admission added"]
+                .iter()
+                .any(|start| entry.body().starts_with(start))
+                && matches!(Component::of(entry), ApiRegistration | Admission)
+                || (entry.source_stem() == "httplog" && entry.body().contains("/api"))
+        }
+    }
+}
+
+fn of_trace(trace: &Trace<'_>) -> Component {
+    match trace.name() {
+        name if handler(name).is_some() => Requests,
+        "SerializeObject" => Requests,
+        name if is_storage(name) => Storage,
+        name if is_webhook(name) => Admission,
+        name if name.starts_with("Reflector ") || scan::contains(name, "FIFO ") => Controllers,
+        _ => Other,
+    }
+}
+
+fn of_file(stem: &str) -> Option<Component> {
+    Some(match stem {
+        "httplog" | "timeout" | "wrap" | "writers" | "status" | "finisher" | "get" | "upgradeaware"
+        | "fieldmanager" => Requests,
+        "shared_informer"
+        | "cache"
+        | "controller_utils"
+        | "gc_controller"
+        | "system_namespaces_controller" => Controllers,
+        "flags"
+        | "options"
+        | "secure_serving"
+        | "deprecated_insecure_serving"
+        | "feature_gate"
+        | "services"
+        | "storage_rbac"
+        | "storage_scheduling"
+        | "hooks"
+        | "audit" => Startup,
+        "aggregator"
+        | "apis"
+        | "handler_discovery"
+        | "handler_proxy"
+        | "apiservice_controller"
+        | "available_controller"
+        | "local_available_controller"
+        | "remote_available_controller"
+        | "autoregister_controller"
+        | "crdregistration_controller"
+        | "customresource_discovery_controller"
+        | "customresource_handler"
+        | "naming_controller"
+        | "establishing_controller"
+        | "nonstructuralschema_controller"
+        | "apiapproval_controller"
+        | "crd_finalizer"
+        | "deleted_kinds" => ApiRegistration,
+        "plugins" | "dispatcher" | "admission" | "policy_source" | "initialization" => Admission,
+        "cacher"
+        | "watch_cache"
+        | "watcher"
+        | "store"
+        | "storage_factory"
+        | "etcd"
+        | "etcd3"
+        | "compact"
+        | "delegator"
+        | "feature_support_checker"
+        | "clientconn"
+        | "balancer_conn_wrappers"
+        | "passthrough"
+        | "controlbuf"
+        | "retry_interceptor"
+        | "object_count_tracker" => Storage,
+        "dynamic_cafile_content"
+        | "dynamic_serving_content"
+        | "tlsconfig"
+        | "named_certificates"
+        | "configmap_cafile_content" => Certificates,
+        "authentication"
+        | "authorization"
+        | "node_authorizer"
+        | "rbac"
+        | "oidc"
+        | "claims"
+        | "cluster_authentication_trust_controller" => Auth,
+        "apf_controller" | "apf_filter" | "storage_flowcontrol" | "queueset" | "priority-and-fairness" => {
+            FlowControl
+        }
+        "alloc"
+        | "lease"
+        | "cidrallocator"
+        | "ipallocator"
+        | "repair"
+        | "repairip"
+        | "default_servicecidr_controller" => Networking,
+        "healthz" => Health,
+        _ => return None,
+    })
+}
+
+/// Words that place a message, most telling first.
+const TELLING_WORDS: [(&str, Component); 34] = [
+    ("quota ", Admission),
+    ("Waiting for caches", Controllers),
+    ("Caches are synced", Controllers),
+    ("Adding GroupVersion", ApiRegistration),
+    ("Skipping API", ApiRegistration),
+    ("API group", ApiRegistration),
+    ("OpenAPI", ApiRegistration),
+    ("APIService", ApiRegistration),
+    ("webhook", Admission),
+    ("admission", Admission),
+    ("graceful-termination", Startup),
+    ("Golang settings", Startup),
+    ("Version: ", Startup),
+    ("external host", Startup),
+    ("Using reconciler", Startup),
+    ("throttling", FlowControl),
+    ("Throttling", FlowControl),
+    ("Waited before sending", FlowControl),
+    ("FlowSchema", FlowControl),
+    ("PriorityLevel", FlowControl),
+    ("etcd", Storage),
+    ("Slow SQL", Storage),
+    ("retrying of unary", Storage),
+    ("grpc", Storage),
+    ("SubChannel", Storage),
+    ("ccResolverWrapper", Storage),
+    ("parsed scheme", Storage),
+    ("storage/cacher.go", Storage),
+    ("TLS handshake", Certificates),
+    ("certificate", Certificates),
+    ("endpoint", Networking),
+    ("kubernetes service", Networking),
+    ("readyz", Health),
+    ("livez", Health),
+];
+
+/// A message says what it is about near its start; further on it quotes other things.
+const TELLING_LEN: usize = 160;
+
+/// The words with which a message opens count before any further in.
+fn of_message(message: &str) -> Option<Component> {
+    let start = &message.as_bytes()[..message.len().min(TELLING_LEN)];
+    let mut best = TELLING_WORDS.len();
+    for (at, pair) in start.windows(2).enumerate() {
+        let mut candidates = WORDS_BY_BYTE[0][usize::from(pair[0])] & WORDS_BY_BYTE[1][usize::from(pair[1])];
+        while candidates != 0 {
+            let word = candidates.trailing_zeros() as usize;
+            candidates &= candidates - 1;
+            if word < best && scan::starts_with(&start[at..], TELLING_WORDS[word].0.as_bytes()) {
+                // The word that opens a message outranks all.
+                if at == 0 {
+                    return Some(TELLING_WORDS[word].1);
+                }
+                best = word;
+            }
+        }
+    }
+    TELLING_WORDS.get(best).map(|&(_, component)| component)
+}
+
+/// A bit for each telling word, by its first byte and by its second, so that one pass finds them all.
+static WORDS_BY_BYTE: [[u64; 256]; 2] = {
+    let (mut table, mut word) = ([[0; 256]; 2], 0);
+    while word < TELLING_WORDS.len() {
+        let bytes = TELLING_WORDS[word].0.as_bytes();
+        table[0][bytes[0] as usize] |= 1 << word;
+        table[1][bytes[1] as usize] |= 1 << word;
+        word += 1;
+    }
+    table
+};
+
+/// The likeliest owner of a file name that several packages use.
+fn of_shared_file(stem: &str) -> Option<Component> {
+    match stem {
+        "server" | "instance" | "master" | "genericapiserver" | "config" | "registry" => Some(Startup),
+        "reflector" | "leaderelection" => Some(Controllers),
+        _ => stem.ends_with("controller").then_some(Controllers),
+    }
+}

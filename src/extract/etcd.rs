@@ -1,0 +1,81 @@
+//! What etcd's own log says was slow.
+
+use std::borrow::Cow;
+
+use crate::reader::Entry;
+use crate::syntax::json::Json;
+use crate::syntax::other_formats::Form;
+use crate::syntax::scalar::duration_of;
+
+pub(crate) const DISK_SYNC: &str = "disk sync";
+
+/// It ended when its entry was written.
+#[derive(Debug)]
+pub(crate) struct SlowOperation<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) duration: i64,
+}
+
+/// Whether the etcd server wrote it.
+pub(crate) fn is_from_etcd(entry: &Entry<'_>) -> bool {
+    const PACKAGES: [&str; 18] = [
+        "api",
+        "auth",
+        "backend",
+        "embed",
+        "etcdhttp",
+        "etcdmain",
+        "etcdserver",
+        "lease",
+        "membership",
+        "mvcc",
+        "osutil",
+        "raft",
+        "rafthttp",
+        "snap",
+        "traceutil",
+        "txn",
+        "v3rpc",
+        "wal",
+    ];
+    let package = || entry.source().and_then(|source| source.split(['/', '@']).next());
+    match entry.form {
+        Form::Json => {
+            // From 3.6, raft is a module of its own, with callers such as `v3@v3.6.0/node.go`.
+            let is_raft = |package| package == "v3" && entry.text().contains("\"logger\":\"raft\"");
+            package().is_some_and(|package| PACKAGES.contains(&package) || is_raft(package))
+                && entry.text().contains("\"level\":")
+        }
+        form => form == Form::EtcdText,
+    }
+}
+
+pub(crate) fn slow_etcd_operation<'a>(entry: &Entry<'a>) -> Option<SlowOperation<'a>> {
+    let message = entry.body();
+    let between = |start, end| {
+        message
+            .rsplit_once(start)
+            .and_then(|(_, rest)| rest.split_once(end))
+            .map(|(length, _)| Cow::Borrowed(length))
+    };
+    let took = || Json::unchecked(entry.text()).get("took").map(Json::text);
+    let request = || if entry.text().contains("read-only range") { "range" } else { "write" };
+    let (name, length) = match (entry.form, message) {
+        (Form::Json, "slow fdatasync") => (DISK_SYNC, took()?),
+        (Form::Json, "apply request took too long") => (request(), took()?),
+        (Form::EtcdText, _) if message.starts_with("wal: ") => {
+            (DISK_SYNC, between("sync duration of ", ",")?)
+        }
+        (Form::EtcdText, _) => (request(), between("took too long (", ")")?),
+        _ => return None,
+    };
+    Some(SlowOperation { name, duration: duration_of(&length)?.max(0) })
+}
+
+/// The key that an etcd entry is about.
+pub(crate) fn etcd_key<'a>(entry: &Entry<'a>) -> Option<&'a str> {
+    let text = entry.text();
+    let key =
+        &text[text.find("range_begin:").map(|at| at + 12).or_else(|| text.find("\"/").map(|at| at + 1))?..];
+    key.split([';', '\\', '"']).next().filter(|key| !key.is_empty())
+}

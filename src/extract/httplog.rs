@@ -1,0 +1,90 @@
+//! The line that the server prints for every request at `-v=3`.
+
+use super::call::{Call, Seen};
+use super::segments::Spent;
+use crate::base::time::MILLISECOND;
+use crate::reader::Entry;
+use crate::syntax::scalar::duration_of;
+
+/// A filter's time is printed from this length on.
+const NOTABLE_WAIT: i64 = 100 * MILLISECOND;
+pub(super) const TOO_MANY_REQUESTS: u16 = 429;
+
+pub(super) fn call<'a>(entry: &Entry<'a>) -> Option<Call<'a>> {
+    let body = entry.body();
+    let is_structured = body == "HTTP" || body.starts_with("\"HTTP\" ") || body.starts_with("verb=\"");
+    let call = if is_structured { structured(entry) } else { positional(body) };
+    call.map(Call::with_kubernetes_verb)
+}
+
+fn structured<'a>(entry: &Entry<'a>) -> Option<Call<'a>> {
+    let mut call = Call { seen: Seen::Httplog, ..Call::default() };
+    let (mut latency, mut execution, mut queued, mut other_filters, mut may_queue) =
+        (None, None, None, 0, false);
+    for field in entry.message_and_fields().1 {
+        match &*field.key {
+            "verb" => call.verb = field.value,
+            "URI" => call.uri = field.value,
+            "userAgent" | "UserAgent" => call.agent = field.value,
+            "audit-ID" | "auditID" => call.audit_id = Some(field.value),
+            "resp" => call.status = status(&field.value),
+            "hijacked" => call.is_hijacked = true,
+            "latency" => latency = length(&field.value),
+            "apf_pl" => may_queue = field.value != "exempt",
+            "apf_execution_time" => execution = length(&field.value),
+            "fl_priorityandfairness" => queued = length(&field.value),
+            key if key.starts_with("fl_") => {
+                other_filters = length(&field.value).unwrap_or(0).max(other_filters)
+            }
+            _ => {}
+        }
+    }
+    call.duration = latency.filter(|_| !call.uri.is_empty())?;
+    call.is_rejected = call.status == Some(TOO_MANY_REQUESTS)
+        && execution.is_none()
+        && call.target().subresource != Some("eviction");
+    let executing = execution.or(call.is_rejected.then_some(0));
+    let before_execution = executing.map(|executing| call.duration - executing - other_filters);
+    let queued = queued.or(before_execution.filter(|&wait| wait >= NOTABLE_WAIT));
+    // An exempt request never queues, however long that filter took.
+    call.measured.add(if may_queue { Spent::Queue } else { Spent::Other }, queued.unwrap_or(0));
+    call.measured.add(Spent::Other, other_filters);
+    Some(call)
+}
+
+/// `GET /path: (2ms) 200 [agent 10.0.0.1:5000]`, with a stack before the bracket after an error.
+fn positional(body: &str) -> Option<Call<'_>> {
+    let verb_len = body.bytes().take(8).take_while(u8::is_ascii_uppercase).count();
+    let (verb, rest) = (
+        &body[..verb_len],
+        body[verb_len..].strip_prefix(' ').filter(|rest| verb_len > 2 && rest.starts_with('/'))?,
+    );
+    let (uri, rest) = rest.split_once(": (")?;
+    let (latency, rest) = rest.split_once(") ")?;
+    let outcome = rest.split_ascii_whitespace().next()?;
+    let last_line = rest.rsplit('\n').next().unwrap_or(rest);
+    let caller = last_line.split_once(" [").and_then(|(_, caller)| caller.rsplit_once(' '));
+    let agent = caller.map_or("", |(agent, _)| {
+        agent.strip_prefix('[').and_then(|agent| agent.strip_suffix(']')).unwrap_or(agent)
+    });
+    Some(Call {
+        seen: Seen::Httplog,
+        verb: verb.into(),
+        uri: uri.into(),
+        agent: agent.into(),
+        status: status(outcome),
+        is_hijacked: outcome == "hijacked",
+        duration: duration_of(latency)?.max(0),
+        ..Call::default()
+    })
+}
+
+/// 0 is printed when the handler set none.
+fn status(text: &str) -> Option<u16> {
+    text.parse().ok().filter(|&status| status > 0)
+}
+
+/// Some releases' JSON gives a duration as a bare count of nanoseconds.
+fn length(text: &str) -> Option<i64> {
+    duration_of(text).or_else(|| duration_of(&format!("{text}ns"))).map(|micros| micros.max(0))
+}

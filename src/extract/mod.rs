@@ -1,0 +1,17 @@
+//! What entries mean: who wrote them, which request they describe, and where its time went.
+
+mod audit;
+pub(crate) mod breakdown;
+pub(crate) mod call;
+pub(crate) mod component;
+pub(crate) mod etcd;
+pub(crate) mod event;
+mod httplog;
+pub(crate) mod json;
+pub(crate) mod label;
+pub(crate) mod milestone;
+pub(crate) mod pattern;
+pub(crate) mod relevance;
+pub(crate) mod request;
+pub(crate) mod segments;
+pub(crate) mod time_attribution;

@@ -1,0 +1,19 @@
+//! Which entries a diagnosis reads. It asks the functions that fill the store, and has no list of its own.
+
+use super::call::Call;
+use super::etcd::slow_etcd_operation;
+use super::event::Clue;
+use super::milestone::CacheSync;
+use crate::reader::Entry;
+use crate::syntax::header::Severity;
+
+/// `false` for routine messages and for quick requests that succeeded.
+pub(crate) fn bears_on_diagnosis(entry: &Entry<'_>) -> bool {
+    entry.trace().is_some()
+        || entry.severity() > Some(Severity::Info)
+        || Clue::of(entry).is_some()
+        || Call::of(entry).is_some_and(|call| call.is_slow_or_failed())
+        || CacheSync::of(entry).is_some()
+        || entry.etcd_trace().is_some()
+        || slow_etcd_operation(entry).is_some()
+}

@@ -1,0 +1,206 @@
+//! Splits a trace's time by where it went, counting overlaps once.
+
+use serde::{Deserialize, Serialize};
+
+use crate::reader::trace::{Child, Trace};
+use crate::syntax::trace::ChildKind;
+use crate::syntax::trace::vocabulary::{is_storage, is_webhook};
+
+/// Where a stretch of a request's time went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Spent {
+    Storage,
+    Webhook,
+    Queue,
+    Response,
+    /// A step that is none of the above, such as decoding or patching.
+    Other,
+    /// Nothing that was printed covers it.
+    Unaccounted,
+}
+
+/// A request's time in microseconds, by where it went. The parts add up to its duration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TimeSplit {
+    /// Waiting on etcd or the watch cache.
+    pub storage: i64,
+    /// Waiting on admission webhooks.
+    pub webhook: i64,
+    /// Waiting in a priority-and-fairness queue. Only httplog lines and audit events show it.
+    pub queue: i64,
+    /// Encoding the response and sending it.
+    pub response: i64,
+    /// The server's own processing, and time that nothing accounts for.
+    pub other: i64,
+}
+
+impl TimeSplit {
+    pub(crate) fn add(&mut self, spent: Spent, micros: i64) {
+        let part = match spent {
+            Spent::Storage => &mut self.storage,
+            Spent::Webhook => &mut self.webhook,
+            Spent::Queue => &mut self.queue,
+            Spent::Response => &mut self.response,
+            Spent::Other | Spent::Unaccounted => &mut self.other,
+        };
+        *part = part.saturating_add(micros);
+    }
+}
+
+/// A stretch of a trace, in microseconds since its start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Segment {
+    pub(crate) start: i64,
+    pub(crate) end: i64,
+    pub(crate) spent: Spent,
+}
+
+/// What a step or trace says about the time it covers. Where two overlap, the later variant
+/// is the more specific, and wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Claim {
+    SomeStep,
+    /// It covers admission and a storage call. It counts as storage only because slow admission
+    /// would show as a nested trace.
+    Write,
+    /// It covers a storage call, and some work around it.
+    AroundStorage,
+    /// The server's own work, which may lie within a storage call.
+    Processing,
+    Storage,
+    Response,
+    Webhook,
+}
+
+const SPENT_BY_CLAIM: [Spent; 7] = [
+    Spent::Other,
+    Spent::Storage,
+    Spent::Storage,
+    Spent::Other,
+    Spent::Storage,
+    Spent::Response,
+    Spent::Webhook,
+];
+
+/// For a trace that is not joined with others. Before 1.26 its slow webhooks are among those
+/// others, so a write step says nothing.
+pub(crate) fn segments_alone(trace: &Trace<'_>) -> Vec<Segment> {
+    let mut cover = Cover::default();
+    cover.lay(trace, !trace.predates_nesting);
+    cover.segments
+}
+
+/// Keeps its lists from one trace to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Cover {
+    edges: Vec<Edge>,
+    segments: Vec<Segment>,
+}
+
+impl Cover {
+    /// Segments that cover the whole trace in order, with no gap and no overlap.
+    pub(crate) fn of(&mut self, trace: &Trace<'_>) -> &[Segment] {
+        self.lay(trace, true);
+        &self.segments
+    }
+
+    fn lay(&mut self, trace: &Trace<'_>, trusts_writes: bool) {
+        let (Self { edges, segments }, origin) = (self, trace.start().map_or(0, |start| start.0));
+        segments.clear();
+        collect_claims(trace.name(), origin, trace.duration_us(), trace.children(), edges);
+        if !trusts_writes {
+            edges.retain(|edge| edge.claim != Claim::Write);
+        }
+        edges.sort_by_key(|edge| edge.time);
+        edges.push(Edge { time: origin + trace.duration_us(), claim: Claim::SomeStep, change: 0 });
+
+        let (mut open, mut start) = ([0_i32; SPENT_BY_CLAIM.len()], 0);
+        for edge in edges.drain(..) {
+            let end = edge.time - origin;
+            if end > start {
+                let spent = open
+                    .iter()
+                    .rposition(|&count| count > 0)
+                    .map_or(Spent::Unaccounted, |claim| SPENT_BY_CLAIM[claim]);
+                match segments.last_mut() {
+                    Some(last) if last.spent == spent => last.end = end,
+                    _ => segments.push(Segment { start, end, spent }),
+                }
+                start = end;
+            }
+            open[edge.claim as usize] += edge.change;
+        }
+    }
+}
+
+pub(crate) fn split(segments: impl IntoIterator<Item = Segment>) -> TimeSplit {
+    let mut split = TimeSplit::default();
+    for segment in segments {
+        split.add(segment.spent, segment.end - segment.start);
+    }
+    split
+}
+
+#[derive(Debug)]
+struct Edge {
+    time: i64,
+    claim: Claim,
+    change: i32,
+}
+
+fn collect_claims(name: &str, start: i64, duration: i64, children: &[Child<'_>], edges: &mut Vec<Edge>) {
+    let add = |edges: &mut Vec<Edge>, claim, start, duration| {
+        edges.extend([
+            Edge { time: start, claim, change: 1 },
+            Edge { time: start + duration, claim, change: -1 },
+        ]);
+    };
+    if let Some(claim) = trace_claim(name, !children.is_empty()) {
+        add(edges, claim, start, duration);
+    }
+    for child in children {
+        match child.kind() {
+            ChildKind::Step => {
+                add(edges, step_claim(name, child.name()), child.start().0, child.duration_us())
+            }
+            ChildKind::Span => {
+                collect_claims(child.name(), child.start().0, child.duration_us(), child.children(), edges)
+            }
+        }
+    }
+}
+
+/// A storage trace with steps claims nothing itself: its steps tell etcd from admission.
+fn trace_claim(name: &str, has_children: bool) -> Option<Claim> {
+    match name {
+        "SerializeObject" => Some(Claim::Response),
+        _ if is_webhook(name) => Some(Claim::Webhook),
+        _ if !has_children && is_storage(name) => Some(Claim::AroundStorage),
+        _ => None,
+    }
+}
+
+/// A step is named after its end, so `About to X` is the time before X.
+fn step_claim(parent: &str, step: &str) -> Claim {
+    match step {
+        "Transaction committed" | "initial value restored" => Claim::Storage,
+        _ if step.starts_with("Txn call ") => Claim::Storage,
+        "Writing http response done" | "Transformed response object" => Claim::Response,
+        "Listing from storage done" => Claim::AroundStorage,
+        "Object stored in database" | "Object deleted from database" => Claim::Write,
+        _ if step.starts_with("Write to database call ") => Claim::Write,
+        "About to write a response" if parent == "Get" || parent.starts_with("Get /") => Claim::AroundStorage,
+        "About to Encode" | "About to check admission control" | "Transaction prepared" => Claim::Processing,
+        _ if !is_storage(parent) => Claim::SomeStep,
+        _ if is_codec_step(step) => Claim::Processing,
+        _ => Claim::AroundStorage,
+    }
+}
+
+/// Encoding, decoding and encryption at rest.
+fn is_codec_step(step: &str) -> bool {
+    ["Encode ", "decode ", "Decode ", "TransformToStorage ", "TransformFromStorage "]
+        .iter()
+        .any(|start| step.starts_with(start))
+}

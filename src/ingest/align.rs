@@ -1,0 +1,142 @@
+//! What several logs show about each other's zone and year.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::StoreBuilder;
+use crate::base::notes::Note;
+use crate::base::time::clock_offset::{clock_lead, zone_near};
+use crate::base::time::{DAY, MILLISECOND, SECOND, date_of};
+use crate::extract::call::Seen;
+use crate::model::BarId;
+use crate::model::audit_id::AuditId;
+use crate::model::processes::Process;
+use crate::reader::options::Correction;
+
+const SAMPLES_PER_PROCESS: u32 = 2000;
+const SAMPLES_PER_KEY: usize = 8;
+/// Without an id, like requests agree by chance now and then.
+const FEWEST_VOTES: u32 = 3;
+const HALF_A_YEAR: i64 = 183 * DAY;
+
+/// For each file whose zone or year was assumed, what the others say.
+#[derive(Debug, Default)]
+pub(crate) struct Alignment {
+    pub(crate) corrections: BTreeMap<String, Correction>,
+    /// An assumption was wrong, so the files must be read again.
+    pub(crate) changes_times: bool,
+}
+
+impl Alignment {
+    /// Drops the notes on assumptions that another log has borne out.
+    pub(crate) fn settle(&self, notes: &mut Vec<Note>) {
+        notes.retain(|note| {
+            let correction =
+                self.corrections.get(note.file.as_deref().unwrap_or_default()).copied().unwrap_or_default();
+            match note.name.as_str() {
+                "zone_assumed" => correction.offset.is_none(),
+                "year_assumed" => correction.near.is_none(),
+                _ => true,
+            }
+        });
+    }
+}
+
+impl StoreBuilder {
+    /// To be asked before [`StoreBuilder::finish`].
+    pub(crate) fn alignment(&self) -> Alignment {
+        let mut alignment = Alignment::default();
+        let any_known = self.processes.all.iter().find_map(|process| process.known_time);
+        for process in &self.processes.all {
+            if let Some((guessed, known)) = process.guessed_time.zip(process.known_time.or(any_known)) {
+                alignment.changes_times |= (guessed - known).abs() > HALF_A_YEAR;
+                alignment.corrections.entry(process.file.clone()).or_default().near.get_or_insert(known);
+            }
+        }
+        let mut votes =
+            Vec::from_iter(self.zone_votes().into_iter().filter(|&(_, votes)| votes >= FEWEST_VOTES));
+        votes.sort_by_key(|&(_, votes)| std::cmp::Reverse(votes));
+        for ((file, offset), _) in votes {
+            alignment.changes_times |=
+                *alignment.corrections.entry(file.to_owned()).or_default().offset.get_or_insert(offset) != 0;
+        }
+        self.share_zones(&mut alignment);
+        alignment
+    }
+
+    /// A log with no clue of its own takes the zone of another, if only that puts the two at the same time.
+    fn share_zones(&self, alignment: &mut Alignment) {
+        let voted = |process: &Process| {
+            alignment.corrections.get(&process.file).and_then(|correction| correction.offset)
+        };
+        let span = |process: &Process| process.first_time.zip(process.latest_time);
+        let anchor = self.processes.all.iter().find_map(|process| {
+            let (first, last) = span(process)?;
+            let shift = voted(process).filter(|_| process.assumes_zone);
+            Some((shift.or(process.shown_offset)?, first - shift.unwrap_or(0), last - shift.unwrap_or(0)))
+        });
+        let Some((offset, first, last)) = anchor else { return };
+        for process in self.processes.all.iter().filter(|process| process.assumes_zone) {
+            let overlaps = |shift: i64| {
+                span(process).is_some_and(|(start, end)| start - shift <= last && first <= end - shift)
+            };
+            if overlaps(offset) && (offset == 0 || !overlaps(0)) {
+                alignment.changes_times |= *alignment
+                    .corrections
+                    .entry(process.file.clone())
+                    .or_default()
+                    .offset
+                    .get_or_insert(offset)
+                    != 0;
+            }
+        }
+    }
+
+    /// For each file and offset, how many of its requests an audit log shows that far off.
+    fn zone_votes(&self) -> BTreeMap<(&str, i64), u32> {
+        let mut samples: HashMap<(AuditId, u32), Vec<BarId>> = HashMap::new();
+        let mut taken = vec![0; self.processes.all.len()];
+        let audited = self.bars.all(|bar| self.bars.about.get(bar).sources.has(Seen::AuditComplete));
+        if audited.is_empty() {
+            return BTreeMap::new();
+        }
+        // Samples are also spread over the whole log, since the audit log may start late.
+        let stride = self.bars.len() / SAMPLES_PER_PROCESS + 1;
+        for bar in (0..self.bars.len()).filter(|&bar| self.bars.is_request(bar)) {
+            let (about, process) = (self.bars.about.get(bar), self.process_of(bar));
+            let count = &mut taken[process as usize];
+            if self.processes.get(process).assumes_zone
+                && !about.sources.has_audit()
+                && (*count < SAMPLES_PER_PROCESS || bar % stride == 0)
+            {
+                let bars = samples.entry((about.audit_id, about.fingerprint)).or_default();
+                bars.extend((bars.len() < SAMPLES_PER_KEY).then_some(bar));
+                *count += 1;
+            }
+        }
+        let mut votes = BTreeMap::new();
+        for event in audited {
+            let about = self.bars.about.get(event);
+            for (id, weight, tolerance) in
+                [(about.audit_id, FEWEST_VOTES, 60 * SECOND), (AuditId::NONE, 1, 10 * MILLISECOND)]
+            {
+                for &bar in samples.get(&(id, about.fingerprint)).into_iter().flatten() {
+                    let end = self.bars.end.get(bar);
+                    let lead = clock_lead(
+                        end.rem_euclid(DAY),
+                        Some(date_of(end).day() as u8),
+                        self.bars.end.get(event),
+                    );
+                    let is_as_long = (self.bars.duration(bar) - self.bars.duration(event)).abs() <= tolerance;
+                    if let Some(offset) =
+                        lead.and_then(|lead| zone_near(lead, tolerance)).filter(|_| is_as_long)
+                    {
+                        *votes
+                            .entry((self.processes.get(self.process_of(bar)).file.as_str(), offset))
+                            .or_default() += weight;
+                    }
+                }
+            }
+        }
+        votes
+    }
+}

@@ -1,0 +1,173 @@
+//! Collects entries, and then joins and orders them.
+
+use std::ops::{Deref, Range};
+
+use super::adopt;
+use super::cache_syncs::CacheEvent;
+use super::levels::Skyline;
+use crate::base::notes::{Limit, Note, NoteKind, Notes, Position};
+use crate::extract::event::{Clue, Sign};
+use crate::extract::pattern::wording;
+use crate::extract::request::Request;
+use crate::extract::segments::Cover;
+use crate::model::column::Column;
+use crate::model::entries::NO_BAR;
+use crate::model::summary::{SLOWEST_KEPT, Slow};
+use crate::model::{BarId, BarKind, EntryId, Store, StoredClue, for_each_below};
+use crate::reader::Entry;
+use std::cmp::Reverse;
+
+/// A store that is being filled. What it holds so far can be read through it.
+#[derive(Debug, Default)]
+pub(crate) struct StoreBuilder {
+    pub(super) store: Store,
+    pub(super) cache_events: Column<CacheEvent>,
+    pub(super) parts: Vec<adopt::Part>,
+    pub(super) skyline: Skyline,
+    pub(super) cover: Cover,
+}
+
+impl Deref for StoreBuilder {
+    type Target = Store;
+
+    #[inline(always)]
+    fn deref(&self) -> &Store {
+        &self.store
+    }
+}
+
+impl StoreBuilder {
+    /// `text` is where its reader can find the entry's text again.
+    pub(crate) fn add(&mut self, entry: &Entry<'_>, text: Range<u64>) {
+        let id = self.len();
+        let (process, time) = self.store.processes.observe(entry);
+        let source_file = entry.source_file().map(|file| self.store.names.intern(file));
+        self.store.entries.add(entry, time, text, process, source_file);
+        self.store.summary.add(entry);
+        self.record_clue(id, entry);
+
+        let bar = time.and_then(|time| self.record_bar(id, entry, time));
+        self.store.entries.bar.push(bar.unwrap_or(NO_BAR));
+        time.into_iter().for_each(|time| self.extend_to(time));
+    }
+
+    /// Takes in what an entry shows of its process and its clock, and keeps nothing else of it.
+    pub(crate) fn observe(&mut self, entry: &Entry<'_>) {
+        self.store.processes.observe(entry);
+    }
+
+    /// Gives a name to the input whose entries carry none.
+    pub(crate) fn name_input(&mut self, name: &str) {
+        let unnamed = self.store.processes.all.iter_mut().filter(|process| process.file.is_empty());
+        unnamed.for_each(|process| name.clone_into(&mut process.file));
+    }
+
+    /// Joins requests, and merges the processes on one time line.
+    pub(crate) fn finish(mut self) -> Store {
+        self.store.processes.finish();
+        self.store.process_names = self
+            .store
+            .processes
+            .all
+            .iter()
+            .map(|process| [&process.name, &process.file].map(|name| self.store.names.intern(name)))
+            .collect();
+        self.pair_cache_syncs();
+        self.join();
+        for_each_below(self.bars.len(), |bar| {
+            if !matches!(self.bars.kind.get(bar), BarKind::LongRunning | BarKind::JoinedTo(_)) {
+                self.extend_to(self.bars.start.get(bar));
+                self.extend_to(self.bars.end.get(bar));
+            }
+        });
+        self.count_requests();
+        if self.processes.all.len() > 1 {
+            self.put_in_order();
+        }
+        self.store
+    }
+
+    /// A process's own entries keep their order even where its clock steps back.
+    fn put_in_order(&mut self) {
+        let mut reached = vec![i64::MIN; self.processes.all.len()];
+        let keys = Vec::from_iter((0..self.len()).map(|entry| {
+            let reached = &mut reached[self.entries.process.get(entry) as usize];
+            *reached = self.time(entry).max(*reached);
+            *reached
+        }));
+        self.store.order = (0..self.len()).collect();
+        self.store.order.sort_by_key(|&entry| keys[entry as usize]);
+        drop(keys);
+        self.store.ranks = vec![0; self.order.len()];
+        self.store.order.iter().zip(0..).for_each(|(&entry, rank)| self.store.ranks[entry as usize] = rank);
+    }
+
+    /// Counts one more bar that had too many like it to be joined with certainty.
+    pub(crate) fn note_crowd(&mut self, bar: BarId) {
+        let (entry, mut notes) = (self.bars.entry.get(bar), Notes::default());
+        match self.store.notes.first_mut() {
+            Some(note) => note.count += 1,
+            None => {
+                let at = Position {
+                    offset: self.byte_range(entry).start,
+                    line: self.entries.line.get(entry).into(),
+                };
+                notes.add(NoteKind::Limit(Limit::LikeRequests), at);
+                let file =
+                    Some(self.process_file(self.process_of(bar)).to_owned()).filter(|file| !file.is_empty());
+                self.store
+                    .notes
+                    .extend(notes.list().into_iter().map(|note| Note { file: file.clone(), ..note }));
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn extend_to(&mut self, time: i64) {
+        self.store.extent =
+            Some(self.extent.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
+    }
+
+    fn record_clue(&mut self, id: EntryId, entry: &Entry<'_>) {
+        let Some(Clue { sign, subject, detail }) = Clue::of(entry) else { return };
+        let is_quoted = !matches!(sign, Sign::Start(_));
+        let detail = self.store.names.intern(&if is_quoted { wording(entry).into() } else { detail });
+        self.store.clues.push(StoredClue {
+            entry: id,
+            sign,
+            subject: self.store.names.intern_list(&subject),
+            detail,
+        });
+    }
+
+    fn count_requests(&mut self) {
+        let mut slowest: Vec<BarId> = Vec::new();
+        for_each_below(self.bars.len(), |bar| {
+            if !self.bars.is_request(bar) {
+                return;
+            }
+            self.store.summary.requests += 1;
+            self.store.sources = self.sources.and(self.bars.about.get(bar).sources);
+            if self.bars.is_slow_request(bar) {
+                self.store.summary.slow_requests += 1;
+                self.store.bars.segments(bar).for_each(|segment| {
+                    self.store.summary.time_us.add(segment.spent, segment.end - segment.start)
+                });
+            }
+            let is_among_them = slowest
+                .get(SLOWEST_KEPT - 1)
+                .is_none_or(|&last| self.bars.duration(last) < self.bars.duration(bar));
+            if is_among_them && self.bars.kind.get(bar) == BarKind::Request {
+                slowest.push(bar);
+                slowest.sort_by_key(|&bar| Reverse(self.bars.duration(bar)));
+                slowest.truncate(SLOWEST_KEPT);
+            }
+        });
+        let describe = |bar| {
+            let Request { audit_id, start, duration_us, client, .. } = self.request(bar);
+            let (entry, label) = (self.bars.entry.get(bar).into(), self.label(bar).to_string());
+            Slow { id: audit_id.unwrap_or_default(), entry, start, duration_us, label, client }
+        };
+        self.store.summary.slowest_requests = slowest.into_iter().map(describe).collect();
+    }
+}

@@ -1,0 +1,63 @@
+//! Stacks a trace's steps and nested traces into levels on which none overlaps another.
+
+use crate::base::time::MILLISECOND;
+use crate::model::{Names, Node};
+use crate::reader::trace::Child;
+use crate::syntax::trace::ChildKind;
+use crate::syntax::trace::fields::pairs;
+use crate::syntax::trace::vocabulary::is_webhook;
+
+/// Neighbours overlap by this much through rounding alone.
+const ROUNDING: i64 = 2 * MILLISECOND;
+/// No real trace comes near. Beyond it, items share the last level.
+const MOST_LEVELS: usize = 96;
+
+/// Keeps its lists from one trace to the next.
+#[derive(Debug, Default)]
+pub(super) struct Skyline {
+    /// For each level, the end of the last thing on it.
+    busy_until: Vec<i64>,
+    origin: i64,
+    /// Of the latest trace, parents first.
+    pub(super) nodes: Vec<Node>,
+}
+
+impl Skyline {
+    /// Returns the number of levels that the nodes use.
+    pub(super) fn stack(&mut self, children: &[Child<'_>], origin: i64, names: &mut Names) -> u8 {
+        self.origin = origin;
+        self.busy_until.clear();
+        self.nodes.clear();
+        self.place(children, 0, 0, names);
+        self.busy_until.len() as u8
+    }
+
+    fn place(&mut self, children: &[Child<'_>], top: usize, depth: u8, names: &mut Names) {
+        for child in children {
+            let start = child.start().0 - self.origin;
+            let end = start + child.duration_us();
+            // A nested trace goes beneath all that it overlaps, so that its own steps adjoin it.
+            let is_busy = |level: &usize| self.busy_until[*level] > start + ROUNDING;
+            let mut levels = top..self.busy_until.len().max(top);
+            let level = match child.children() {
+                [] => levels.clone().find(|level| !is_busy(level)).unwrap_or(levels.end),
+                _ => levels.rfind(is_busy).map_or(top, |busy| busy + 1),
+            }
+            .min(MOST_LEVELS - 1);
+            self.busy_until.resize(self.busy_until.len().max(level + 1), i64::MIN);
+            self.busy_until[level] = self.busy_until[level].max(end);
+            let webhook = is_webhook(child.name())
+                .then(|| pairs(child.fields_text()).find(|&(key, _)| key == "webhook"))
+                .flatten();
+            let name = match webhook {
+                Some((_, webhook)) => names.intern(&[child.name(), " ", webhook].concat()),
+                None => names.intern(child.name()),
+            };
+            let (is_trace, end_estimated) = (child.kind() == ChildKind::Span, child.is_end_estimated());
+            self.nodes.push(Node { start, end, name, level: level as u8, depth, is_trace, end_estimated });
+            if !child.children().is_empty() {
+                self.place(child.children(), level + 1, depth + 1, names);
+            }
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Fills the model from entries, joins the entries of each request, and aligns the clocks of several logs.
+
+mod adopt;
+mod align;
+mod builder;
+mod cache_syncs;
+#[cfg(test)]
+pub(crate) mod fixtures;
+mod join;
+mod levels;
+mod merge;
+mod parsed_slice;
+mod record;
+pub(crate) mod runs;
+#[cfg(test)]
+pub(crate) mod tests;
+
+pub(crate) use align::Alignment;
+pub(crate) use builder::StoreBuilder;
+pub(crate) use parsed_slice::Sheet;

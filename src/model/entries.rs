@@ -1,0 +1,118 @@
+//! What is kept of every entry, a column for each thing.
+
+use std::convert::identity;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::column::Column;
+use super::{BarId, Name, ProcessId, packed};
+use crate::extract::component::Component;
+use crate::reader::Entry;
+use crate::syntax::header::Severity;
+
+/// An entry's number in the order in which they were read, from 0.
+pub(crate) type EntryId = u32;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Entries {
+    /// An entry without a time has that of its process's last, or [`UNDATED`] at the start.
+    #[serde(with = "packed")]
+    pub(crate) time: Column<i64>,
+    #[serde(with = "packed")]
+    pub(crate) has_own_time: Column<bool>,
+    /// In its file, from 1.
+    #[serde(with = "packed")]
+    pub(crate) line: Column<u32>,
+    #[serde(with = "packed")]
+    offset: Column<Offset>,
+    #[serde(with = "packed")]
+    len: Column<u32>,
+    /// The bar that it added, or [`NO_BAR`].
+    #[serde(with = "packed")]
+    pub(crate) bar: Column<BarId>,
+    #[serde(with = "packed")]
+    pub(crate) process: Column<ProcessId>,
+    pub(crate) severity: Column<Option<Severity>>,
+    pub(crate) component: Column<Component>,
+    #[serde(with = "packed")]
+    pub(crate) source_file: Column<Option<Name>>,
+}
+
+/// Five bytes reach a terabyte, which is far more than a browser can read back.
+type Offset = [u8; 5];
+
+#[inline]
+fn offset_from(offset: u64) -> Offset {
+    let [a, b, c, d, e, ..] = offset.to_le_bytes();
+    [a, b, c, d, e]
+}
+
+#[inline]
+fn offset_of([a, b, c, d, e]: Offset) -> u64 {
+    u64::from_le_bytes([a, b, c, d, e, 0, 0, 0])
+}
+
+pub(crate) const UNDATED: i64 = i64::MIN;
+pub(crate) const NO_BAR: BarId = BarId::MAX;
+
+impl Entries {
+    /// Its bar is pushed apart, once that is known.
+    #[inline(always)]
+    pub(crate) fn add(
+        &mut self,
+        entry: &Entry<'_>,
+        time: Option<i64>,
+        text: Range<u64>,
+        process: ProcessId,
+        source_file: Option<Name>,
+    ) {
+        self.time.push(time.unwrap_or(UNDATED));
+        self.has_own_time.push(entry.time().is_some());
+        self.line.push(entry.line() as u32);
+        self.offset.push(offset_from(text.start));
+        self.len.push((text.end - text.start) as u32);
+        self.process.push(process);
+        self.severity.push(entry.severity());
+        self.component.push(Component::of(entry));
+        self.source_file.push(source_file);
+    }
+
+    /// Adds those of a slice, whose lines, offsets and bars count from the ones given.
+    pub(crate) fn append(
+        &mut self,
+        other: &Self,
+        first_line: u64,
+        base: u64,
+        first_bar: BarId,
+        process: ProcessId,
+        rename: impl Fn(Name) -> Name,
+    ) {
+        self.time.append(&other.time, identity);
+        self.has_own_time.append(&other.has_own_time, identity);
+        self.line.append(&other.line, |line| line.wrapping_add(first_line as u32));
+        self.offset.append(&other.offset, |offset| offset_from(base + offset_of(offset)));
+        self.len.append(&other.len, identity);
+        self.bar.append(&other.bar, |bar| if bar == NO_BAR { bar } else { first_bar + bar });
+        self.process.append(&other.process, |_| process);
+        self.severity.append(&other.severity, identity);
+        self.component.append(&other.component, identity);
+        self.source_file.append(&other.source_file, |file| file.map(&rename));
+    }
+
+    #[inline]
+    pub(super) fn byte_range(&self, entry: EntryId) -> Range<u64> {
+        let offset = offset_of(self.offset.get(entry));
+        offset..offset + u64::from(self.len.get(entry))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{offset_from, offset_of};
+
+    #[test]
+    fn offsets_go_past_32_bits() {
+        assert_eq!(offset_of(offset_from(999_000_000_123)), 999_000_000_123);
+    }
+}

@@ -1,0 +1,36 @@
+//! The steps and nested traces within a span.
+
+use bytemuck::{CheckedBitPattern, NoUninit};
+
+use super::names::Name;
+
+/// A step or nested trace, in microseconds since its trace began.
+#[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub(crate) struct Node {
+    pub(crate) start: i64,
+    pub(crate) end: i64,
+    /// A webhook's trace is followed by the webhook's name.
+    pub(crate) name: Name,
+    /// 0 is directly beneath the trace.
+    pub(crate) level: u8,
+    /// How many nested traces are around it.
+    pub(crate) depth: u8,
+    /// It is a nested trace, and not a step.
+    pub(crate) is_trace: bool,
+    pub(crate) end_estimated: bool,
+}
+
+impl Node {
+    /// For each of a bar's nodes, the place of the nested trace around it.
+    pub(crate) fn parents(nodes: &[Self]) -> Vec<Option<usize>> {
+        let mut open: Vec<usize> = Vec::new();
+        let parent = |(at, node): (usize, &Self)| {
+            open.truncate(usize::from(node.depth));
+            let parent = open.last().copied();
+            open.push(at);
+            parent
+        };
+        nodes.iter().enumerate().map(parent).collect()
+    }
+}

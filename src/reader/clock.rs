@@ -1,0 +1,295 @@
+//! Gives year-less klog stamps a year and a zone.
+
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::notes::{NoteKind, Notes, Position};
+use crate::base::time::clock_offset::zone_near;
+use crate::base::time::{DAY, HOUR, Rule, SECOND, Timestamp, Zone, clock_distance, date_of, midnight};
+use crate::syntax::header::Stamp;
+use crate::syntax::printed_time::Written;
+
+/// A log's clock can run ahead of the reference by its zone and by some drift.
+const CLOCK_LEAD: i64 = 2 * DAY;
+/// The longest run of years without a 29 February.
+const LEAP_CYCLE: i16 = 8;
+/// How far one entry's day lies from the previous entry's in a log that simply goes on.
+const USUAL_STEP: RangeInclusive<i64> = -DAY..=7 * DAY;
+
+/// A wrapper stamps a line within this of its being written.
+const LONGEST_DELAY: i64 = 5 * SECOND;
+
+/// What is known about the year before the first entry is read.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum YearHint {
+    /// A date inside the log, at or after its first entry.
+    Logged(i64),
+    /// The year of the first entry, from the user.
+    Given(i16),
+    /// Only that the log was written by this time.
+    WrittenBy(i64),
+    /// A date from another log of the same time.
+    Near(i64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Day {
+    year: i16,
+    month: u8,
+    day: u8,
+    midnight: i64,
+}
+
+/// Follows one log's stamps across midnight and New Year.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Clock {
+    zone: Rule,
+    /// The user's zone outranks any that the log prints.
+    zone_is_given: bool,
+    knows_zone: bool,
+    /// The zone that the last wrapper's time pointed to, if any, and since when they have.
+    witnessed: Option<(Option<i64>, i64)>,
+    hint: YearHint,
+    /// The first entry's local time, for a fragment that comes before it.
+    upcoming: Option<i64>,
+    /// Whether the log itself has shown the year.
+    confirmed: bool,
+    first_year: Option<i16>,
+    today: Option<Day>,
+    /// The day before the last jump, to come back to if that was a damaged or stray line.
+    before_jump: Option<Day>,
+    /// The latest entry's time, locally and in UTC.
+    latest: Option<(i64, i64)>,
+}
+
+impl Clock {
+    pub(crate) fn new(zone: Option<Zone>, zone_is_given: bool, hint: YearHint) -> Self {
+        let confirmed = matches!(hint, YearHint::Logged(_));
+        Self {
+            knows_zone: zone.is_some(),
+            zone: zone.unwrap_or(Zone::UTC).0,
+            zone_is_given,
+            witnessed: None,
+            hint,
+            upcoming: None,
+            confirmed,
+            first_year: None,
+            today: None,
+            before_jump: None,
+            latest: None,
+        }
+    }
+
+    /// The year of the first stamp, as corrected by all that was read since.
+    pub(crate) fn first_year(&self) -> Option<i16> {
+        self.first_year
+    }
+
+    /// Tells it the first stamp ahead of time.
+    pub(crate) fn expect(&mut self, stamp: Stamp) {
+        let day = self.clone().turn_day(stamp, &mut Notes::default(), Position::default());
+        self.upcoming = Some(day.midnight + stamp.time_of_day);
+    }
+
+    /// Moves on to a stamp's day, as if every day between had been read.
+    pub(crate) fn skip_to(&mut self, stamp: Stamp) {
+        if self.today.is_some_and(|today| (today.month, today.day) != (stamp.month, stamp.day)) {
+            self.today = Some(self.turn_day(stamp, &mut Notes::default(), Position::default()));
+        }
+    }
+
+    /// Follows an offset from UTC that the log prints for a local time.
+    pub(crate) fn adopt_offset(&mut self, local: i64, offset: i64, notes: &mut Notes, at: Position) {
+        self.knows_zone = true;
+        if !self.zone_is_given && self.zone.to_utc(local, None) != local - offset {
+            self.zone = Rule::Fixed(offset);
+            if self.today.is_some() {
+                notes.add(NoteKind::ZoneChanged, at);
+            }
+        }
+    }
+
+    /// Takes in that the local clock led a wrapper's by `lead` at `utc`. Returns the local time if
+    /// that is the zone. A job that prints an old log leads by anything, so later entries change the
+    /// zone only as summer time does, or by agreeing for longer than such a job could.
+    pub(crate) fn witness(&mut self, lead: i64, utc: i64, notes: &mut Notes, at: Position) -> Option<i64> {
+        let offset = zone_near(lead, LONGEST_DELAY);
+        let before = self.witnessed;
+        let since = before.filter(|&(before, _)| before == offset).map_or(utc, |(_, since)| since);
+        self.witnessed = Some((offset, since));
+        let offset = offset?;
+        let is_summer_time =
+            |before: Option<i64>| before.is_some_and(|before| (before - offset).abs() == HOUR);
+        if before.is_none_or(|(before, _)| is_summer_time(before) || utc - since > 3 * LONGEST_DELAY) {
+            self.adopt_offset(utc + offset, offset, notes, at);
+        }
+        (self.zone.to_utc(utc + offset, None) == utc).then_some(utc + offset)
+    }
+
+    pub(crate) fn knows_zone(&self) -> bool {
+        self.knows_zone
+    }
+
+    pub(crate) fn knows_year(&self) -> bool {
+        self.confirmed
+    }
+
+    /// The offset from UTC, when it comes from a log and not from the user.
+    pub(crate) fn shown_offset(&self) -> Option<i64> {
+        (self.knows_zone && !self.zone_is_given).then(|| -self.zone.to_utc(0, None))
+    }
+
+    /// A copy for a trace inside an entry whose own time proves the offset.
+    pub(crate) fn at_offset(&self, offset: i64) -> Self {
+        Self { zone: Rule::Fixed(offset), ..self.clone() }
+    }
+
+    /// Dates an entry that has no klog header.
+    pub(crate) fn pass(&mut self, written: Written, notes: &mut Notes, at: Position) -> Timestamp {
+        let (local, utc) = match written {
+            Written::Yearless(stamp) => return self.resolve(stamp, None, notes, at),
+            Written::Local(local) => (local, self.zone.to_utc(local, self.latest.map(|(_, utc)| utc))),
+            Written::Utc(utc) => (self.zone.roughly_local(utc), utc),
+        };
+        self.latest = Some((local, utc));
+        Timestamp(utc)
+    }
+
+    /// Dates an entry. `logged` is a full local date that the entry itself shows for about the
+    /// same moment.
+    pub(crate) fn resolve(
+        &mut self,
+        stamp: Stamp,
+        logged: Option<i64>,
+        notes: &mut Notes,
+        at: Position,
+    ) -> Timestamp {
+        let mut today = match self.today {
+            Some(today) if (today.month, today.day) == (stamp.month, stamp.day) => today,
+            _ => self.turn_day(stamp, notes, at),
+        };
+        if let Some(logged) = logged {
+            if (logged - today.midnight).abs() > CLOCK_LEAD
+                && let Some(shown) =
+                    latest_by(stamp, logged).filter(|day| logged - day.midnight <= CLOCK_LEAD)
+            {
+                self.correct(shown.year - today.year, notes, at);
+                today = shown;
+            }
+            self.confirmed = true;
+        }
+        if let Some(previous) =
+            self.today.filter(|previous| !USUAL_STEP.contains(&(today.midnight - previous.midnight)))
+        {
+            let is_return = self
+                .before_jump
+                .is_some_and(|before| USUAL_STEP.contains(&(today.midnight - before.midnight)));
+            self.before_jump = (!is_return).then_some(previous);
+            if logged.is_none() && !is_return {
+                notes.add(NoteKind::DateJump, at);
+            }
+        }
+        self.today = Some(today);
+        let local = today.midnight + stamp.time_of_day;
+        let utc = self.zone.to_utc(local, self.latest.map(|(_, utc)| utc));
+        self.latest = Some((local, utc));
+        Timestamp(utc)
+    }
+
+    /// The instant of a local time that lies about `age` before the latest entry.
+    pub(crate) fn earlier(&self, local: i64, age: i64) -> Timestamp {
+        Timestamp(self.zone.to_utc(local, self.latest.map(|(_, utc)| utc - age)))
+    }
+
+    /// The local time nearest to the latest entry that shows this time of day.
+    pub(crate) fn nearest(&self, time_of_day: i64) -> i64 {
+        let around = self.latest_local();
+        around + clock_distance(around, time_of_day)
+    }
+
+    /// The latest entry's time, or the best stand-in before the first.
+    pub(crate) fn latest_instant(&self) -> Timestamp {
+        self.earlier(self.latest_local(), 0)
+    }
+
+    fn latest_local(&self) -> i64 {
+        match (self.latest.map(|(local, _)| local).or(self.upcoming), self.hint) {
+            (Some(local), _)
+            | (None, YearHint::Logged(local) | YearHint::WrittenBy(local) | YearHint::Near(local)) => local,
+            (None, YearHint::Given(year)) => midnight(year, 1, 1).unwrap_or(0) + DAY / 2,
+        }
+    }
+
+    fn turn_day(&mut self, stamp: Stamp, notes: &mut Notes, at: Position) -> Day {
+        let resumed = self.before_jump.and_then(|before| {
+            latest_by(stamp, before.midnight).filter(|day| day.midnight >= before.midnight)
+        });
+        if let Some(day) = resumed {
+            return day;
+        }
+        let year = match (self.today, self.hint) {
+            (Some(previous), _) => {
+                previous.year.saturating_add(years_crossed(previous, stamp)).clamp(1, 9998)
+            }
+            (None, YearHint::Given(year)) => year,
+            (None, YearHint::Near(time)) => latest_by(stamp, time + 181 * DAY).map_or(1970, |day| day.year),
+            (None, YearHint::Logged(time) | YearHint::WrittenBy(time)) => {
+                latest_by(stamp, time).map_or(1970, |day| day.year)
+            }
+        };
+        self.first_year.get_or_insert(year);
+        if let Some(day) = in_year(stamp, year) {
+            return day;
+        }
+        // Only 29 February can be missing. It refutes a guessed year, but not a known one.
+        let guessed = matches!(self.hint, YearHint::WrittenBy(_)) && !self.confirmed;
+        if guessed && let Some(leap) = (year - LEAP_CYCLE..year).rev().find_map(|year| in_year(stamp, year)) {
+            self.correct(leap.year - year, notes, at);
+            return leap;
+        }
+        notes.add(NoteKind::LeapDayMoved, at);
+        Day { year, month: stamp.month, day: stamp.day, midnight: midnight(year, 3, 1).unwrap_or(0) }
+    }
+
+    fn correct(&mut self, years: i16, notes: &mut Notes, at: Position) {
+        if !self.confirmed
+            && let Some(first_year) = &mut self.first_year
+        {
+            *first_year += years;
+            if self.today.is_some() {
+                notes.add(NoteKind::YearCorrected(*first_year), at);
+            }
+        }
+    }
+}
+
+/// A long step back is New Year. A step forward of nearly a year is a late line from before it.
+fn years_crossed(previous: Day, stamp: Stamp) -> i16 {
+    match i16::from(stamp.month) - i16::from(previous.month) {
+        ..=-7 => 1,
+        11 if stamp.day > previous.day + 20 => -1,
+        _ => 0,
+    }
+}
+
+fn in_year(stamp: Stamp, year: i16) -> Option<Day> {
+    let Stamp { month, day, .. } = stamp;
+    Some(Day { year, month, day, midnight: midnight(year, month, day)? })
+}
+
+/// The latest day with the stamp's date that has begun by `time`.
+fn latest_by(stamp: Stamp, time: i64) -> Option<Day> {
+    let limit = time.saturating_add(CLOCK_LEAD);
+    let year = date_of(time).year();
+    let latest_year = year + i16::from(stamp.month == 1);
+    (year - LEAP_CYCLE..=latest_year)
+        .rev()
+        .filter_map(|year| in_year(stamp, year))
+        .find(|day| day.midnight <= limit)
+}
+
+/// The latest 29 February that has begun by `time`.
+pub(crate) fn latest_leap_day(time: i64) -> i64 {
+    latest_by(Stamp { month: 2, day: 29, time_of_day: 0 }, time).map_or(time, |day| day.midnight)
+}

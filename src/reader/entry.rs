@@ -1,0 +1,289 @@
+//! One log entry, read from its text.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::Options;
+use super::clock::Clock;
+use super::trace::{Trace, place};
+use crate::base::notes::{NoteKind, Notes, Position};
+use crate::base::scan;
+use crate::base::time::clock_offset::{clock_lead, zone_near};
+use crate::base::time::{MINUTE, Timestamp};
+use crate::syntax::fields::Field;
+use crate::syntax::header::{Header, Severity, header};
+use crate::syntax::other_formats;
+use crate::syntax::other_formats::{Foreign, Form};
+use crate::syntax::pairs::structured;
+use crate::syntax::printed_time::Written;
+use crate::syntax::trace::block;
+use crate::syntax::trace::block::{Block, Timing};
+
+/// One record of a log: a klog line with its continuation lines, a whole Trace block, a JSON
+/// entry, an audit event, a goroutine dump, or text that fits no format. It borrows from the
+/// parser, so copy out what must outlive the callback.
+#[derive(Clone, Debug)]
+pub struct Entry<'a> {
+    text: &'a str,
+    pub(crate) origin: Origin<'a>,
+    pub(crate) form: Form,
+    time: Option<Timestamp>,
+    /// Its time was printed without a zone, and so may rest on assumptions.
+    pub(crate) is_on_local_clock: bool,
+    pub(crate) assumes_zone: bool,
+    pub(crate) assumes_year: bool,
+    /// How far its clock is ahead of UTC, where the log has shown that.
+    pub(crate) shown_offset: Option<i64>,
+    severity: Option<Severity>,
+    pid: Option<u64>,
+    source: Option<&'a str>,
+    source_file: Option<&'a str>,
+    body: &'a str,
+    trace: Option<Trace<'a>>,
+}
+
+/// Where an entry was found.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Origin<'a> {
+    pub(crate) file: &'a str,
+    pub(crate) process: &'a str,
+    pub(crate) position: Position,
+    pub(crate) end: u64,
+    /// The input holds its text at these very offsets, with nothing around or within it.
+    pub(crate) is_as_found: bool,
+}
+
+/// An entry as printed, before it has a year and a zone.
+pub(crate) struct Parts<'a> {
+    text: &'a str,
+    form: Form,
+    pub(crate) header: Option<Header>,
+    /// What stands in for a header.
+    written: Option<Written>,
+    severity: Option<Severity>,
+    source: Option<&'a str>,
+    body: &'a str,
+    pub(crate) block: Option<Block<'a>>,
+}
+
+impl<'a> Parts<'a> {
+    /// Reads klog's text form only.
+    pub(crate) fn of(text: &'a str) -> Self {
+        Self::under(header(text.as_bytes()), text)
+    }
+
+    /// `header` is that of `text`, and may have been read before its end was trimmed.
+    #[inline]
+    pub(crate) fn under(header: Option<Header>, text: &'a str) -> Self {
+        let body = &text[header.as_ref().map_or(0, |header| header.len.min(text.len()))..];
+        let block = block::read(body);
+        let form = if header.is_some() || block.is_some() { Form::Klog } else { Form::Unknown };
+        Self { text, form, header, written: None, severity: None, source: None, body, block }
+    }
+
+    /// `scratch` keeps a message that had to be decoded.
+    #[inline]
+    pub(crate) fn of_any_form(text: &'a str, scratch: &'a mut String) -> Self {
+        let klog = Self::of(text);
+        if klog.form == Form::Klog { klog } else { klog.foreign(scratch) }
+    }
+
+    fn foreign(self, scratch: &'a mut String) -> Self {
+        let text = self.text;
+        let Foreign { form, written, severity, source, message } = Foreign::read(text);
+        let message = match message {
+            Cow::Borrowed(message) => message,
+            Cow::Owned(message) => {
+                *scratch = message;
+                scratch
+            }
+        };
+        let first_line = scan::split_once(message, b'\n').map_or(message, |(line, _)| line);
+        let body = &message[block::heading_after_prefix(first_line.as_bytes()).unwrap_or(0)..];
+        Self { form, written, severity, source, body, block: block::read(body), ..self }
+    }
+
+    pub(crate) fn is_recognised(&self) -> bool {
+        self.form != Form::Unknown || self.block.is_some()
+    }
+}
+
+impl<'a> Entry<'a> {
+    /// Reads klog text that is known to hold one entry, such as a log shipper's record. It never
+    /// fails: see [`Entry::is_recognised`]. For a whole log or another format, use a
+    /// [`Parser`](crate::reader::Parser).
+    pub fn parse(text: &'a str, options: &Options) -> Self {
+        let mut entry = Self::alone(Parts::of(text.trim_ascii_end()), options);
+        entry.origin.end = text.len() as u64;
+        entry
+    }
+
+    pub(crate) fn alone(parts: Parts<'a>, options: &Options) -> Self {
+        let (zone, hint) =
+            options.assumptions(parts.block.as_ref().and_then(|block| block.timing), None, false);
+        let origin = Origin { position: Position { offset: 0, line: 1 }, ..Origin::default() };
+        Self::read(parts, origin, None, &mut options.clock(zone, hint), &mut Notes::default())
+    }
+
+    /// Reads the next entry of a process. `wrapped` is the time that a wrapper gave it.
+    #[inline]
+    pub(crate) fn read(
+        parts: Parts<'a>,
+        origin: Origin<'a>,
+        wrapped: Option<Written>,
+        clock: &mut Clock,
+        notes: &mut Notes,
+    ) -> Self {
+        let at = origin.position;
+        if !parts.is_recognised() {
+            notes.add(NoteKind::Unrecognised, at);
+        }
+        let Parts { text, form, header, written, severity, source, body, block } = parts;
+        if let Some(Timing { local_start, zone_offset: Some(offset), .. }) =
+            block.as_ref().and_then(|block| block.timing)
+        {
+            clock.adopt_offset(local_start, offset, notes, at);
+        }
+        let logged = block.as_ref().and_then(Block::local_end);
+        let outer = if form == Form::Unknown { wrapped.or(written) } else { written.or(wrapped) };
+        let utc = match (written, wrapped) {
+            (Some(Written::Utc(utc)), _) | (_, Some(Written::Utc(utc))) => Some(utc),
+            _ => None,
+        };
+        let lead = utc.and_then(|utc| match &header {
+            Some(header) => clock_lead(header.stamp.time_of_day, Some(header.stamp.day), utc),
+            None => logged
+                .or(written.filter(|time| matches!(time, Written::Local(_))).and_then(Written::roughly))
+                .map(|local| local - utc),
+        });
+        let witnessed = lead.zip(utc).and_then(|(lead, utc)| clock.witness(lead, utc, notes, at));
+        let own_time = written
+            .or(logged.map(Written::Local))
+            .filter(|_| form != Form::Unknown || logged.is_some())
+            .or(outer);
+        let time = match &header {
+            Some(header) => Some(clock.resolve(header.stamp, logged.or(witnessed), notes, at)),
+            None => own_time.map(|time| clock.pass(time, notes, at)),
+        };
+        let proven = lead
+            .filter(|_| matches!(written, Some(Written::Utc(_))))
+            .and_then(|lead| zone_near(lead, MINUTE));
+        let source = header.as_ref().map(|header| &text[header.source.clone()]).or(source);
+        Self {
+            text,
+            origin,
+            form,
+            time,
+            is_on_local_clock: header.is_some()
+                || !matches!(own_time, Some(Written::Utc(_))) && (time.is_some() || block.is_some()),
+            assumes_zone: false,
+            assumes_year: false,
+            shown_offset: None,
+            severity: header.as_ref().map(|header| header.severity).or(severity),
+            pid: header.as_ref().map(|header| header.pid),
+            source,
+            source_file: match &header {
+                Some(header) => Some(&text[header.source.start..header.file_end]),
+                None => source.and_then(|source| source.split(':').next()),
+            },
+            body,
+            trace: block.map(|block| match proven {
+                Some(offset) => place::place(block, time, source, &clock.at_offset(offset), notes, at),
+                None => place::place(block, time, source, clock, notes, at),
+            }),
+        }
+    }
+
+    /// The file that holds it: the input's [name](Options::name), and its path within a bundle.
+    /// Empty when there is neither.
+    pub fn file(&self) -> &'a str {
+        self.origin.file
+    }
+
+    /// The pod, container or unit that wrote it. Empty when no wrapper says.
+    pub fn process(&self) -> &'a str {
+        self.origin.process
+    }
+
+    /// The whole entry, header included, without wrappers or trailing white space.
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
+    /// The bytes of its file that hold it, once unpacked and in UTF-8. Lines of other processes may
+    /// lie among them.
+    pub fn input_range(&self) -> Range<u64> {
+        self.origin.position.offset..self.origin.end
+    }
+
+    /// The line on which it starts, counted from 1.
+    pub fn line(&self) -> u64 {
+        self.origin.position.line
+    }
+
+    /// When it was written, if it or its wrapper says.
+    pub fn time(&self) -> Option<Timestamp> {
+        self.time
+    }
+
+    /// `None` without a header.
+    pub fn severity(&self) -> Option<Severity> {
+        self.severity
+    }
+
+    /// The id of the process that wrote it.
+    pub fn pid(&self) -> Option<u64> {
+        self.pid
+    }
+
+    /// The place in the program that wrote it, such as `demo.go:42`.
+    pub fn source(&self) -> Option<&'a str> {
+        self.source
+    }
+
+    /// The message and the `key=value` pairs of a structured entry; the text and no pairs for
+    /// any other. A Trace block's message is its id and name: the rest is in [`Entry::trace`].
+    pub fn message_and_fields(&self) -> (Cow<'a, str>, Vec<Field<'a>>) {
+        match &self.trace {
+            Some(trace) => (Cow::Borrowed(trace.title), Vec::new()),
+            None if self.form == Form::Klog => {
+                structured(self.body).unwrap_or((Cow::Borrowed(self.body), Vec::new()))
+            }
+            None => (Cow::Borrowed(self.body), other_formats::fields(self.form, self.text)),
+        }
+    }
+
+    /// The trace, when the entry is a Trace block or part of one.
+    pub fn trace(&self) -> Option<&Trace<'a>> {
+        self.trace.as_ref()
+    }
+
+    /// Whether it fits a known format.
+    pub fn is_recognised(&self) -> bool {
+        self.form != Form::Unknown || self.trace.is_some()
+    }
+
+    /// Lists what its trace nests beyond `levels` at that level. Returns whether there was any.
+    #[inline]
+    pub(crate) fn limit_nesting(&mut self, levels: usize) -> bool {
+        self.trace.as_mut().is_some_and(|trace| trace.limit_nesting(levels))
+    }
+
+    /// The text after the header.
+    pub(crate) fn body(&self) -> &'a str {
+        self.body
+    }
+
+    /// `dispatcher` for `validating/dispatcher.go:213`.
+    #[inline]
+    pub(crate) fn source_stem(&self) -> &str {
+        let path = self.source_file().unwrap_or("");
+        let file = scan::find(b'/', path.as_bytes()).and_then(|_| path.rsplit('/').next()).unwrap_or(path);
+        file.strip_suffix(".go").unwrap_or(file)
+    }
+
+    /// The source without its line number, which changes with each release.
+    pub(crate) fn source_file(&self) -> Option<&'a str> {
+        self.source_file
+    }
+}

@@ -1,0 +1,39 @@
+//! What wrappers say about the line inside them.
+
+use crate::base::wording::shortened;
+use crate::syntax::printed_time::Written;
+
+/// Names are for telling processes apart, and a wrapper can hold anything.
+const LONGEST_NAME: usize = 1024;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Envelope {
+    /// The pod, container or unit that wrote it. Empty when nothing says.
+    pub(crate) process: String,
+    /// Its lines may fall between those of an entry on standard error.
+    pub(crate) is_stdout: bool,
+    pub(crate) written: Option<Written>,
+}
+
+impl Envelope {
+    /// Adds a name from further in. One that repeats the name so far replaces it.
+    pub(crate) fn name(&mut self, name: &str) {
+        if name.is_empty() || self.process.len() > LONGEST_NAME {
+            return;
+        }
+        if name.contains(self.process.as_str()) {
+            self.process.clear();
+        } else {
+            self.process.push(' ');
+        }
+        self.process.push_str(&shortened(name, LONGEST_NAME));
+    }
+
+    pub(crate) fn is_bare(&self) -> bool {
+        self.process.is_empty() && !self.is_stdout && self.written.is_none()
+    }
+
+    pub(crate) fn is_same_stream(&self, other: &Self) -> bool {
+        self.is_stdout == other.is_stdout && self.process == other.process
+    }
+}

@@ -1,0 +1,137 @@
+//! The stages between a text's bytes and its entries, once its layout is known.
+
+use super::OnEntry;
+use super::streams::{Checkpoint, Streams};
+use crate::base::notes::{Notes, Position};
+use crate::reader::framing::{Envelope, Held, Line, Lines, Release, fast_path};
+use crate::reader::records::{Records, Reverser};
+use crate::reader::wrappers::{Lined, Unwrapper};
+
+/// Large chunks are worked through in pieces that fit the processor's cache.
+pub(super) const PIECE_LEN: usize = 128 << 10;
+
+#[derive(Debug)]
+pub(super) struct Pipeline {
+    records: Records,
+    reverser: Option<Reverser>,
+    unwrapper: Unwrapper,
+    pub(super) streams: Streams,
+    pub(super) notes: Notes,
+}
+
+impl Pipeline {
+    pub(super) fn new(records: Records, reverser: Option<Reverser>, streams: Streams) -> Self {
+        Self { records, reverser, unwrapper: Unwrapper::default(), streams, notes: Notes::default() }
+    }
+
+    /// For bare text that goes on from a checkpoint, at `offset`. Its lines are counted from 0.
+    pub(super) fn resumed(checkpoint: Checkpoint, offset: u64) -> Self {
+        let records = Records::Lines(Lines::resuming(Position { offset, line: 0 }));
+        Self { unwrapper: Unwrapper::idle(), ..Self::new(records, None, Streams::resumed(checkpoint)) }
+    }
+
+    pub(super) fn has_recognised(&self) -> bool {
+        self.streams.has_recognised()
+    }
+
+    pub(super) fn feed(&mut self, chunk: &[u8], on_entry: OnEntry<'_>) {
+        for piece in chunk.chunks(PIECE_LEN) {
+            let done = self.take_short_cuts(piece, on_entry);
+            self.cut(&piece[done..], false, on_entry);
+        }
+    }
+
+    /// Reads the start of `piece`, with every run of bare entries read in place. Returns how far it got.
+    fn take_short_cuts(&mut self, piece: &[u8], on_entry: OnEntry<'_>) -> usize {
+        let Some(first) = self.is_bare().then(|| fast_path::next_entry(piece, 0)).flatten() else { return 0 };
+        let Some(text) = fast_path::clean_lines(&piece[first..]) else { return 0 };
+        let mut done = 0;
+        while let Some(start) = fast_path::next_entry(&piece[..first + text.len()], done) {
+            self.cut(&piece[done..start], false, on_entry);
+            let Some(position) = self.come_to_rest(on_entry).copied() else { return start };
+            let reached = self.streams.read_bare(&text[start - first..], position, &mut self.notes, on_entry);
+            self.come_to_rest(on_entry).into_iter().for_each(|position| *position = reached);
+            done = start + (reached.offset - position.offset) as usize;
+        }
+        done
+    }
+
+    /// Whether the text so far is the lines of one process, with nothing around them.
+    pub(super) fn is_bare(&self) -> bool {
+        matches!(&self.records, Records::Lines(lines) if lines.is_plain())
+            && self.reverser.is_none()
+            && self.unwrapper.is_idle()
+            && self.streams.is_bare()
+    }
+
+    /// For when an entry starts next: passes on the last one, and gives the place that was reached.
+    /// `None` unless the text is bare.
+    pub(super) fn come_to_rest(&mut self, on_entry: OnEntry<'_>) -> Option<&mut Position> {
+        let (true, Records::Lines(lines)) = (self.is_bare(), &mut self.records) else { return None };
+        let position = lines.at_rest()?;
+        self.streams.flush(&mut self.notes, on_entry);
+        Some(position)
+    }
+
+    pub(super) fn finish(&mut self, on_entry: OnEntry<'_>) {
+        self.cut(&[], true, on_entry);
+        self.streams.flush(&mut self.notes, on_entry);
+    }
+
+    pub(super) fn release(&mut self, release: Release, on_entry: OnEntry<'_>) {
+        if self.lets_go(release) == Held::All {
+            self.cut(&[], true, on_entry);
+        }
+        if self.lets_go(release) != Held::Nothing {
+            self.streams.flush(&mut self.notes, on_entry);
+            self.streams.pass_on_strays(&mut self.notes, on_entry);
+        }
+    }
+
+    pub(super) fn held_from(&self) -> Option<u64> {
+        self.streams.held_from().into_iter().chain(self.unwrapper.held_from()).min()
+    }
+
+    fn cut(&mut self, piece: &[u8], at_end: bool, on_entry: OnEntry<'_>) {
+        let mut sink = Sink { streams: &mut self.streams, on_entry };
+        let mut unwrap = |line: Line<'_>, envelope: &Envelope, notes: &mut Notes| {
+            self.unwrapper.push(line, envelope, notes, &mut sink)
+        };
+        match &mut self.reverser {
+            None => self.records.feed(piece, at_end, &mut self.notes, &mut unwrap),
+            Some(reverser) => {
+                self.records.feed(piece, at_end, &mut self.notes, &mut |line, envelope, notes| {
+                    reverser.push(line, envelope, notes, &mut unwrap)
+                });
+                if at_end {
+                    reverser.flush(&mut self.notes, &mut unwrap);
+                }
+            }
+        }
+        if at_end {
+            self.unwrapper.finish(&mut self.notes, &mut sink);
+        }
+    }
+
+    fn lets_go(&self, release: Release) -> Held {
+        let Records::Lines(lines) = &self.records else { return Held::Nothing };
+        let held = self.streams.assemblers().map(|assembler| release.lets_go(lines, assembler)).min();
+        held.unwrap_or_else(|| release.lets_go(lines, &Default::default()))
+    }
+}
+
+struct Sink<'a, 'b> {
+    streams: &'a mut Streams,
+    on_entry: OnEntry<'b>,
+}
+
+impl Lined for Sink<'_, '_> {
+    #[inline]
+    fn line(&mut self, line: Line<'_>, envelope: &Envelope, notes: &mut Notes) {
+        self.streams.push(line, envelope, notes, self.on_entry);
+    }
+
+    fn end_section(&mut self, notes: &mut Notes) {
+        self.streams.flush(notes, self.on_entry);
+    }
+}

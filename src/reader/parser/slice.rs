@@ -1,0 +1,95 @@
+//! Reading a stretch of a file apart from the rest, so that several can be read at once.
+//!
+//! How an entry is read depends on what came before it, above all for its year and zone. The reader
+//! of a slice guesses that state. The parser skips a slice only if, having come as far, it is in the
+//! very state that was guessed; otherwise it reads the bytes itself. So the result never differs.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::OnEntry;
+use super::pipeline::Pipeline;
+use super::streams::Checkpoint;
+use crate::base::notes::Notes;
+use crate::reader::Parser;
+use crate::reader::framing::fast_path::next_entry;
+use crate::syntax::header::header;
+
+/// How far past its length a slice looks for the start of an entry.
+pub(crate) const SLICE_MARGIN: usize = 32 << 10;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Slice {
+    pub(crate) range: Range<u64>,
+    before: Checkpoint,
+    after: Checkpoint,
+    lines: u64,
+    /// Like its entries, they count lines from 0.
+    notes: Notes,
+}
+
+impl Slice {
+    /// Reads from the second entry that starts in `bytes` to the second that starts after `len`, so
+    /// that slices `len` apart adjoin. `guess` is any earlier checkpoint. `None` unless the text is bare.
+    pub(crate) fn read(
+        bytes: &[u8],
+        offset: u64,
+        len: usize,
+        mut guess: Checkpoint,
+        on_entry: OnEntry<'_>,
+    ) -> Option<Self> {
+        let lead_in = next_entry(bytes, 0)?;
+        let (start, end) = (next_entry(bytes, lead_in)?, next_entry(bytes, next_entry(bytes, len)?)?);
+        // Reading the entry before it brings the guess up to date.
+        header(&bytes[lead_in..]).inspect(|header| guess.clock.skip_to(header.stamp));
+        let (_, before, _) = run(&bytes[lead_in..start], offset + lead_in as u64, guess, &mut |_| {})?;
+        let range = offset + start as u64..offset + end as u64;
+        let (lines, after, notes) = run(&bytes[start..end], range.start, before.clone(), on_entry)?;
+        notes.can_be_sent().then_some(Self { range, before, after, lines, notes })
+    }
+}
+
+fn run(
+    bytes: &[u8],
+    offset: u64,
+    from: Checkpoint,
+    on_entry: OnEntry<'_>,
+) -> Option<(u64, Checkpoint, Notes)> {
+    let mut pipeline = Pipeline::resumed(from, offset);
+    pipeline.feed(bytes, on_entry);
+    let lines = pipeline.come_to_rest(on_entry)?.line;
+    Some((lines, pipeline.streams.checkpoint()?, pipeline.notes))
+}
+
+impl Parser {
+    fn pipeline(&mut self) -> Option<&mut Pipeline> {
+        self.source.text()?.pipeline()
+    }
+
+    /// `None` while slices of this input would be read in vain.
+    pub(crate) fn guess(&mut self) -> Option<Checkpoint> {
+        self.pipeline().filter(|pipeline| pipeline.is_bare())?.streams.checkpoint()
+    }
+
+    /// To be called when all before a slice has been fed: passes on the entry that it ends.
+    pub(crate) fn come_to_slice(&mut self, on_entry: OnEntry<'_>) {
+        if let Some(pipeline) = self.pipeline() {
+            pipeline.come_to_rest(on_entry);
+        }
+    }
+
+    /// Goes on from the end of the slice that it has come to, and returns the number of its first
+    /// line, if reading it would give what its reader got.
+    pub(crate) fn skip(&mut self, slice: &Slice) -> Option<u64> {
+        let pipeline = self.pipeline().filter(|pipeline| pipeline.held_from().is_none())?;
+        pipeline.streams.checkpoint().filter(|checkpoint| *checkpoint == slice.before)?;
+        let position =
+            pipeline.come_to_rest(&mut |_| {}).filter(|position| position.offset == slice.range.start)?;
+        let start = *position;
+        (position.offset, position.line) = (slice.range.end, start.line + slice.lines);
+        pipeline.streams.skip(slice.after.clone(), slice.lines, slice.range.end - slice.range.start);
+        pipeline.notes.append(&slice.notes, start.line);
+        Some(start.line)
+    }
+}

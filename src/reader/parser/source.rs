@@ -1,0 +1,243 @@
+//! One file: a text, or a container whose content is a source again.
+
+use super::OnEntry;
+use super::text::Text;
+use crate::base::notes::{Limit, Note, NoteKind, Notes, Position};
+use crate::base::wording::shortened;
+use crate::reader::archive::{SIGNATURE_LEN, Stop, Unpack, Unpacked};
+use crate::reader::sniff::NotALog;
+use crate::reader::{Options, archive};
+
+const MOST_UNPACKED: u64 = 16 << 30;
+const MOST_MEMBERS: u32 = 1_000_000;
+const MOST_CONTAINERS: usize = 8;
+const LONGEST_MEMBER_NAME: usize = 4096;
+
+/// What all the sources of one input share.
+#[derive(Debug)]
+pub(super) struct Run {
+    pub(super) options: Options,
+    pub(super) notes: Vec<Note>,
+    /// The bytes that came out of containers, at each depth of nesting.
+    unpacked: [u64; MOST_CONTAINERS],
+    members: u32,
+}
+
+impl Run {
+    pub(super) fn new(options: Options) -> Self {
+        Self { options, notes: Vec::new(), unpacked: [0; MOST_CONTAINERS], members: 0 }
+    }
+
+    fn note(&mut self, kind: NoteKind, file: &str) {
+        let mut notes = Notes::default();
+        notes.add(kind, Position { offset: 0, line: 1 });
+        self.keep(notes.list(), file);
+    }
+
+    fn keep(&mut self, notes: Vec<Note>, file: &str) {
+        self.notes.extend(
+            notes.into_iter().map(|note| Note { file: (!file.is_empty()).then(|| file.to_owned()), ..note }),
+        );
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Source {
+    name: String,
+    /// The containers around it.
+    depth: usize,
+    stage: Stage,
+}
+
+#[derive(Debug)]
+enum Stage {
+    /// Too little has arrived to tell.
+    Unknown(Vec<u8>),
+    Text(Box<Text>),
+    Packed(Box<dyn Unpack>, Box<Content>),
+}
+
+/// What comes out of a container.
+#[derive(Debug, Default)]
+struct Content {
+    /// `None` before the first, and while one is passed over.
+    current: Option<Source>,
+    members: u32,
+    skipped: Vec<String>,
+    has_log: bool,
+    /// A member was left after a long stretch without an entry.
+    has_given_up: bool,
+    is_damaged: bool,
+}
+
+impl Source {
+    pub(super) fn new(name: String, depth: usize) -> Self {
+        Self { name, depth, stage: Stage::Unknown(Vec::new()) }
+    }
+
+    pub(super) fn growing(name: String) -> Self {
+        Self { stage: Stage::Text(Box::new(Text::growing(name.clone()))), name, depth: 0 }
+    }
+
+    pub(super) fn text(&mut self) -> Option<&mut Text> {
+        if let Stage::Text(text) = &mut self.stage { Some(text) } else { None }
+    }
+
+    pub(super) fn feed(&mut self, chunk: &[u8], run: &mut Run, on_entry: OnEntry<'_>) -> Result<(), Stop> {
+        match &mut self.stage {
+            Stage::Unknown(start) => {
+                let (taken, rest) = chunk.split_at(chunk.len().min(SIGNATURE_LEN - start.len()));
+                start.extend_from_slice(taken);
+                if start.len() < SIGNATURE_LEN {
+                    return Ok(());
+                }
+                self.identify(run, on_entry)?;
+                self.feed(rest, run, on_entry)
+            }
+            Stage::Text(text) => text.feed(chunk, &run.options, on_entry).map_err(Stop::NotALog),
+            Stage::Packed(_, content) if content.is_damaged => Ok(()),
+            Stage::Packed(reader, content) => {
+                let result = reader
+                    .feed(chunk, &mut |event| content.take(event, &self.name, self.depth, run, on_entry));
+                content.survive(result)
+            }
+        }
+    }
+
+    fn identify(&mut self, run: &mut Run, on_entry: OnEntry<'_>) -> Result<(), Stop> {
+        let Stage::Unknown(start) = &mut self.stage else { return Ok(()) };
+        let start = std::mem::take(start);
+        self.stage = match archive::reader_for(&start) {
+            Some(_) if self.depth == MOST_CONTAINERS => {
+                return Err(over_limit("archives nested over 8 deep"));
+            }
+            Some(reader) => {
+                let current = Some(Self::new(self.name.clone(), self.depth + 1));
+                Stage::Packed(reader, Box::new(Content { current, ..Content::default() }))
+            }
+            None => Stage::Text(Box::new(Text::new(self.name.clone(), &start, self.depth > 0))),
+        };
+        self.feed(&start, run, on_entry)
+    }
+
+    pub(super) fn finish(&mut self, run: &mut Run, on_entry: OnEntry<'_>) -> Result<(), Stop> {
+        self.identify(run, on_entry)?;
+        match &mut self.stage {
+            Stage::Unknown(_) => Ok(()),
+            Stage::Text(text) => {
+                let notes = text.finish(&run.options, on_entry).map_err(Stop::NotALog)?;
+                run.keep(notes, &self.name);
+                Ok(())
+            }
+            Stage::Packed(reader, content) => {
+                if !content.is_damaged {
+                    let result = reader
+                        .finish(&mut |event| content.take(event, &self.name, self.depth, run, on_entry));
+                    content.survive(result)?;
+                }
+                content.finish(&self.name, run, on_entry)
+            }
+        }
+    }
+}
+
+impl Content {
+    fn take(
+        &mut self,
+        event: Unpacked<'_>,
+        name: &str,
+        depth: usize,
+        run: &mut Run,
+        on_entry: OnEntry<'_>,
+    ) -> Result<(), Stop> {
+        match event {
+            Unpacked::Member(member) => {
+                if self.members > 0 {
+                    self.end_member(run, on_entry)?;
+                }
+                (self.members, run.members) = (self.members + 1, run.members + 1);
+                if run.members > MOST_MEMBERS {
+                    return Err(over_limit("over 1,000,000 files"));
+                }
+                let member = shortened(member.trim_start_matches("./"), LONGEST_MEMBER_NAME);
+                let name = if name.is_empty() { member.into_owned() } else { format!("{name}/{member}") };
+                self.current = Some(Source::new(name, depth + 1));
+                Ok(())
+            }
+            Unpacked::Encrypted => {
+                self.current.take().inspect(|member| run.note(NoteKind::Encrypted, &member.name));
+                Ok(())
+            }
+            Unpacked::Size(len) => check_size(run.unpacked[depth].saturating_add(len)),
+            Unpacked::Bytes(bytes) => {
+                run.unpacked[depth] += bytes.len() as u64;
+                check_size(run.unpacked[depth])?;
+                let result = self.current.as_mut().map_or(Ok(()), |source| source.feed(bytes, run, on_entry));
+                self.pass_over_other_files(result, run)
+            }
+        }
+    }
+
+    fn end_member(&mut self, run: &mut Run, on_entry: OnEntry<'_>) -> Result<(), Stop> {
+        let Some(member) = &mut self.current else { return Ok(()) };
+        let result = member.finish(run, on_entry);
+        self.has_log |= result.is_ok();
+        self.pass_over_other_files(result, run)
+    }
+
+    /// A bundle holds more than logs. A file that is only compressed is refused as its content is.
+    fn pass_over_other_files(&mut self, result: Result<(), Stop>, run: &mut Run) -> Result<(), Stop> {
+        match result {
+            Err(Stop::NotALog(refusal)) if self.members > 0 => {
+                if let Some(member) = self.current.as_ref().filter(|_| refusal == NotALog::unpacked_in_vain())
+                {
+                    run.note(NoteKind::Limit(Limit::UnpackedInVain), &member.name);
+                    self.has_given_up = true;
+                }
+                self.skipped.extend(self.current.take().map(|member| member.name));
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
+    fn survive(&mut self, result: Result<(), Stop>) -> Result<(), Stop> {
+        self.is_damaged |= matches!(result, Err(Stop::Damaged));
+        result.or_else(|stop| if matches!(stop, Stop::Damaged) { Ok(()) } else { Err(stop) })
+    }
+
+    fn finish(&mut self, name: &str, run: &mut Run, on_entry: OnEntry<'_>) -> Result<(), Stop> {
+        let refusal = |what: &str| Err(Stop::NotALog(NotALog::seems(what)));
+        match self.end_member(run, on_entry) {
+            Ok(()) | Err(Stop::NotALog(_)) if !self.has_log && self.is_damaged => {
+                return refusal("an archive that is cut short or corrupt");
+            }
+            Ok(()) if !self.has_log && self.skipped.is_empty() && self.members > 0 => {
+                return refusal("an archive with a password. Unpack it first");
+            }
+            Ok(()) if !self.has_log && self.has_given_up => {
+                return Err(Stop::NotALog(NotALog::unpacked_in_vain()));
+            }
+            Ok(()) if !self.has_log => return refusal("an archive of other files"),
+            result => result?,
+        }
+        if let Some(first) = self.skipped.first() {
+            run.note(NoteKind::NotALog, first);
+            run.notes.last_mut().into_iter().for_each(|note| note.count = self.skipped.len() as u64);
+        }
+        let is_its_note =
+            |note: &Note| note.name == "archive_damaged" && note.file.as_deref().unwrap_or_default() == name;
+        if self.is_damaged && !run.notes.iter().any(is_its_note) {
+            run.note(NoteKind::ArchiveDamaged, name);
+        }
+        Ok(())
+    }
+}
+
+fn check_size(unpacked: u64) -> Result<(), Stop> {
+    if unpacked > MOST_UNPACKED { Err(over_limit("over 16 GiB when unpacked")) } else { Ok(()) }
+}
+
+fn over_limit(what: &str) -> Stop {
+    Stop::OverLimit(NotALog::over_limit(what))
+}

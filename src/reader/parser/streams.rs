@@ -1,0 +1,300 @@
+//! Keeps the lines of each process apart, and reads its entries on a clock of its own.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::OnEntry;
+use super::dating::{Dated, Dating};
+use crate::base::notes::{Limit, NoteKind, Notes, Position};
+use crate::reader::Options;
+use crate::reader::clock::Clock;
+use crate::reader::entry::{Origin, Parts};
+use crate::reader::framing::{Assembler, ENTRY_LIMIT, Envelope, Line, RawEntry, decode, fast_path};
+use crate::reader::prefix::Layout;
+use crate::syntax::header::{Stamp, header};
+
+/// With more, the quieter half is closed. A stream opens again with its next line.
+const MOST_STREAMS: usize = 100_000;
+/// A process writes an entry at once. After this many lines of others, and at least a few for each
+/// of them, its last one has ended.
+const PATIENCE: u64 = 4096;
+/// Text before the first entry is held back up to this size, so that what is no log gives none.
+const MOST_STRAYS: usize = 8 << 20;
+
+#[derive(Debug)]
+pub(super) struct Streams {
+    open: Vec<Stream>,
+    /// Places in `open`: of the one in use, and of each by its process and whether it is standard output.
+    current: usize,
+    places: BTreeMap<(String, bool), usize>,
+    lines: u64,
+    /// Of the lines since the last check on what is held.
+    bytes: usize,
+    reader: Reader,
+}
+
+/// All that bare text carries over from one entry to the next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Checkpoint {
+    pub(super) clock: Clock,
+    dated: Dated,
+}
+
+#[derive(Debug, Default)]
+struct Stream {
+    envelope: Envelope,
+    assembler: Assembler,
+    /// Made at its first entry.
+    clock: Option<Clock>,
+    last_line: u64,
+}
+
+#[derive(Debug)]
+struct Reader {
+    file: String,
+    /// Offsets are those of the input itself.
+    is_plain: bool,
+    dating: Dating,
+    has_recognised: bool,
+    strays: Vec<(Vec<u8>, RawEntry<'static>, String)>,
+    strays_len: usize,
+    /// Holds a message that had to be decoded.
+    scratch: String,
+    /// Of the line that ends a process's first entry, which may be a fragment without a date.
+    next_stamp: Option<Stamp>,
+}
+
+impl Streams {
+    pub(super) fn new(file: String, options: &Options, layout: Layout, is_plain: bool) -> Self {
+        let dating = Dating::new(options, &file, layout);
+        let reader = Reader {
+            file,
+            is_plain,
+            dating,
+            has_recognised: false,
+            strays: Vec::new(),
+            strays_len: 0,
+            scratch: String::new(),
+            next_stamp: None,
+        };
+        Self { open: Vec::new(), current: 0, places: BTreeMap::new(), lines: 0, bytes: 0, reader }
+    }
+
+    /// Options and layout matter only to a new process, and with one the text is no longer bare.
+    pub(super) fn resumed(checkpoint: Checkpoint) -> Self {
+        let mut streams = Self::new(String::new(), &Options::default(), Layout::default(), true);
+        streams.reader.has_recognised = true;
+        streams.turn_to(&Envelope::default());
+        streams.skip(checkpoint, 0, 0);
+        streams
+    }
+
+    /// Whether there is one process, which no wrapper names and whose clock is running.
+    pub(super) fn is_bare(&self) -> bool {
+        matches!(&self.open[..], [Stream { envelope, clock: Some(_), .. }] if envelope.is_bare())
+            && self.reader.has_recognised
+    }
+
+    pub(super) fn checkpoint(&self) -> Option<Checkpoint> {
+        let clock = self.open.first().filter(|_| self.is_bare())?.clock.clone()?;
+        Some(Checkpoint { dated: self.reader.dating.state()?, clock })
+    }
+
+    /// Goes on after bare lines that were read elsewhere.
+    pub(super) fn skip(&mut self, to: Checkpoint, lines: u64, bytes: u64) {
+        self.open[0].clock = Some(to.clock);
+        self.reader.dating.resume(to.dated);
+        self.count(lines, bytes);
+    }
+
+    fn count(&mut self, lines: u64, bytes: u64) {
+        (self.lines, self.bytes) = (self.lines + lines, self.bytes.saturating_add(bytes as usize));
+        self.open[0].last_line = self.lines;
+    }
+
+    /// Reads the [`fast_path::entries`] of a text at `start`, and returns where they end.
+    pub(super) fn read_bare(
+        &mut self,
+        text: &str,
+        start: Position,
+        notes: &mut Notes,
+        on_entry: OnEntry<'_>,
+    ) -> Position {
+        let (Some(clock), reader, mut position) = (&mut self.open[0].clock, &mut self.reader, start) else {
+            return start;
+        };
+        for fast_path::BareEntry { text, header, lines } in fast_path::entries(text) {
+            let end = position.offset + text.len() as u64;
+            let origin =
+                Origin { file: &reader.file, process: "", position, end, is_as_found: reader.is_plain };
+            let parts = match header {
+                Some(_) => Parts::under(header, text.trim_ascii_end()),
+                None => Parts::of_any_form(text.trim_ascii_end(), &mut reader.scratch),
+            };
+            reader.dating.read(parts, origin, None, clock, notes, on_entry);
+            position = Position { offset: end, line: position.line + lines };
+        }
+        self.count(position.line - start.line, position.offset - start.offset);
+        position
+    }
+
+    pub(super) fn has_recognised(&self) -> bool {
+        self.reader.has_recognised
+    }
+
+    pub(super) fn assemblers(&self) -> impl Iterator<Item = &Assembler> {
+        self.open.iter().map(|stream| &stream.assembler)
+    }
+
+    pub(super) fn held_from(&self) -> Option<u64> {
+        let strays = self.reader.strays.iter().map(|(_, raw, _)| raw.place.position.offset);
+        self.assemblers().filter_map(Assembler::held_from).chain(strays).min()
+    }
+
+    #[inline]
+    pub(super) fn push(
+        &mut self,
+        line: Line<'_>,
+        envelope: &Envelope,
+        notes: &mut Notes,
+        on_entry: OnEntry<'_>,
+    ) {
+        if !self.open.get(self.current).is_some_and(|stream| stream.envelope.is_same_stream(envelope)) {
+            if self.open.len() > MOST_STREAMS {
+                notes.add(NoteKind::Limit(Limit::Streams), line.position);
+                self.close_quieter_half(notes, on_entry);
+            }
+            self.turn_to(envelope);
+        }
+        let Stream { envelope: own, assembler, clock, last_line } = &mut self.open[self.current];
+        (self.lines, self.bytes) = (self.lines + 1, self.bytes.saturating_add(line.bytes.len()));
+        *last_line = self.lines;
+        self.reader.next_stamp =
+            clock.is_none().then(|| header(line.bytes)).flatten().map(|header| header.stamp);
+        assembler.push(line, envelope.written, notes, &mut |raw, notes| {
+            self.reader.read(raw, &own.process, clock, notes, on_entry)
+        });
+        if self.open.len() > 1 && (self.lines.is_multiple_of(PATIENCE) || self.bytes > ENTRY_LIMIT) {
+            self.end_quiet_entries(line.position, notes, on_entry);
+        }
+    }
+
+    fn turn_to(&mut self, envelope: &Envelope) {
+        self.current =
+            *self.places.entry((envelope.process.clone(), envelope.is_stdout)).or_insert_with(|| {
+                self.open.push(Stream { envelope: envelope.clone(), ..Stream::default() });
+                self.open.len() - 1
+            });
+    }
+
+    fn close_quieter_half(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        self.open.sort_by_key(|stream| stream.last_line as i64);
+        self.open
+            .drain(..MOST_STREAMS / 2)
+            .for_each(|mut stream| stream.flush(&mut self.reader, notes, on_entry));
+        self.places.clear();
+        let keys =
+            self.open.iter().map(|Stream { envelope, .. }| (envelope.process.clone(), envelope.is_stdout));
+        self.places.extend(keys.zip(0..));
+    }
+
+    /// Also bounds memory when many streams each gather a huge entry.
+    fn end_quiet_entries(&mut self, at: Position, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        let patience = PATIENCE.max(4 * self.open.len() as u64);
+        self.bytes = 0;
+        self.flush_until(self.lines.saturating_sub(patience), notes, on_entry);
+        if self.assemblers().map(Assembler::len).sum::<usize>() > 2 * ENTRY_LIMIT {
+            notes.add(NoteKind::Limit(Limit::HeldEntries), at);
+            self.flush(notes, on_entry);
+        }
+    }
+
+    pub(super) fn flush(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        self.flush_until(u64::MAX, notes, on_entry);
+    }
+
+    /// Ends the entries whose last line came by `line`, the earliest first.
+    fn flush_until(&mut self, line: u64, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        let is_due =
+            |stream: &&mut Stream| stream.last_line <= line && stream.assembler.held_from().is_some();
+        let mut due = Vec::from_iter(self.open.iter_mut().filter(is_due));
+        due.sort_by_key(|stream| stream.last_line as i64);
+        due.into_iter().for_each(|stream| stream.flush(&mut self.reader, notes, on_entry));
+    }
+
+    pub(super) fn pass_on_strays(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        self.reader.pass_on_strays(notes, on_entry);
+    }
+}
+
+impl Stream {
+    fn flush(&mut self, reader: &mut Reader, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        self.assembler.flush(notes, &mut |raw, notes| {
+            reader.read(raw, &self.envelope.process, &mut self.clock, notes, on_entry)
+        });
+        self.assembler = Assembler::default();
+    }
+}
+
+impl Reader {
+    #[inline]
+    fn read(
+        &mut self,
+        raw: RawEntry<'_>,
+        process: &str,
+        clock: &mut Option<Clock>,
+        notes: &mut Notes,
+        on_entry: OnEntry<'_>,
+    ) {
+        if !self.has_recognised {
+            let text = decode(raw.place.bytes, &mut Notes::default(), raw.place.position);
+            self.has_recognised = Parts::of_any_form(&text, &mut self.scratch).is_recognised();
+            self.strays_len = self
+                .strays_len
+                .saturating_add(raw.place.bytes.len() + process.len() + size_of::<RawEntry<'_>>());
+            if !self.has_recognised && self.strays_len <= MOST_STRAYS {
+                let held = RawEntry { place: raw.place.without_text(), ..raw };
+                return self.strays.push((raw.place.bytes.to_vec(), held, process.to_owned()));
+            }
+            self.pass_on_strays(notes, on_entry);
+        }
+        self.pass_on(raw, process, clock, notes, on_entry);
+    }
+
+    fn pass_on_strays(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        for (bytes, raw, process) in std::mem::take(&mut self.strays) {
+            self.pass_on(
+                RawEntry { place: Line { bytes: &bytes, ..raw.place }, ..raw },
+                &process,
+                &mut None,
+                notes,
+                on_entry,
+            );
+        }
+    }
+
+    #[inline]
+    fn pass_on(
+        &mut self,
+        raw: RawEntry<'_>,
+        process: &str,
+        clock: &mut Option<Clock>,
+        notes: &mut Notes,
+        on_entry: OnEntry<'_>,
+    ) {
+        let Line { bytes, position, end, is_as_found, .. } = raw.place;
+        let text = decode(bytes, notes, position);
+        let clock = clock.get_or_insert_with(|| self.dating.clock(raw.written, self.next_stamp.take()));
+        let origin =
+            Origin { file: &self.file, process, position, end, is_as_found: is_as_found && self.is_plain };
+        self.dating.read(
+            Parts::of_any_form(&text, &mut self.scratch),
+            origin,
+            raw.written,
+            clock,
+            notes,
+            on_entry,
+        );
+    }
+}

@@ -1,0 +1,138 @@
+//! One text, from its bytes to its entries.
+
+use super::OnEntry;
+use super::pipeline::{PIECE_LEN, Pipeline};
+use super::streams::Streams;
+use crate::base::notes::{Note, NoteKind, Position};
+use crate::reader::framing::{JUDGED_LEN, Lines, Release};
+use crate::reader::prefix::Prefix;
+use crate::reader::records::Records;
+use crate::reader::sniff::{NotALog, SNIFFED_LEN};
+use crate::reader::utf16::Utf16;
+use crate::reader::{Options, sniff};
+
+/// A packed file that has shown no entry by now is not unpacked further.
+const MOST_UNPACKED_IN_VAIN: u64 = 256 << 20;
+
+#[derive(Debug, Default)]
+pub(super) struct Text {
+    utf16: Option<Utf16>,
+    utf8: Utf8,
+}
+
+#[derive(Debug, Default)]
+struct Utf8 {
+    name: String,
+    is_packed: bool,
+    is_converted: bool,
+    is_growing: bool,
+    len: u64,
+    prefix: Prefix,
+    pipeline: Option<Pipeline>,
+}
+
+impl Text {
+    pub(super) fn new(name: String, start: &[u8], is_packed: bool) -> Self {
+        let utf16 = Utf16::detect(start);
+        Self { utf8: Utf8 { name, is_packed, is_converted: utf16.is_some(), ..Utf8::default() }, utf16 }
+    }
+
+    pub(super) fn growing(name: String) -> Self {
+        Self { utf16: None, utf8: Utf8 { name, is_growing: true, ..Utf8::default() } }
+    }
+
+    pub(super) fn feed(
+        &mut self,
+        chunk: &[u8],
+        options: &Options,
+        on_entry: OnEntry<'_>,
+    ) -> Result<(), NotALog> {
+        chunk.chunks(PIECE_LEN).try_for_each(|piece| {
+            self.utf8.feed(
+                self.utf16.as_mut().map_or(piece, |utf16| utf16.decode(piece, false)),
+                options,
+                on_entry,
+            )
+        })
+    }
+
+    pub(super) fn finish(&mut self, options: &Options, on_entry: OnEntry<'_>) -> Result<Vec<Note>, NotALog> {
+        if let Some(utf16) = &mut self.utf16 {
+            self.utf8.feed(utf16.decode(&[], true), options, on_entry)?;
+        }
+        let pipeline = self.utf8.started(options, on_entry)?;
+        pipeline.finish(on_entry);
+        if pipeline.has_recognised() {
+            Ok(self.notes())
+        } else {
+            Err(sniff::describe(&self.utf8.prefix.bytes))
+        }
+    }
+
+    pub(super) fn release(
+        &mut self,
+        release: Release,
+        options: &Options,
+        on_entry: OnEntry<'_>,
+    ) -> Result<(), NotALog> {
+        if self.utf8.prefix.bytes.is_empty() {
+            return Ok(());
+        }
+        self.utf8.started(options, on_entry)?.release(release, on_entry);
+        Ok(())
+    }
+
+    /// Once the look-ahead is over, and if offsets in the text are those of its bytes.
+    pub(super) fn pipeline(&mut self) -> Option<&mut Pipeline> {
+        self.utf8.pipeline.as_mut().filter(|_| self.utf16.is_none())
+    }
+
+    pub(super) fn notes(&self) -> Vec<Note> {
+        self.utf8.pipeline.as_ref().map_or(Vec::new(), |pipeline| pipeline.notes.list())
+    }
+
+    pub(super) fn held_from(&self) -> Option<u64> {
+        self.utf8.pipeline.as_ref()?.held_from()
+    }
+}
+
+impl Utf8 {
+    fn feed(&mut self, mut chunk: &[u8], options: &Options, on_entry: OnEntry<'_>) -> Result<(), NotALog> {
+        self.len += chunk.len() as u64;
+        if self.pipeline.is_none() {
+            chunk = self.prefix.take(chunk);
+            if !self.prefix.is_enough() {
+                return Ok(());
+            }
+        }
+        let is_in_vain = self.is_packed && self.len > MOST_UNPACKED_IN_VAIN;
+        let pipeline = self.started(options, on_entry)?;
+        pipeline.feed(chunk, on_entry);
+        if is_in_vain && !pipeline.has_recognised() { Err(NotALog::unpacked_in_vain()) } else { Ok(()) }
+    }
+
+    /// Ends the look-ahead, if it is still on, and reads what it held back.
+    fn started(&mut self, options: &Options, on_entry: OnEntry<'_>) -> Result<&mut Pipeline, NotALog> {
+        let unstarted = match &mut self.pipeline {
+            Some(pipeline) => return Ok(pipeline),
+            unstarted => unstarted,
+        };
+        sniff::check_signature(&self.prefix.bytes)?;
+        let layout = self.prefix.layout();
+        let start = &self.prefix.bytes;
+        let (records, reverser) = match self.is_growing {
+            true => (Records::Lines(Lines::new(layout.single_line)), None),
+            false => Records::detect(&start[..start.len().min(JUDGED_LEN)], layout.single_line),
+        };
+        let streams =
+            Streams::new(self.name.clone(), options, layout, !(self.is_packed || self.is_converted));
+        let pipeline = unstarted.insert(Pipeline::new(records, reverser, streams));
+        if self.is_converted {
+            pipeline.notes.add(NoteKind::Utf16, Position { offset: 0, line: 1 });
+        }
+        pipeline.feed(start, on_entry);
+        self.prefix.bytes.truncate(SNIFFED_LEN);
+        self.prefix.bytes.shrink_to_fit();
+        Ok(pipeline)
+    }
+}

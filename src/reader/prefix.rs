@@ -1,0 +1,128 @@
+//! Holds back the start of the input until it has shown its layout and, if it can, its year.
+
+use memchr::memmem;
+
+use super::framing::flattened::holds_header;
+use super::framing::lines::JUDGED_LEN;
+use crate::syntax::header::{Stamp, header};
+use crate::syntax::printed_time::{Written, dated, utc_offset};
+use crate::syntax::scalar::iso_date;
+use crate::syntax::trace::block;
+use crate::syntax::trace::block::Timing;
+
+/// How far the search for a dated Trace line goes.
+const LOOK_AHEAD: usize = 4 << 20;
+const TOTAL: &[u8] = b") (total time: ";
+/// Room for the date before [`TOTAL`], and for the duration after it.
+const TIMING_MARGIN: usize = 100;
+const LONGEST_HEADING: usize = 4096;
+
+/// What the start of the input shows. The same bytes give the same answer however they arrive.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Layout {
+    /// At most one line holds a header, as in a log that has lost its line breaks.
+    pub(crate) single_line: bool,
+    pub(crate) first_trace: Option<Timing>,
+    pub(crate) first_stamp: Option<Stamp>,
+    /// The first full date that another logger or `journalctl` shows.
+    pub(crate) first_date: Option<i64>,
+    /// etcd's client runs inside the server, and prints the server's offset from UTC.
+    pub(crate) client_offset: Option<i64>,
+    pub(crate) has_leap_day: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Prefix {
+    pub(crate) bytes: Vec<u8>,
+    searched: usize,
+    first_trace: Option<Timing>,
+}
+
+impl Prefix {
+    /// Takes what it needs of `chunk` and returns the rest.
+    pub(crate) fn take<'a>(&mut self, chunk: &'a [u8]) -> &'a [u8] {
+        let (taken, rest) = chunk.split_at(chunk.len().min(LOOK_AHEAD - self.bytes.len()));
+        self.bytes.extend_from_slice(taken);
+        self.search(self.bytes.len().saturating_sub(TIMING_MARGIN));
+        rest
+    }
+
+    pub(crate) fn is_enough(&self) -> bool {
+        self.bytes.len() >= if self.first_trace.is_some() { JUDGED_LEN } else { LOOK_AHEAD }
+    }
+
+    pub(crate) fn layout(&mut self) -> Layout {
+        self.search(self.bytes.len());
+        let judged = &self.bytes[..self.bytes.len().min(JUDGED_LEN)];
+        let second_header_line = judged.split(|&b| b == b'\n').filter(|line| holds_header(line)).nth(1);
+        Layout {
+            single_line: second_header_line.is_none(),
+            first_trace: self.first_trace,
+            first_stamp: first_stamp(judged),
+            first_date: self.first_trace.is_none().then(|| first_date(&self.bytes)).flatten(),
+            client_offset: client_offset(judged),
+            has_leap_day: self.first_trace.is_none()
+                && memmem::find_iter(&self.bytes, "0229 ")
+                    .any(|at| at > 0 && header(&self.bytes[at - 1..]).is_some()),
+        }
+    }
+
+    /// Looks for the first dated Trace line among the matches that start before `end`.
+    fn search(&mut self, end: usize) {
+        if self.first_trace.is_some() || end <= self.searched {
+            return;
+        }
+        let (from, bytes) = (self.searched, &self.bytes);
+        self.first_trace = memmem::find_iter(&bytes[from..bytes.len().min(end + TOTAL.len() - 1)], TOTAL)
+            .find_map(|at| {
+                let at = Some(from + at)
+                    .filter(|&at| ends_in_a_heading(&bytes[at.saturating_sub(LONGEST_HEADING)..at]))?;
+                block::last_timing(
+                    &bytes[at.saturating_sub(TIMING_MARGIN)..bytes.len().min(at + TIMING_MARGIN)],
+                )
+            });
+        self.searched = end;
+    }
+}
+
+fn first_stamp(text: &[u8]) -> Option<Stamp> {
+    let word_starts = memchr::memchr3_iter(b' ', b'\r', b'\n', text).map(|at| at + 1);
+    [0].into_iter().chain(word_starts).find_map(|at| Some(header(&text[at..])?.stamp))
+}
+
+fn first_date(text: &[u8]) -> Option<i64> {
+    text.split(|&byte| byte == b'\n').find_map(|line| {
+        let after = |anchor: &str| {
+            memmem::find(&line[..line.len().min(60)], anchor.as_bytes()).map(|at| &line[at + anchor.len()..])
+        };
+        if let Some(stamp) = after("\"ts\":") {
+            let stamp = stamp.split(|&byte| byte == b',').next()?;
+            return Written::parse(str::from_utf8(stamp).ok()?.trim_matches('"'))?.roughly();
+        }
+        match after(" begin at ")
+            .or_else(|| after(" begins at "))
+            .filter(|_| line.ends_with(b"--") || line.ends_with(b"--\r"))
+        {
+            Some(weekday) => iso_date(weekday.get(4..)?).ok().map(|(_, date)| date),
+            None => dated(line.strip_prefix(b"time=\"").unwrap_or(line)).ok()?.1.roughly(),
+        }
+    })
+}
+
+fn client_offset(text: &[u8]) -> Option<i64> {
+    let line =
+        text[..memmem::find(text, b"\"logger\":\"etcd-client\"")?].rsplit(|&byte| byte == b'\n').next()?;
+    let stamp = line.strip_prefix(b"{\"level\":")?.strip_suffix(b"\",")?;
+    let start = stamp.iter().rposition(|byte| b"Z+-".contains(byte))?;
+    utc_offset(&stamp[start..]).ok().filter(|(rest, _)| rest.is_empty()).map(|(_, offset)| offset)
+}
+
+/// Whether `text` ends within the first line of a Trace block, and not in a message that only
+/// sounds like one. An escaped block is an export's if it follows a header, and otherwise a quotation.
+fn ends_in_a_heading(text: &[u8]) -> bool {
+    memmem::rfind(text, b"Trace[").map(|at| text.split_at(at)).is_some_and(|(before, line)| {
+        let opens =
+            |rest: &[u8]| rest.starts_with(b" \"") || (rest.starts_with(b" \\") && before.ends_with(b"] "));
+        block::marker_len(line).is_some_and(|len| opens(&line[len..])) && !line.contains(&b'\n')
+    })
+}

@@ -1,0 +1,175 @@
+//! Finds the records of a JSON document without holding the document.
+
+use super::fields::{Fields, Role};
+use super::{Receiver, pass_on};
+use crate::base::notes::{NoteKind, Notes, Position};
+use crate::reader::framing::ENTRY_LIMIT;
+use crate::reader::framing::entries::start_of;
+use crate::reader::framing::lines::Line;
+use crate::reader::wrappers::Peeled;
+use crate::syntax::json::{Extent, Json};
+
+/// Keys under which services put a list of records.
+const RECORD_LISTS: [&str; 9] =
+    ["events", "entries", "items", "logs", "records", "results", "rows", "value", "values"];
+/// Keys under which they put further objects with such lists.
+const GROUPS: [&str; 4] = ["data", "result", "streams", "tables"];
+const DEEPEST: usize = 8;
+
+#[derive(Debug)]
+enum Within {
+    Records,
+    Groups,
+    /// With the key whose value comes next.
+    Object(Option<String>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Objects {
+    held: Vec<u8>,
+    /// Where `held` starts.
+    position: Position,
+    /// How far the value at its start has been searched.
+    extent: Extent,
+    within: Vec<Within>,
+    /// An object at the top is a record, and not something around them.
+    is_bare: bool,
+    /// Log Analytics names the cells of its rows once, and Loki its streams.
+    columns: Vec<String>,
+    labels: String,
+}
+
+impl Objects {
+    /// Objects that each stand on one line are left to the line wrappers.
+    pub(super) fn detect(sample: &[u8]) -> Option<Self> {
+        let text = String::from_utf8_lossy(sample);
+        let text = text.trim_start_matches('\u{feff}').trim_start();
+        let holds_records = |(key, value): (std::borrow::Cow<'_, str>, Json<'_>)| {
+            (GROUPS.contains(&&*key) && value.is_object())
+                || (value.is_array() && [&RECORD_LISTS[..], &GROUPS].concat().contains(&&*key))
+        };
+        let is_bare = match text.as_bytes() {
+            [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [b'{' | b'[', ..]) => true,
+            [b'{', ..] if Json::unchecked(text).members().any(holds_records) => false,
+            [b'{', b'\r' | b'\n', ..] => true,
+            _ => return None,
+        };
+        let (position, extent) = (Position { offset: 0, line: 1 }, Extent::default());
+        Some(Self {
+            held: Vec::new(),
+            position,
+            extent,
+            within: Vec::new(),
+            is_bare,
+            columns: Vec::new(),
+            labels: String::new(),
+        })
+    }
+
+    /// Gives the rest back, with its position, where the text stops being such a document.
+    pub(super) fn feed(
+        &mut self,
+        chunk: &[u8],
+        at_end: bool,
+        notes: &mut Notes,
+        out: Receiver<'_>,
+    ) -> Option<(Position, Vec<u8>)> {
+        let mut held = std::mem::take(&mut self.held);
+        held.extend_from_slice(chunk);
+        let mut done = 0;
+        let is_sound = loop {
+            match self.step(&held[done..], notes, out) {
+                Ok(Some(used)) => {
+                    self.position.offset += used as u64;
+                    self.position.line += memchr::memchr_iter(b'\n', &held[done..][..used]).count() as u64;
+                    self.extent = Extent::default();
+                    done += used;
+                }
+                Ok(None) => break !at_end,
+                Err(()) => break false,
+            }
+        };
+        held.drain(..done);
+        if at_end && !self.within.is_empty() {
+            notes.add(NoteKind::ExportCut, self.position);
+        }
+        if !is_sound {
+            return Some((self.position, held));
+        }
+        self.held = held;
+        None
+    }
+
+    /// The bytes used, or `None` to wait for more.
+    fn step(&mut self, text: &[u8], notes: &mut Notes, out: Receiver<'_>) -> Result<Option<usize>, ()> {
+        let Some(&first) = text.first() else { return Ok(None) };
+        let entered = match (self.within.last_mut(), first) {
+            (_, b' ' | b'\t' | b'\r' | b'\n') | (Some(_), b',' | b':') => return Ok(Some(1)),
+            (None, 0xef | 0xbb | 0xbf) if self.position.offset < 3 => return Ok(Some(1)),
+            (Some(_), b']' | b'}') => return Ok(self.within.pop().map(|_| 1)),
+            (None, b'[') => Some(Within::Records),
+            (None, b'{') if self.is_bare => None,
+            (None | Some(Within::Groups), b'{') => Some(Within::Object(None)),
+            (None, _) => return Err(()),
+            (Some(Within::Object(key)), b'[' | b'{') => {
+                let is_list = first == b'[' && key.take_if(|key| RECORD_LISTS.contains(&&**key)).is_some();
+                let group = key
+                    .take_if(|key| GROUPS.contains(&&**key))
+                    .map(|_| if first == b'[' { Within::Groups } else { Within::Object(None) });
+                is_list.then_some(Within::Records).or(group)
+            }
+            _ => None,
+        };
+        if let Some(entered) = entered {
+            self.within.push(entered);
+            return if self.within.len() > DEEPEST { Err(()) } else { Ok(Some(1)) };
+        }
+        let Some(len) = self.extent.of(&text[..text.len().min(ENTRY_LIMIT)]) else {
+            return if text.len() >= ENTRY_LIMIT { Err(()) } else { Ok(None) };
+        };
+        let (source, place) = (
+            String::from_utf8_lossy(&text[..len]),
+            Line::between(self.position, self.position.offset + len as u64),
+        );
+        let value = Json::unchecked(&source);
+        match self.within.last_mut() {
+            Some(Within::Object(key @ None)) => *key = Some(value.string().ok_or(())?.into_owned()),
+            Some(Within::Object(key)) => match key.take().as_deref() {
+                Some("columns") => {
+                    self.columns = value
+                        .elements()
+                        .map(|column| column.get("name").unwrap_or(column).text().into_owned())
+                        .collect()
+                }
+                Some("stream") => self.labels = source.into_owned(),
+                _ => notes.add(NoteKind::WrapperLine, place.position),
+            },
+            _ => {
+                notes.add(NoteKind::Unwrapped("JSON export"), place.position);
+                pass_on(&self.record(value), place, notes, out);
+            }
+        }
+        Ok(Some(len))
+    }
+
+    /// A record without text of its own, such as an audit event, is passed on as one line.
+    fn record<'a>(&'a self, value: Json<'a>) -> Peeled<'a> {
+        let whole = || Peeled { text: value.compact().into_bytes().into(), ..Peeled::default() };
+        let mut fields = Fields::default();
+        if value.is_object() && start_of(&whole().text).is_some() {
+            return whole();
+        }
+        fields.set_json("", value);
+        fields.set_json("labels", Json::unchecked(&self.labels));
+        for (at, cell) in value.elements().enumerate() {
+            match (cell.get("field").zip(cell.get("value")), self.columns.get(at), at) {
+                (Some((name, value)), ..) => fields.set_json(&name.text(), value),
+                (_, Some(column), _) => fields.set_json(column, cell),
+                (.., 0) => fields.set(Role::UtcTime, cell.text()),
+                (.., 1) => fields.set(Role::Text, cell.text()),
+                _ => {}
+            }
+        }
+        fields.finish().unwrap_or_else(whole)
+    }
+}

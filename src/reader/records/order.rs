@@ -1,0 +1,130 @@
+//! Exports that list their newest record first.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+use super::{Receiver, Records};
+use crate::base::notes::{NoteKind, Notes};
+use crate::reader::framing::Envelope;
+use crate::reader::framing::entries::start_of;
+use crate::reader::framing::lines::Line;
+use crate::reader::wrappers::{Lined, Unwrapper};
+use crate::syntax::header::header;
+use crate::syntax::printed_time::Written;
+use crate::syntax::trace::block::marker_len;
+
+/// A longer export is turned round in runs of this size, to bound memory.
+const LONGEST_RUN: usize = 192 << 20;
+/// klog's clocks do run backwards now and then. Alone, they must do so this often.
+const FEWEST_STEPS_BACK: u32 = 4;
+
+/// What the start of a text shows when it is cut in one way.
+#[derive(Debug, Default)]
+pub(super) struct Trial {
+    /// A record of an export held an entry.
+    pub(super) found_entry: bool,
+    is_within_export: bool,
+    first_wrapped: u64,
+    /// For each process, its latest wrapper's time and its latest header's.
+    latest: HashMap<String, [Option<i64>; 2]>,
+    /// For each of those clocks, and for the lines of Trace blocks: steps back and steps forward.
+    steps: [[u32; 2]; 3],
+    /// For each block met, whether its END came first.
+    blocks: HashMap<Vec<u8>, bool>,
+}
+
+impl Trial {
+    pub(super) fn run(mut records: Records, sample: &[u8]) -> Self {
+        let (mut trial, mut unwrapper, mut notes) = (Self::default(), Unwrapper::default(), Notes::default());
+        records.feed(sample, true, &mut notes, &mut |record, envelope, notes| {
+            trial.is_within_export = !record.is_as_found;
+            unwrapper.push(record, envelope, notes, &mut trial);
+        });
+        trial.first_wrapped =
+            notes.list().iter().find(|note| note.name == "unwrapped").map_or(0, |note| note.first.offset);
+        trial
+    }
+
+    /// `None` unless the newest come first.
+    pub(super) fn reverser(&self) -> Option<Reverser> {
+        self.is_newest_first().then(|| Reverser { title_end: self.first_wrapped, ..Reverser::default() })
+    }
+
+    fn is_newest_first(&self) -> bool {
+        let [wrappers, headers, blocks] = self.steps;
+        let runs_back = |[back, forward]: [u32; 2], fewest| back >= fewest && back > 3 * forward;
+        runs_back(blocks, 1)
+            || (blocks[1] == 0
+                && (runs_back(wrappers, 1) || (wrappers[1] == 0 && runs_back(headers, FEWEST_STEPS_BACK))))
+    }
+}
+
+impl Lined for Trial {
+    fn line(&mut self, line: Line<'_>, envelope: &Envelope, _notes: &mut Notes) {
+        self.found_entry |= self.is_within_export && start_of(line.bytes).is_some();
+        let header = header(line.bytes);
+        let times = [envelope.written, header.as_ref().map(|header| Written::Yearless(header.stamp))];
+        let latest = self.latest.entry(envelope.process.clone()).or_default();
+        for ((time, latest), steps) in times.into_iter().zip(latest).zip(&mut self.steps) {
+            let Some(time) = time.map(Written::sort_key) else { continue };
+            match latest.replace(time).map(|before| time.cmp(&before)) {
+                Some(Ordering::Less) => steps[0] += 1,
+                Some(Ordering::Greater) => steps[1] += 1,
+                _ => {}
+            }
+        }
+        let body = &line.bytes[header.map_or(0, |header| header.len)..];
+        let Some((marker, rest)) = marker_len(body).map(|len| body.split_at(len)) else { return };
+        let is_end = rest.trim_ascii_end().ends_with(b"] END");
+        if is_end != rest.starts_with(b" \"") {
+            match self.blocks.remove(marker) {
+                Some(end_came_first) if end_came_first != is_end => self.steps[2][usize::from(is_end)] += 1,
+                _ => _ = self.blocks.insert(marker.to_vec(), is_end),
+            }
+        }
+    }
+
+    fn end_section(&mut self, _notes: &mut Notes) {
+        self.latest.clear();
+    }
+}
+
+/// Holds records back, to pass them on last first.
+#[derive(Debug, Default)]
+pub(crate) struct Reverser {
+    /// What stands before this is above the records, and stays there.
+    title_end: u64,
+    text: Vec<u8>,
+    /// Each with where its text starts.
+    records: Vec<(usize, Line<'static>, Envelope)>,
+}
+
+impl Reverser {
+    pub(crate) fn push(
+        &mut self,
+        record: Line<'_>,
+        envelope: &Envelope,
+        notes: &mut Notes,
+        out: Receiver<'_>,
+    ) {
+        if record.end <= self.title_end {
+            return out(record, envelope, notes);
+        }
+        notes.add(NoteKind::NewestFirst, record.position);
+        self.records.push((self.text.len(), record.without_text(), envelope.clone()));
+        self.text.extend_from_slice(record.bytes);
+        // An entry's first line is the last of it to arrive, so a run that ends there cuts none.
+        let size = self.text.len() + self.records.len() * 2 * size_of::<(Line<'_>, Envelope)>();
+        let ends_entry = || memchr::memmem::find(record.bytes, b".go:").is_some();
+        if size > LONGEST_RUN && (ends_entry() || size > LONGEST_RUN + (1 << 20)) {
+            self.flush(notes, out);
+        }
+    }
+
+    pub(crate) fn flush(&mut self, notes: &mut Notes, out: Receiver<'_>) {
+        while let Some((start, line, envelope)) = self.records.pop() {
+            out(Line { bytes: &self.text[start..], ..line }, &envelope, notes);
+            self.text.truncate(start);
+        }
+    }
+}

@@ -1,0 +1,336 @@
+//! Takes off what runtimes, tools and people put around log lines.
+//!
+//! Each wrapper is a function from a line to what is inside it. A stack of them is adopted when it
+//! uncovers an entry, and is then tried first on the lines that follow. So nothing is looked ahead at.
+
+mod journal;
+mod pasted;
+mod prefixes;
+mod runtime;
+mod sections;
+
+use std::borrow::Cow;
+
+use super::framing::entries::{Start, start_of};
+use super::framing::lines::Line;
+use super::framing::{ENTRY_LIMIT, Envelope};
+use super::records;
+use crate::base::notes::{Limit, NoteKind, Notes};
+use crate::syntax::printed_time::Written;
+
+const DEEPEST: usize = 8;
+/// Bounds the search for a stack on a line that many wrappers seem to fit.
+const MOST_TRIALS: u32 = 24;
+/// A runtime writes the fragments of a line one after another, but an export mixes many runtimes' lines.
+const MOST_UNFINISHED: usize = 4096;
+const MOST_UNFINISHED_BYTES: usize = 8 * ENTRY_LIMIT;
+
+/// What is inside one wrapper.
+#[derive(Debug, Default)]
+pub(super) struct Peeled<'a> {
+    /// Any number of lines.
+    pub(super) text: Cow<'a, [u8]>,
+    pub(super) process: Cow<'a, str>,
+    pub(super) written: Option<Written>,
+    pub(super) is_stdout: bool,
+    /// The line goes on in the next record of its stream.
+    pub(super) is_partial: bool,
+    /// Further lines of the record are indented this far.
+    pub(super) hanging_indent: usize,
+}
+
+impl<'a> Peeled<'a> {
+    fn bare(text: impl Into<Cow<'a, [u8]>>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+/// How much it takes to believe that a line is in a wrapper.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Shape {
+    /// A message could hold it. It must uncover the first entry of a section.
+    Common,
+    /// It must uncover an entry.
+    Telling,
+    /// Before the first entry, its shape is enough.
+    Unmistakable,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Wrapper {
+    name: &'static str,
+    shape: Shape,
+    peel: fn(&[u8]) -> Option<Peeled<'_>>,
+}
+
+const fn wrapper(name: &'static str, shape: Shape, peel: fn(&[u8]) -> Option<Peeled<'_>>) -> Wrapper {
+    Wrapper { name, shape, peel }
+}
+
+/// Where two fit, the earlier is tried first.
+const WRAPPERS: [Wrapper; 16] = [
+    wrapper("CRI", Shape::Unmistakable, runtime::cri),
+    wrapper("Docker JSON", Shape::Unmistakable, runtime::docker),
+    wrapper("JSON export", Shape::Unmistakable, records::json_line),
+    wrapper("journald or syslog", Shape::Unmistakable, journal::journal),
+    wrapper("timestamp", Shape::Unmistakable, prefixes::timestamp),
+    wrapper("kubectl --prefix", Shape::Unmistakable, prefixes::kubectl),
+    wrapper("colour", Shape::Unmistakable, pasted::colours),
+    wrapper("CI", Shape::Telling, prefixes::continuous_integration),
+    wrapper("no-break space", Shape::Telling, pasted::odd_spaces),
+    wrapper("quotation", Shape::Telling, pasted::quotation),
+    wrapper("code", Shape::Telling, pasted::code),
+    wrapper("bullet", Shape::Common, pasted::bullet),
+    wrapper("name and bar", Shape::Common, prefixes::name_and_bar),
+    wrapper("stern", Shape::Common, prefixes::stern::<2>),
+    wrapper("stern", Shape::Common, prefixes::stern::<3>),
+    wrapper("indentation", Shape::Common, pasted::indentation),
+];
+
+/// Receives the lines that are uncovered.
+pub(crate) trait Lined {
+    fn line(&mut self, line: Line<'_>, envelope: &Envelope, notes: &mut Notes);
+
+    /// No entry goes on past this point.
+    fn end_section(&mut self, notes: &mut Notes);
+}
+
+/// The fragments of a line so far.
+#[derive(Debug)]
+struct Unfinished {
+    text: Vec<u8>,
+    line: Line<'static>,
+    envelope: Envelope,
+    depth: usize,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Unwrapper {
+    /// Outermost first.
+    stack: Vec<Wrapper>,
+    /// The present section has shown an entry.
+    is_settled: bool,
+    section: String,
+    /// Of the last line. A line without a wrapper of its own goes on from there.
+    latest: Envelope,
+    hanging_indent: usize,
+    unfinished: Vec<Unfinished>,
+}
+
+impl Unwrapper {
+    /// `line` may hold several when it is a record of an export.
+    #[inline]
+    pub(crate) fn push(
+        &mut self,
+        line: Line<'_>,
+        envelope: &Envelope,
+        notes: &mut Notes,
+        out: &mut impl Lined,
+    ) {
+        if line.is_as_found {
+            self.open(line, envelope, 0, notes, out);
+        } else {
+            self.open_each(line, envelope, 0, notes, out);
+        }
+    }
+
+    /// Passes on lines whose last fragment never came.
+    pub(crate) fn finish(&mut self, notes: &mut Notes, out: &mut impl Lined) {
+        while !self.unfinished.is_empty() {
+            self.release(0, notes, out);
+        }
+    }
+
+    /// Whether the lines have no wrapper, and nothing is left of one.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.is_settled
+            && self.stack.is_empty()
+            && self.section.is_empty()
+            && self.unfinished.is_empty()
+            && self.latest.is_bare()
+    }
+
+    /// For text that goes on where [`Unwrapper::is_idle`] held.
+    pub(crate) fn idle() -> Self {
+        Self { is_settled: true, ..Self::default() }
+    }
+
+    /// Where the earliest fragment that it holds begins.
+    pub(crate) fn held_from(&self) -> Option<u64> {
+        self.unfinished.first().map(|unfinished| unfinished.line.position.offset)
+    }
+
+    fn open_each(
+        &mut self,
+        record: Line<'_>,
+        envelope: &Envelope,
+        depth: usize,
+        notes: &mut Notes,
+        out: &mut impl Lined,
+    ) {
+        let mut rest = if record.bytes.is_empty() { b"\n" } else { record.bytes };
+        while !rest.is_empty() {
+            let len = memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1);
+            let (bytes, after) = rest.split_at(len.min(ENTRY_LIMIT));
+            let overflows = len > ENTRY_LIMIT || (record.overflows && after.is_empty());
+            self.open(Line { bytes, overflows, is_as_found: false, ..record }, envelope, depth, notes, out);
+            rest = after;
+        }
+    }
+
+    /// `depth` counts the wrappers of the stack that lie outside `line`.
+    fn open(
+        &mut self,
+        line: Line<'_>,
+        envelope: &Envelope,
+        depth: usize,
+        notes: &mut Notes,
+        out: &mut impl Lined,
+    ) {
+        if let Some(start) = start_of(line.bytes) {
+            if start == Start::Header {
+                self.stack.truncate(depth);
+            }
+            self.is_settled = true;
+            return self.pass_on(line, envelope, depth, notes, out);
+        }
+        let known = (depth..self.stack.len()).find_map(|at| Some((at, (self.stack[at].peel)(line.bytes)?)));
+        if let Some(section) = known.is_none().then(|| sections::boundary(line.bytes)).flatten() {
+            self.finish(notes, out);
+            out.end_section(notes);
+            notes.add(NoteKind::WrapperLine, line.position);
+            self.stack.truncate(depth);
+            self.is_settled = false;
+            self.latest = Envelope::default();
+            section.into_iter().for_each(|name| self.section = name);
+            return;
+        }
+        let Some((at, peeled)) = known.or_else(|| self.discover(line.bytes, depth)) else {
+            return self.pass_on(line, envelope, depth, notes, out);
+        };
+        notes.add(NoteKind::Unwrapped(self.stack[at].name), line.position);
+        let mut inner = envelope.clone();
+        inner.name(&peeled.process);
+        inner.is_stdout |= peeled.is_stdout;
+        inner.written = [inner.written, peeled.written]
+            .into_iter()
+            .flatten()
+            .max_by_key(|written| written.completeness());
+        self.hanging_indent = peeled.hanging_indent;
+
+        let line = Line { bytes: &peeled.text, ..line };
+        let is_its_start = |held: &Unfinished| held.depth == at + 1 && held.envelope.is_same_stream(&inner);
+        match self.unfinished.iter().position(is_its_start) {
+            None if !peeled.is_partial => self.open_each(line, &inner, at + 1, notes, out),
+            None => {
+                let (text, line) = (line.bytes.to_vec(), line.without_text());
+                self.unfinished.push(Unfinished { text, line, envelope: inner, depth: at + 1 });
+            }
+            Some(index) => {
+                let held = &mut self.unfinished[index];
+                held.text.extend_from_slice(line.bytes);
+                held.line = held.line.through(line);
+                if !peeled.is_partial || held.text.len() > ENTRY_LIMIT {
+                    self.release(index, notes, out);
+                }
+            }
+        }
+        let held_bytes = || self.unfinished.iter().map(|held| held.text.len()).sum::<usize>();
+        if peeled.is_partial
+            && (self.unfinished.len() > MOST_UNFINISHED || held_bytes() > MOST_UNFINISHED_BYTES)
+        {
+            notes.add(NoteKind::Limit(Limit::UnfinishedLines), line.position);
+            self.release(0, notes, out);
+        }
+    }
+
+    fn release(&mut self, index: usize, notes: &mut Notes, out: &mut impl Lined) {
+        let Unfinished { text, line, envelope, depth } = self.unfinished.remove(index);
+        self.open_each(Line { bytes: &text, ..line }, &envelope, depth, notes, out);
+    }
+
+    /// Takes off a wrapper that is not on the stack yet, and puts it there at `depth`.
+    fn discover<'a>(&mut self, text: &'a [u8], depth: usize) -> Option<(usize, Peeled<'a>)> {
+        if depth >= DEEPEST {
+            return None;
+        }
+        let least = if self.is_settled { Shape::Telling } else { Shape::Common };
+        let mut trials = MOST_TRIALS;
+        let (wrapper, peeled) =
+            WRAPPERS.iter().filter(|wrapper| wrapper.shape >= least).find_map(|wrapper| {
+                let peeled = (wrapper.peel)(text)?;
+                let is_believed = (wrapper.shape == Shape::Unmistakable && !self.is_settled)
+                    || peeled.is_partial
+                    || uncovers_entry(&peeled.text, least, &mut trials);
+                is_believed.then_some((wrapper, peeled))
+            })?;
+        let at = depth.min(self.stack.len());
+        self.stack.insert(at, *wrapper);
+        self.stack.truncate(DEEPEST);
+        Some((at, peeled))
+    }
+
+    #[inline]
+    fn pass_on(
+        &mut self,
+        mut line: Line<'_>,
+        envelope: &Envelope,
+        depth: usize,
+        notes: &mut Notes,
+        out: &mut impl Lined,
+    ) {
+        if depth == 0 && !self.stack.is_empty() && envelope.process.is_empty() {
+            if let Some((indent, rest)) = line.bytes.split_at_checked(self.hanging_indent)
+                && !indent.is_empty()
+                && indent.iter().all(|&byte| byte == b' ')
+            {
+                line = Line { bytes: rest, is_as_found: false, ..line };
+            }
+        } else if self.section.is_empty() && self.stack.is_empty() {
+            return out.line(line, envelope, notes);
+        } else {
+            self.latest.process.clone_from(&self.section);
+            self.latest.name(&envelope.process);
+            (self.latest.is_stdout, self.latest.written) = (envelope.is_stdout, envelope.written);
+        }
+        if self.latest.process.is_empty() {
+            self.latest.process.clone_from(&self.section);
+        }
+        out.line(line, &self.latest, notes);
+    }
+}
+
+/// Whether some stack of wrappers, or none, leads from `text` to an entry, a section's heading or
+/// a runtime's fragment, which is too short to tell by.
+fn uncovers_entry(text: &[u8], least: Shape, trials: &mut u32) -> bool {
+    let line = &text[..memchr::memchr(b'\n', text).map_or(text.len(), |at| at + 1)];
+    if start_of(line).is_some() || sections::boundary(line).is_some() {
+        return true;
+    }
+    *trials = trials.saturating_sub(1);
+    WRAPPERS.iter().filter(|wrapper| wrapper.shape >= least).any(|wrapper| {
+        *trials > 0
+            && (wrapper.peel)(line)
+                .is_some_and(|peeled| peeled.is_partial || uncovers_entry(&peeled.text, least, trials))
+    })
+}
+
+/// Splits off the text before the first space, and that space. At the end of the line the rest is empty.
+fn word(text: &[u8]) -> Option<(&str, &[u8])> {
+    const LONGEST_WORD: usize = 1024;
+    let len = text
+        .iter()
+        .take(LONGEST_WORD)
+        .position(u8::is_ascii_whitespace)
+        .or((text.len() < LONGEST_WORD).then_some(text.len()))?;
+    let rest = &text[len..];
+    Some((
+        str::from_utf8(&text[..len]).ok().filter(|word| !word.is_empty())?,
+        rest.strip_prefix(b" ").unwrap_or(rest),
+    ))
+}
+
+fn without_line_break(text: &[u8]) -> &[u8] {
+    let text = text.strip_suffix(b"\n").unwrap_or(text);
+    text.strip_suffix(b"\r").unwrap_or(text)
+}

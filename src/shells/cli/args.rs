@@ -1,0 +1,275 @@
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
+use clap_complete::Shell;
+
+use crate::base::time::Zone;
+use crate::base::wording::printable;
+use crate::export::selection::Format;
+use crate::query::{Mistake, Query};
+use crate::reader::Options;
+use crate::view::scene::View;
+
+const EXAMPLES: &str = "\
+Examples:
+  klogscope apiserver.log
+  kubectl -n kube-system logs kube-apiserver-node-a | klogscope
+  klogscope findings apiserver.log audit.jsonl etcd.log
+  klogscope requests apiserver.log --query 'client:kubelet is:write took:>1s'
+  klogscope report apiserver.log --redact -o report.html
+  klogscope follow /var/log/kube-apiserver.log --state apiserver.state
+
+Exit status: 0 done, 1 input unreadable or not a log, 2 wrong usage.";
+
+fn examples(lines: &[&str]) -> String {
+    lines.iter().fold("Examples:".to_owned(), |text, line| format!("{text}\n  klogscope {line}"))
+}
+
+/// Shows when a Kubernetes control plane was slow, where the time went and who waited.
+///
+/// With no command, prints a readable summary of a kube-apiserver log.
+#[derive(Debug, Parser)]
+#[command(name = "klogscope", version, after_help = EXAMPLES, override_usage = "klogscope [COMMAND] [OPTIONS] [PATH]...")]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub(super) command: Option<Command>,
+
+    #[command(flatten)]
+    pub(super) inputs: Inputs,
+
+    /// The zone of the log's clock: an IANA name or an offset such as +05:30 [default: detected, else UTC]
+    #[arg(long, global = true, value_name = "ZONE", allow_hyphen_values = true)]
+    tz: Option<Zone>,
+
+    /// The year in which the log begins, when no trace in it says
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(i16).range(1970..=9000))]
+    year: Option<i16>,
+
+    /// Only what matches, such as 'client:kubelet took:>1s'
+    #[arg(long, global = true, value_name = "Q", allow_hyphen_values = true)]
+    query: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Output {
+    /// Where to write it [default: standard output]
+    #[arg(short = 'o', long = "output", value_name = "FILE")]
+    pub(super) path: Option<PathBuf>,
+
+    /// Replace addresses, user names, namespaces and object names with pseudonyms
+    #[arg(long)]
+    pub(super) redact: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// Counts, the worst findings, where the time went, and the slowest traces
+    #[command(after_help = examples(&["summary apiserver.log", "summary --json --query 'since:09:15' apiserver.log"]))]
+    Summary {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// Why it was slow, worst first, with evidence and what to check next
+    #[command(after_help = examples(&["findings apiserver.log audit.jsonl etcd.log", "findings --json apiserver.log"]))]
+    Findings {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// How each start of the server went
+    #[command(after_help = examples(&["startup apiserver.log"]))]
+    Startup {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// What was different in one run, against another
+    #[command(after_help = examples(&["compare good.log apiserver.log"]))]
+    Compare {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+
+        /// The run to compare with: a file, an archive or a folder
+        baseline: PathBuf,
+
+        /// The run in question
+        other: PathBuf,
+    },
+    /// JSON Lines, one per entry; a whole Trace block is one entry
+    #[command(after_help = examples(&["entries apiserver.log --query 'severity:error'"]))]
+    Entries(Inputs),
+    /// JSON Lines, one per Trace block
+    #[command(after_help = examples(&["traces apiserver.log --query 'took:>1s'", "traces --etcd etcd.log"]))]
+    Traces {
+        /// Print etcd's own slow-request traces instead
+        #[arg(long)]
+        etcd: bool,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// JSON Lines, one per request, joined from traces, httplog lines and audit events
+    #[command(after_help = examples(&["requests apiserver.log audit.jsonl --query 'client:kubelet is:write'"]))]
+    Requests(Inputs),
+    /// Requests in another tool's format, a picture of a view, or the findings as Markdown
+    #[command(after_help = examples(&["export --format chrome apiserver.log -o trace.json", "export --format svg --view waterfall apiserver.log -o waterfall.svg"]))]
+    Export {
+        #[arg(long)]
+        format: Format,
+
+        /// What an SVG shows
+        #[arg(long, default_value = "swimlane")]
+        view: View,
+
+        #[command(flatten)]
+        output: Output,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// One HTML file with the findings, the pictures and the tables
+    #[command(after_help = examples(&["report apiserver.log --redact -o report.html"]))]
+    Report {
+        #[command(flatten)]
+        output: Output,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// JSON Lines in and out: adds a `klog` key to each record, as the Fluent Bit filter does
+    #[command(after_help = examples(&["filter --problems < records.jsonl"]))]
+    Filter {
+        /// Drop the entries that no diagnosis reads, such as quick requests
+        #[arg(long)]
+        problems: bool,
+
+        #[command(flatten)]
+        inputs: Inputs,
+    },
+    /// JSON Lines, one per entry of growing logs, across rotations and restarts
+    #[command(after_help = examples(&["follow /var/log/kube-apiserver.log --state apiserver.state", "follow '/var/log/pods/*_kube-apiserver-*' --state apiserver.state"]))]
+    Follow {
+        /// Logs, folders or quoted patterns such as '/var/log/pods/*apiserver*'; they need not exist yet
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+
+        /// Where to keep the position, to resume from after a restart
+        #[arg(long, value_name = "FILE")]
+        state: Option<PathBuf>,
+    },
+    /// A script that completes commands and options in a shell
+    #[command(after_help = examples(&["completions bash > klogscope.bash", "completions zsh > _klogscope"]))]
+    Completions { shell: Shell },
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Inputs {
+    /// Files, archives or folders to read; standard input when there are none, or for -
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Inputs {
+    pub(super) fn of(path: &Path) -> Self {
+        Self { paths: vec![path.to_owned()] }
+    }
+
+    /// Exits with a message instead of waiting for a log to be typed.
+    pub(super) fn paths_or_standard_input(&self) -> Vec<&Path> {
+        if !self.paths.is_empty() {
+            return self.paths.iter().map(PathBuf::as_path).collect();
+        }
+        if io::stdin().is_terminal() {
+            usage_error("give a log file, or pipe a log to standard input");
+        }
+        vec![Path::new("-")]
+    }
+}
+
+impl Arguments {
+    /// Reads the process's arguments, or exits with a message about them.
+    pub(super) fn read() -> Self {
+        let arguments = Self::parse();
+        let is_command = |path: &PathBuf| !path.exists() && Self::command().find_subcommand(path).is_some();
+        let paths = &arguments.inputs.paths;
+        if paths.iter().any(is_command) || (arguments.command.is_some() && !paths.is_empty()) {
+            usage_error("the command comes before the paths");
+        }
+        arguments
+    }
+
+    /// Exits with a message that points at a mistake.
+    pub(super) fn query(&self) -> Query {
+        let Some(text) = &self.query else { return Query::default() };
+        if matches!(
+            self.command,
+            Some(
+                Command::Startup { .. }
+                    | Command::Compare { .. }
+                    | Command::Filter { .. }
+                    | Command::Completions { .. }
+            )
+        ) {
+            usage_error("--query does not apply to this command");
+        }
+        text.parse().unwrap_or_else(|Mistake { message, at }| {
+            let [before, wrong] = [&text[..at.start], &text[at]].map(|part| printable(part).chars().count());
+            usage_error(&format!(
+                "{message}\n\n  {}\n  {}{}",
+                printable(text),
+                " ".repeat(before),
+                "^".repeat(wrong.max(1))
+            ))
+        })
+    }
+
+    /// What the command is to read, with `-` for standard input.
+    pub(super) fn input_paths(&self) -> Vec<&Path> {
+        use Command::*;
+        match &self.command {
+            None => self.inputs.paths_or_standard_input(),
+            Some(
+                Summary { inputs, .. }
+                | Findings { inputs, .. }
+                | Startup { inputs, .. }
+                | Entries(inputs)
+                | Traces { inputs, .. }
+                | Requests(inputs)
+                | Export { inputs, .. }
+                | Report { inputs, .. }
+                | Filter { inputs, .. },
+            ) => inputs.paths_or_standard_input(),
+            Some(Compare { baseline, other, .. }) => vec![baseline, other],
+            Some(Follow { paths, .. }) => paths.iter().map(PathBuf::as_path).collect(),
+            Some(Completions { .. }) => Vec::new(),
+        }
+    }
+
+    pub(super) fn options(&self) -> Options {
+        Options::default().told(self.tz.clone(), self.year)
+    }
+}
+
+pub(super) fn completions(shell: Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "klogscope", &mut script);
+    script
+}
+
+/// Exits with status 2.
+pub(super) fn usage_error(message: &str) -> ! {
+    Arguments::command().error(ErrorKind::InvalidValue, message).exit()
+}

@@ -1,0 +1,132 @@
+//! `klogscope findings`, `startup` and `compare`.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Outcome;
+use super::args::Inputs;
+use super::inputs::name_of;
+use super::reading::{Reading, Sink};
+use super::select::Selected;
+use super::text::{write_document, write_finding, write_grounds, write_paragraph};
+use super::threads::in_order;
+use crate::diagnose::compare::{Comparison, Profile};
+use crate::diagnose::document::Document;
+use crate::diagnose::startup::{NO_START, startups};
+use crate::diagnose::{Finding, findings};
+use crate::extract::json::write_serialized;
+use crate::extract::pattern::Patterns;
+use crate::model::Store;
+use crate::query::Query;
+use crate::reader::{Entry, Options};
+
+const FINDINGS_AT_ONCE: usize = 96;
+
+pub(super) fn print_findings(
+    inputs: &Inputs,
+    options: &Options,
+    query: &Query,
+    as_json: bool,
+) -> io::Result<Outcome> {
+    let mut selected = Selected::load(inputs, options, query)?;
+    let (outcome, findings, store) = (selected.report().0, selected.findings(), &selected.store);
+    let mut out = io::stdout().lock();
+    if store.len() == 0 {
+        return Ok(outcome);
+    } else if as_json {
+        out.write_all(b"{\"findings\":[")?;
+    } else if findings.is_empty() {
+        write_paragraph(&mut out, &selected.nothing_found())?;
+    }
+    let batches = Vec::from_iter(findings.chunks(FINDINGS_AT_ONCE));
+    let word = |(): &mut (), batch: usize| match as_json {
+        true => as_members(store, batches[batch], batch == 0),
+        false => as_text(store, batches[batch]),
+    };
+    in_order(batches.len(), word, |_, text| out.write_all(&text))?;
+    out.write_all(if as_json { b"]}\n" } else { b"" })?;
+    // The process ends next, which frees them at once.
+    std::mem::forget((findings, selected.store));
+    Ok(outcome)
+}
+
+fn as_text(store: &Store, findings: &[Finding]) -> Vec<u8> {
+    let mut text = String::with_capacity(findings.len() << 10);
+    for finding in findings {
+        write_finding(&mut text, finding);
+        write_grounds(&mut text, store, finding);
+    }
+    text.into_bytes()
+}
+
+/// Of a JSON array.
+fn as_members(store: &Store, findings: &[Finding], are_first: bool) -> Vec<u8> {
+    let mut json = Vec::new();
+    for finding in findings {
+        json.extend((!are_first || !json.is_empty()).then_some(b','));
+        write_serialized(&mut json, &finding.account(store));
+    }
+    json
+}
+
+pub(super) fn print_startups(inputs: &Inputs, options: &Options, as_json: bool) -> io::Result<Outcome> {
+    #[derive(Serialize)]
+    struct Starts<T> {
+        starts: T,
+    }
+
+    let mut reading = Reading::new(inputs, options);
+    let store = reading.load()?;
+    let (outcome, starts, mut document) =
+        (reading.report().0, Vec::from_iter(startups(&store)), Document::default());
+    print(store.len() > 0, as_json.then_some(&Starts { starts: &starts }), |out| {
+        starts.iter().for_each(|start| start.write(&mut document));
+        if starts.is_empty() { write_paragraph(out, NO_START) } else { write_document(out, &document) }
+    })?;
+    Ok(outcome)
+}
+
+impl Sink for Patterns {
+    fn entry(&mut self, entry: &Entry<'_>) {
+        self.add(entry);
+    }
+}
+
+pub(super) fn print_comparison(paths: [&Path; 2], options: &Options, as_json: bool) -> io::Result<Outcome> {
+    let brief = paths.map(|path| path.file_name().map_or(name_of(path), |name| name_of(Path::new(name))));
+    let names = if brief[0] == brief[1] { paths.map(name_of) } else { brief };
+    let mut profiles = Vec::new();
+    for (path, name) in paths.into_iter().zip(names) {
+        let (mut reading, mut patterns) =
+            (Reading::repeatable(&Inputs::of(path), options), Patterns::default());
+        let store = reading.load()?;
+        reading.read(&mut patterns)?;
+        if reading.report().0 == Outcome::BadInput {
+            return Ok(Outcome::BadInput);
+        }
+        profiles.push(Profile::new(name, &store, &findings(&store), &patterns));
+    }
+    let (comparison, mut document) = (Comparison::new(&profiles[0], &profiles[1]), Document::default());
+    comparison.write(&mut document);
+    print(true, as_json.then_some(&comparison), |out| write_document(out, &document))?;
+    Ok(Outcome::Done)
+}
+
+fn print(
+    has_log: bool,
+    json: Option<&impl Serialize>,
+    write_text: impl FnOnce(&mut Vec<u8>) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = Vec::new();
+    match json {
+        _ if !has_log => {}
+        Some(json) => {
+            write_serialized(&mut out, json);
+            out.push(b'\n');
+        }
+        None => write_text(&mut out)?,
+    }
+    io::stdout().write_all(&out)
+}

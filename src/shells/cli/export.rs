@@ -1,0 +1,49 @@
+//! `klogscope export` and `klogscope report`.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::Outcome;
+use super::args::{Inputs, Output};
+use super::output::{buffered, check_file, write_file};
+use super::select::Selected;
+use crate::diagnose::findings;
+use crate::export::selection::{Format, Order, export};
+use crate::model::Window;
+use crate::query::Query;
+use crate::reader::Options;
+use crate::view::index::Ranking;
+use crate::view::scene::{View, Viewport};
+
+const PICTURE: (f32, f32) = (1280.0, 800.0);
+
+pub(super) fn run(
+    inputs: &Inputs,
+    options: &Options,
+    query: &Query,
+    format: Format,
+    view: View,
+    output: &Output,
+) -> io::Result<Outcome> {
+    let path = output.path.as_deref().filter(|&path| path != Path::new("-"));
+    if let Some(path) = path {
+        check_file(path, format.extension(), &inputs.paths_or_standard_input());
+    }
+    let mut selected = Selected::load(inputs, options, query)?;
+    let (outcome, Selected { store, matches, .. }) = (selected.report().0, &selected);
+    if store.len() == 0 {
+        return Ok(outcome);
+    }
+    let times = matches.iter(store).map(|entry| store.interval(entry));
+    let window =
+        Window::around_log(times.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or(store.extent()));
+    let viewport = Viewport { view, window, width: PICTURE.0, height: PICTURE.1, ..Viewport::default() };
+    let order = Order { format, viewport, is_dark: false, is_redacted: output.redact, finding: None };
+    let write = |out: &mut dyn Write| export(store, &Ranking::of(findings(store)), matches, &order, out);
+    match path {
+        Some(path) => write_file(path, write)
+            .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))?,
+        None => buffered(&mut io::stdout().lock(), write)?,
+    }
+    Ok(outcome)
+}

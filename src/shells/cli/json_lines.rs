@@ -1,0 +1,106 @@
+//! The commands that print one JSON object per line.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use super::Outcome;
+use super::args::Inputs;
+use super::interleave::Interleaver;
+use super::reading::{Reading, Sink};
+use super::select::Selected;
+use crate::extract::json::write_serialized;
+use crate::query::Query;
+use crate::reader::{Entry, Options};
+
+/// Appends the JSON for an entry, or nothing.
+type Format = fn(&Entry<'_>, &mut Vec<u8>);
+
+pub(super) fn entry(entry: &Entry<'_>, out: &mut Vec<u8>) {
+    entry.write_json(out);
+}
+
+pub(super) fn trace(entry: &Entry<'_>, out: &mut Vec<u8>) {
+    entry.trace().inspect(|trace| trace.write_json(out));
+}
+
+pub(super) fn etcd_trace(entry: &Entry<'_>, out: &mut Vec<u8>) {
+    entry.etcd_trace().inspect(|trace| trace.write_json(out));
+}
+
+/// One file is printed as it is read.
+pub(super) fn print(
+    inputs: &Inputs,
+    options: &Options,
+    query: &Query,
+    format: Format,
+) -> io::Result<Outcome> {
+    let mut reading = Reading::new(inputs, options);
+    let interleaver = reading
+        .has_several_files()
+        .then(|| reading.survey().and_then(|()| Interleaver::new()))
+        .transpose()?;
+    let mut printer = Printer {
+        format,
+        query,
+        input: reading.first_name().to_owned(),
+        out: BufWriter::with_capacity(256 << 10, io::stdout().lock()),
+        line: Vec::new(),
+        interleaver,
+        error: None,
+    };
+    reading.read(&mut printer)?;
+    printer.interleaver.take().map_or(Ok(()), |interleaver| interleaver.write_to(&mut printer.out))?;
+    printer.flush()?;
+    Ok(reading.report().0)
+}
+
+pub(super) fn print_requests(inputs: &Inputs, options: &Options, query: &Query) -> io::Result<Outcome> {
+    let mut selected = Selected::load(inputs, options, query)?;
+    let (Selected { store, matches, .. }, mut out, mut line) =
+        (&selected, BufWriter::new(io::stdout().lock()), Vec::new());
+    let is_involved = matches.involvement(store);
+    for bar in store.request_bars().filter(|&bar| is_involved(store.bars.entry.get(bar))) {
+        line.clear();
+        write_serialized(&mut line, &store.request(bar));
+        line.push(b'\n');
+        out.write_all(&line)?;
+    }
+    out.flush()?;
+    Ok(selected.report().0)
+}
+
+struct Printer<'a> {
+    query: &'a Query,
+    input: String,
+    format: Format,
+    out: BufWriter<io::StdoutLock<'static>>,
+    line: Vec<u8>,
+    interleaver: Option<Interleaver>,
+    error: Option<io::Error>,
+}
+
+impl Sink for Printer<'_> {
+    fn writes_to_terminal(&self) -> bool {
+        self.interleaver.is_none() && self.out.get_ref().is_terminal()
+    }
+
+    fn entry(&mut self, entry: &Entry<'_>) {
+        self.line.clear();
+        if self.query.matches_entry(entry, &self.input) {
+            (self.format)(entry, &mut self.line);
+        }
+        if !self.line.is_empty() && self.error.is_none() {
+            self.line.push(b'\n');
+            let written = match &mut self.interleaver {
+                Some(interleaver) => {
+                    interleaver.add(entry.file(), entry.time().map(|time| time.0), &self.line)
+                }
+                None => self.out.write_all(&self.line),
+            };
+            self.error = written.err();
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.error.take().map_or_else(|| self.out.flush(), Err)
+    }
+}

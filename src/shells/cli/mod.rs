@@ -1,0 +1,85 @@
+//! The command line: arguments in, text or JSON out.
+
+mod args;
+mod explain;
+mod export;
+mod filter;
+mod follow;
+mod inputs;
+mod interleave;
+mod json_lines;
+mod output;
+mod reading;
+mod select;
+mod slices;
+mod summary;
+mod survey;
+mod terminal;
+mod text;
+mod threads;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use crate::export::selection::Format;
+use crate::shells::filter::Pass;
+use crate::view::scene::View;
+use args::{Arguments, Command};
+
+/// Whether every input was a log that could be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Outcome {
+    Done,
+    BadInput,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let arguments = Arguments::read();
+    let (options, query) = (arguments.options(), &arguments.query());
+    output::check_standard_output(&arguments.input_paths());
+    let result = match arguments.command {
+        None => summary::print(&arguments.inputs, &options, query, false),
+        Some(Command::Summary { json, inputs }) => summary::print(&inputs, &options, query, json),
+        Some(Command::Entries(inputs)) => json_lines::print(&inputs, &options, query, json_lines::entry),
+        Some(Command::Traces { etcd, inputs }) => json_lines::print(
+            &inputs,
+            &options,
+            query,
+            if etcd { json_lines::etcd_trace } else { json_lines::trace },
+        ),
+        Some(Command::Requests(inputs)) => json_lines::print_requests(&inputs, &options, query),
+        Some(Command::Findings { json, inputs }) => explain::print_findings(&inputs, &options, query, json),
+        Some(Command::Startup { json, inputs }) => explain::print_startups(&inputs, &options, json),
+        Some(Command::Compare { json, baseline, other }) => {
+            explain::print_comparison([&baseline, &other], &options, json)
+        }
+        Some(Command::Export { format, view, output, inputs }) => {
+            export::run(&inputs, &options, query, format, view, &output)
+        }
+        Some(Command::Report { output, inputs }) => {
+            export::run(&inputs, &options, query, Format::Report, View::default(), &output)
+        }
+        Some(Command::Filter { problems, inputs }) => {
+            filter::run(&inputs, options, if problems { Pass::Problems } else { Pass::All })
+        }
+        Some(Command::Follow { paths, state }) => follow::run(&paths, state.as_deref(), options, query),
+        Some(Command::Completions { shell }) => {
+            io::stdout().write_all(&args::completions(shell)).map(|()| Outcome::Done)
+        }
+    };
+    exit_code(result)
+}
+
+fn exit_code(result: io::Result<Outcome>) -> ExitCode {
+    match result {
+        Ok(Outcome::Done) => ExitCode::SUCCESS,
+        Ok(Outcome::BadInput) => ExitCode::FAILURE,
+        // The reader has seen enough, as `head` does.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::warn(&format!("cannot write the output: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}

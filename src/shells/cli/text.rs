@@ -1,0 +1,89 @@
+//! Findings and documents, laid out for a terminal.
+
+use std::io::{self, Write};
+
+use tabwriter::TabWriter;
+use textwrap::{Options, WordSplitter};
+
+use crate::base::wording::{printable, write_clock, write_number};
+use crate::diagnose::document::{Block, Document, Table};
+use crate::diagnose::{Evidence, Finding};
+use crate::model::Store;
+
+const WIDTH: usize = 100;
+
+/// Breaks `text` between words. `first` and `indent` start its lines.
+fn wrap(out: &mut String, first: &str, indent: &str, text: &str) {
+    let options = Options::new(WIDTH).initial_indent(first).subsequent_indent(indent);
+    let options = options.break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(&printable(text), options).iter().for_each(|line| out.extend([line, "\n"]));
+}
+
+fn wrapped(out: &mut impl Write, indent: &str, text: &str) -> io::Result<()> {
+    let mut lines = String::new();
+    wrap(&mut lines, indent, indent, text);
+    out.write_all(lines.as_bytes())
+}
+
+pub(super) fn write_paragraph(out: &mut impl Write, text: &str) -> io::Result<()> {
+    wrapped(out, "", text)
+}
+
+/// When it was, and what.
+pub(super) fn write_finding(out: &mut String, finding: &Finding) {
+    out.push_str("  ");
+    write_clock(finding.start.0, 2, out);
+    out.push_str(" to ");
+    write_clock(finding.end.0, 2, out);
+    out.extend(["  ", finding.kind.heading(), " (", finding.confidence.name(), " confidence)\n"]);
+    wrap(out, "    ", "    ", &[finding.title.trim_end_matches('.'), "."].concat());
+}
+
+/// Why we think so, what to check next, and the evidence.
+pub(super) fn write_grounds(out: &mut String, store: &Store, finding: &Finding) {
+    wrap(out, "    Why:  ", "          ", &finding.advice.detail);
+    wrap(out, "    Next: ", "          ", &finding.advice.next_check);
+    let mut line = String::with_capacity(2 * WIDTH);
+    for entry in finding.cited(store) {
+        line.clear();
+        match store.process_file(store.entries.process.get(entry)) {
+            "" => line.push_str("line "),
+            file => line.extend([file, ":"]),
+        }
+        write_number(store.entries.line.get(entry), 1, &mut line);
+        line.push_str("  ");
+        write_clock(store.time(entry), 3, &mut line);
+        line.push_str("  ");
+        Evidence::write_text(store, entry, &mut line);
+        out.extend(["    ", &printable(&line), "\n"]);
+    }
+    out.push('\n');
+}
+
+pub(super) fn write_document(out: &mut impl Write, document: &Document) -> io::Result<()> {
+    for (at, block) in document.0.iter().enumerate() {
+        match block {
+            Block::Title(title) => {
+                writeln!(out, "{}== {}", if at == 0 { "" } else { "\n" }, printable(title))?
+            }
+            Block::Heading(heading) => writeln!(out, "\n{}", printable(heading))?,
+            Block::Text(text) => write_paragraph(out, text)?,
+            Block::List(items, _) => wrapped(out, "  ", &items.join(", "))?,
+            Block::Table(table) => write_table(out, table)?,
+        }
+    }
+    Ok(())
+}
+
+fn write_table(out: &mut impl Write, table: &Table) -> io::Result<()> {
+    let rows = [&table.columns]
+        .into_iter()
+        .filter(|columns| !columns.is_empty())
+        .chain(table.rows.iter().map(|row| &row.cells));
+    let mut aligned = TabWriter::new(Vec::new()).minwidth(0);
+    for cells in rows {
+        writeln!(aligned, "  {}", Vec::from_iter(cells.iter().map(|cell| printable(cell))).join("\t"))?;
+    }
+    let text = aligned.into_inner().map_err(|error| io::Error::from(error.error().kind()))?;
+    String::from_utf8_lossy(&text).lines().try_for_each(|line| writeln!(out, "{}", line.trim_end()))
+}

@@ -1,0 +1,160 @@
+//! Adds the parsed entry to a log shipper's JSON record. Fluent Bit's wasm module and
+//! `klogscope filter` are two doors to this one function.
+
+#[cfg(all(feature = "filter", target_family = "wasm"))]
+mod allocator;
+#[cfg(all(feature = "filter", target_family = "wasm"))]
+mod exports;
+mod record;
+mod zone;
+
+use std::borrow::Cow;
+
+use crate::base::time::Timestamp;
+use crate::extract::json;
+use crate::extract::relevance::bears_on_diagnosis;
+use crate::reader::entry::Parts;
+use crate::reader::framing::{ENTRY_LIMIT, is_from_another_logger, tidy, trim};
+use crate::reader::{Entry, Options};
+use record::Record;
+use zone::NamedZone;
+
+/// Fluent Bit loses a record that nests over 64 levels deep, and each level of a trace takes two.
+const DEEPEST: usize = 24;
+
+/// Which records go on. One that holds no entry always does: it may be a crash dump.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pass {
+    All,
+    /// All that a diagnosis reads.
+    Problems,
+}
+
+/// Holds buffers and a cache, and nothing that one record's result could pass to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Filter {
+    /// For records that name no zone.
+    defaults: Options,
+    /// Those of the record in hand. Only their zone and time are set anew, which is cheaper than a copy.
+    options: Options,
+    named_zone: NamedZone,
+}
+
+impl Filter {
+    #[cfg(feature = "cli")]
+    pub(crate) fn new(defaults: Options) -> Self {
+        Self { options: defaults.clone(), defaults, ..Self::default() }
+    }
+
+    /// Appends exactly one JSON object to `out`, or nothing when the record is dropped. Input that
+    /// is no JSON object is taken as the `log` of one, and gives `false`. Without an `event_time`, the year comes
+    /// from the record's own time.
+    pub(crate) fn run(
+        &mut self,
+        input: &str,
+        event_time: Option<Timestamp>,
+        pass: Pass,
+        out: &mut Vec<u8>,
+    ) -> bool {
+        if let Some(record) = &Record::read(input) {
+            self.enrich(record, event_time, pass, out);
+            return true;
+        }
+        let mut wrapped = b"{\"log\":".to_vec();
+        json::string(&mut wrapped, input);
+        wrapped.push(b'}');
+        self.run(&String::from_utf8_lossy(&wrapped), event_time, pass, out);
+        false
+    }
+
+    fn enrich(&mut self, record: &Record<'_>, event_time: Option<Timestamp>, pass: Pass, out: &mut Vec<u8>) {
+        for text in record.texts.iter().flatten().filter(|text| text.len() <= ENTRY_LIMIT) {
+            let text = if record.has_returns { tidy(text) } else { Cow::Borrowed(trim(text)) };
+            let is_done = match text.as_bytes().first() {
+                Some(b'{') => self.add_json_entry(record, &text, event_time, pass, out),
+                _ => self.add_entry(record, Parts::of(&text), event_time, pass, out),
+            };
+            if is_done {
+                return;
+            }
+        }
+        record.write_unclosed(out);
+        out.push(b'}');
+    }
+
+    /// Kept out of line, so that klog text pays nothing for it, in time or in Fluent Bit's small stack.
+    #[cold]
+    #[inline(never)]
+    fn add_json_entry(
+        &mut self,
+        record: &Record<'_>,
+        text: &str,
+        event_time: Option<Timestamp>,
+        pass: Pass,
+        out: &mut Vec<u8>,
+    ) -> bool {
+        self.add_entry(record, Parts::of_any_form(text, &mut String::new()), event_time, pass, out)
+    }
+
+    /// `false` when `parts` are no entry.
+    #[inline(always)]
+    fn add_entry(
+        &mut self,
+        record: &Record<'_>,
+        parts: Parts<'_>,
+        event_time: Option<Timestamp>,
+        pass: Pass,
+        out: &mut Vec<u8>,
+    ) -> bool {
+        let zone_is_unknown = self.set_options(record, &parts, event_time);
+        let mut entry = Entry::alone(parts, &self.options);
+        if !entry.is_recognised() {
+            return false;
+        }
+        if pass == Pass::All || is_problem(&entry) {
+            let is_flattened = entry.limit_nesting(DEEPEST);
+            record.write_unclosed(out);
+            record.write_free_key(r#","klog":"#, out);
+            entry.write_json(out);
+            if zone_is_unknown || is_flattened {
+                write_warning(record, [zone_is_unknown, is_flattened], out);
+            }
+            out.push(b'}');
+        }
+        true
+    }
+
+    /// Returns whether the record names a zone that does not exist.
+    #[inline(never)]
+    fn set_options(&mut self, record: &Record<'_>, parts: &Parts<'_>, event_time: Option<Timestamp>) -> bool {
+        let stamped = record.container_time.as_deref().and_then(zone::rfc3339);
+        let named = record.zone.as_deref().map(|name| self.named_zone.get(name));
+        let zone_is_unknown = matches!(named, Some(None));
+
+        let zone = named.flatten().or_else(|| zone::from_container_time(parts, stamped?));
+        let other_time = || record.other_time.as_deref().and_then(zone::rfc3339);
+        self.options.zone = zone.or_else(|| self.defaults.zone.clone());
+        self.options.now = event_time.or(stamped).or_else(other_time).or(self.defaults.now);
+        zone_is_unknown
+    }
+}
+
+/// A shipper may have joined another logger's fatal error to a routine entry, and that must not go with it.
+#[inline(never)]
+fn is_problem(entry: &Entry<'_>) -> bool {
+    bears_on_diagnosis(entry)
+        || entry.text().lines().skip(1).any(|line| is_from_another_logger(line.as_bytes()))
+}
+
+#[cold]
+fn write_warning(record: &Record<'_>, applies: [bool; 2], out: &mut Vec<u8>) {
+    let warnings = [
+        "klog_tz names no known time zone and was ignored",
+        "the trace nests deeper than 24 levels; deeper items are listed at level 24",
+    ];
+    let warnings = Vec::from_iter(
+        warnings.into_iter().zip(applies).filter_map(|(text, applies)| applies.then_some(text)),
+    );
+    record.write_free_key(r#","klog_warning":"#, out);
+    json::string(out, &warnings.join("; "));
+}

@@ -1,0 +1,85 @@
+//! What the fuzz targets check. The tests run the same on their seeds, where a find belongs too.
+
+use serde::de::IgnoredAny;
+
+use crate::base::notes::Note;
+use crate::base::time::Timestamp;
+use crate::ingest::StoreBuilder;
+use crate::query::Query;
+use crate::reader::{Entry, NotALog, Options, Parser};
+use crate::shells::filter::{Filter, Pass};
+
+fn options() -> Options {
+    Options::default().now(Timestamp(1_750_000_000_000_000))
+}
+
+fn read(bytes: &[u8], chunk_len: usize, mut on_entry: impl FnMut(&Entry<'_>)) -> Result<Vec<Note>, NotALog> {
+    let mut parser = Parser::new(options());
+    bytes.chunks(chunk_len).try_for_each(|chunk| parser.feed(chunk, &mut on_entry))?;
+    parser.finish(on_entry)
+}
+
+/// Reading ends, whatever it gives.
+pub fn check_survives(bytes: &[u8]) {
+    let _ = read(bytes, 97, |_| {});
+}
+
+/// Each entry is valid JSON, and cuts change nothing.
+pub fn check_cuts(bytes: &[u8]) {
+    let [whole, cut] = [usize::MAX, 7].map(|chunk_len| {
+        let mut json = Vec::new();
+        let notes = read(bytes, chunk_len, |entry| {
+            let start = json.len();
+            entry.write_json(&mut json);
+            serde_json::from_slice::<IgnoredAny>(&json[start..]).expect("an entry is valid JSON");
+        });
+        (json, notes)
+    });
+    assert!(whole == cut, "the result depends on where the input is cut");
+}
+
+/// Each request's parts add up, and findings and starts can be told.
+pub fn check_analysis(bytes: &[u8]) {
+    let mut store = StoreBuilder::default();
+    let _ = read(bytes, usize::MAX, |entry| store.add(entry, entry.input_range()));
+    store.alignment();
+    let store = store.finish();
+    for bar in store.request_bars() {
+        assert_eq!(store.bars.breakdown(bar).total(), store.bars.duration(bar));
+    }
+    crate::diagnose::findings(&store);
+    crate::diagnose::startup::startups(&store).for_each(|startup| startup.write(&mut Default::default()));
+}
+
+/// The filter gives exactly one JSON object.
+pub fn check_record(text: &str) {
+    let mut out = Vec::new();
+    Filter::new(options()).run(text, None, Pass::All, &mut out);
+    assert!(out.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(&out).is_ok());
+}
+
+/// A query is read, or its mistake lies within it.
+pub fn check_query(text: &str) {
+    match text.parse::<Query>() {
+        Ok(query) => assert!(query.occurrences(text).into_iter().all(|range| text.get(range).is_some())),
+        Err(mistake) => assert!(text.get(mistake.at).is_some()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_seed_passes() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/fuzz/seeds");
+        let seeds = Vec::from_iter(
+            std::fs::read_dir(folder).unwrap().map(|seed| std::fs::read(seed.unwrap().path()).unwrap()),
+        );
+        assert!(!seeds.is_empty());
+        for bytes in seeds {
+            super::check_cuts(&bytes);
+            super::check_analysis(&bytes);
+            super::check_query(&String::from_utf8_lossy(&bytes));
+            super::check_record(&String::from_utf8_lossy(&bytes));
+        }
+    }
+}

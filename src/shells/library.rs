@@ -1,0 +1,33 @@
+//! The Rust API's methods on entries and traces that need a layer above `reader`. The core calls the
+//! functions behind them, and never these.
+
+use crate::extract::component::Component;
+use crate::extract::json::{write_entry, write_trace};
+use crate::extract::request::Request;
+use crate::reader::Entry;
+use crate::reader::trace::Trace;
+
+impl Entry<'_> {
+    /// The part of the server that wrote this entry.
+    pub fn component(&self) -> Component {
+        Component::of(self)
+    }
+
+    /// Appends the entry to `out` as one JSON object on one line, as `klogscope entries` prints it.
+    pub fn write_json(&self, out: &mut Vec<u8>) {
+        write_entry(self, out);
+    }
+}
+
+impl Trace<'_> {
+    /// The request as this trace alone tells it. `None` for the server's own work, such as a
+    /// storage trace with no request around it.
+    pub fn request(&self) -> Option<Request> {
+        Request::of_trace(self)
+    }
+
+    /// Appends the trace to `out` as one JSON object on one line, as `klogscope traces` prints it.
+    pub fn write_json(&self, out: &mut Vec<u8>) {
+        write_trace(self, out);
+    }
+}

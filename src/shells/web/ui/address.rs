@@ -1,0 +1,111 @@
+//! Keeps the view in the address's fragment, so that Back, Forward and links work.
+
+use gloo::timers::callback::Timeout;
+use leptos::ev;
+use leptos::prelude::*;
+use wasm_bindgen::JsValue;
+
+use super::opener::Opener;
+use super::state::State;
+use crate::view::panels::LinkState;
+use crate::view::scene::Keep;
+
+/// A drag or a run of typing makes one step of the history.
+const SETTLING_MS: u32 = 350;
+
+fn fragment() -> String {
+    window().location().hash().unwrap_or_default().trim_start_matches('#').to_owned()
+}
+
+fn record(fragment: &str, is_new_step: bool) {
+    let (location, history) = (window().location(), window().history());
+    let hash = if fragment.is_empty() { "" } else { "#" };
+    let url = format!(
+        "{}{}{hash}{fragment}",
+        location.pathname().unwrap_or_default(),
+        location.search().unwrap_or_default()
+    );
+    // A sandboxed frame may refuse, and then only links are lost.
+    let _ = history.and_then(|history| match is_new_step {
+        true => history.push_state_with_url(&JsValue::NULL, "", Some(&url)),
+        false => history.replace_state_with_url(&JsValue::NULL, "", Some(&url)),
+    });
+}
+
+fn read(opener: Opener) -> Option<LinkState> {
+    let link = LinkState::read(&fragment());
+    if link.is_none() {
+        opener.report("This link was made by a newer klogscope, so its view was not restored.".to_owned());
+    }
+    link
+}
+
+/// Opens the logs that the address names, now and whenever it comes to name others.
+pub(super) fn open_linked_logs(opener: Opener) {
+    let open = move || {
+        let urls = read(opener).map(|link| link.urls).unwrap_or_default();
+        if !urls.is_empty()
+            && opener.log.with_untracked(|log| log.as_ref().is_none_or(|log| log.origin.urls != urls))
+        {
+            opener.open_urls(urls);
+        }
+    };
+    open();
+    window_event_listener(ev::popstate, move |_| open());
+}
+
+pub(super) fn names_logs() -> bool {
+    LinkState::read(&fragment()).is_some_and(|link| !link.urls.is_empty())
+}
+
+/// What the address said was about the log before.
+pub(super) fn forget() {
+    record("", false);
+}
+
+pub(super) fn follow(state: State, opener: Opener, entries: u32, urls: Vec<String>) {
+    let urls = StoredValue::new(urls);
+    let current = move || LinkState {
+        urls: urls.get_value(),
+        view: state.view.get(),
+        window: Some(state.motion.window.get()).filter(|&window| window != state.motion.whole),
+        query: state.query.get(),
+        selected: state.selected.get(),
+        finding: state.finding.get(),
+        grouping: state.grouping.get(),
+        group_by: state.group_by.get(),
+        focus: state.focus.get(),
+        is_folded: state.is_folded.get(),
+    };
+    // What the address stands for, which after a link from another file may not be its very text.
+    let shown = StoredValue::new(String::new());
+    let apply = move || {
+        let Some(link) = read(opener) else { return };
+        let selected = link.selected.filter(|&entry| entry < entries);
+        state.view.set(link.view);
+        state.motion.jump_to(link.window.unwrap_or(state.motion.whole));
+        state.query.set(link.query);
+        state.selected.set(selected);
+        state.keep.set(selected.map(Keep::InSight));
+        state.finding.set(link.finding);
+        state.grouping.set(link.grouping);
+        state.group_by.set(link.group_by);
+        state.focus.set(link.focus);
+        state.is_folded.set(link.is_folded);
+        shown.set_value(untrack(current).fragment());
+    };
+    apply();
+    let listener = window_event_listener(ev::popstate, move |_| apply());
+    on_cleanup(move || listener.remove());
+
+    let settling = StoredValue::new_local(None);
+    Effect::new(move || {
+        let next = current().fragment();
+        let step = move || {
+            if shown.try_update_value(|shown| std::mem::replace(shown, next.clone()) != next) == Some(true) {
+                record(&next, true);
+            }
+        };
+        settling.set_value(Some(Timeout::new(SETTLING_MS, step)));
+    });
+}

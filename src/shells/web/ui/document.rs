@@ -1,0 +1,85 @@
+//! The views that are text and tables: start-up, and the comparison with a baseline.
+
+use leptos::prelude::*;
+
+use super::opener::{Intent, Opener};
+use super::pace::counting_up;
+use super::state::{Follow, State};
+use crate::diagnose::compare::Comparison;
+use crate::diagnose::document::{Block, Document, Line, Table};
+use crate::shells::web::protocol::Question;
+
+#[component]
+pub(super) fn StartupView(state: State) -> impl IntoView {
+    Effect::new(move || state.ask(Question::Startup(state.motion.settled.get())));
+    let built = StoredValue::new(0);
+    view! { <div class="document" tabindex="0">{move || blocks(state, state.startup.get(), built)}</div> }
+}
+
+#[component]
+pub(super) fn CompareView(state: State, opener: Opener) -> impl IntoView {
+    Effect::new(move || {
+        if opener.baseline.with(Option::is_some) && state.profile.with_untracked(Option::is_none) {
+            state.ask(Question::Profile(opener.title()));
+        }
+    });
+    let choose = move |_| opener.choose(Intent::Compare);
+    let content = move || {
+        match (opener.baseline.get(), state.profile.get()) {
+        (Some(baseline), Some(profile)) => {
+            let mut document = Document::default();
+            Comparison::new(&baseline, &profile).write(&mut document);
+            view! { {blocks(state, document.0, StoredValue::new(0))}<p class="invitation"><input type="button" value="Choose another baseline" on:click=choose /></p> }.into_any()
+        }
+        (Some(_), None) => view! { <p class="empty">"Comparing…"</p> }.into_any(),
+        (None, _) => view! {
+            <div class="invitation">
+                <h3>"What was different this time?"</h3>
+                <p class="muted">"Give the log of a run that went well. The two are lined up on their start-ups."</p>
+                <input type="button" value="Choose a baseline" on:click=choose />
+            </div>
+        }
+        .into_any(),
+    }
+    };
+    view! { <div class="document" tabindex="0">{content}</div> }
+}
+
+/// `built` counts those that were there before. As many are built at once, so that the scroll position holds.
+fn blocks(state: State, blocks: Vec<Block>, built: StoredValue<usize>) -> impl IntoView {
+    let chips = |items: Vec<String>| items.into_iter().map(|item| view! { <li>{item}</li> }).collect_view();
+    let block = move |block| {
+        match block {
+        Block::Title(title) => view! { <h3>{title}</h3> }.into_any(),
+        Block::Heading(heading) => view! { <h4>{heading}</h4> }.into_any(),
+        Block::Text(text) => view! { <p>{text}</p> }.into_any(),
+        Block::List(items, true) => view! { <ol class="chips">{chips(items)}</ol> }.into_any(),
+        Block::List(items, false) => view! { <ul class="chips">{chips(items)}</ul> }.into_any(),
+        Block::Table(Table { columns, rows }) => view! {
+            <table>
+                <tr>{columns.into_iter().map(|column| view! { <th scope="col">{column}</th> }).collect_view()}</tr>
+                {rows.into_iter().map(|row| line(state, row)).collect_view()}
+            </table>
+        }
+        .into_any(),
+    }
+    };
+    const AT_ONCE: usize = 24;
+    let count = blocks.len();
+    let shown = counting_up(built.get_value().max(AT_ONCE)..count, AT_ONCE, 30);
+    Effect::new(move || built.set_value(shown.get().min(count)));
+    view! { <For each=move || 0..shown.get().min(count) key=|&at| at children=move |at| block(blocks[at].clone()) /> }
+}
+
+fn line(state: State, Line { cells, entry, spans }: Line) -> impl IntoView {
+    let cell = move |(at, text): (usize, String)| {
+        match entry.filter(|_| at == 0) {
+        Some(entry) => view! { <td><button title="Show its line" on:click=move |_| state.select(entry, Follow::Pan)>{text}</button></td> }.into_any(),
+        None => view! { <td>{text}</td> }.into_any(),
+    }
+    };
+    let span = |(start, end): (f32, f32)| view! { <span style:margin-left=format!("{}%", start.min(0.99) * 100.0) style:width=format!("{}%", (end - start) * 100.0)></span> };
+    let bars = (!spans.is_empty())
+        .then(|| view! { <td class="spans">{spans.into_iter().map(span).collect_view()}</td> });
+    view! { <tr>{cells.into_iter().enumerate().map(cell).collect_view()}{bars}</tr> }
+}

@@ -1,0 +1,65 @@
+//! The table that can stand in for a picture.
+
+use leptos::prelude::*;
+
+use super::state::State;
+use crate::shells::web::protocol::Question;
+use crate::view::scene::{Target, Viewport};
+
+#[component]
+pub(super) fn ListingTable(state: State) -> impl IntoView {
+    Effect::new(move || {
+        state.found.track();
+        let viewport = Viewport {
+            view: state.view.get(),
+            grouping: state.grouping.get(),
+            window: state.motion.settled.get(),
+            collapsed: state.collapsed.get(),
+            focus: state.focus.get(),
+            ..state.viewport.get_untracked()
+        };
+        state.viewport.set(viewport.clone());
+        state.ask(Question::Listing(viewport));
+    });
+    let heads = move || {
+        state
+            .listing
+            .get()
+            .columns
+            .into_iter()
+            .map(|column| view! { <th scope="col">{column}</th> })
+            .collect_view()
+    };
+    // Rows go by their place, so that the one that was pressed keeps the focus when its text changes.
+    let places = move || 0..state.listing.with(|listing| listing.rows.len());
+    view! {
+        <div class="document listing" tabindex="0">
+            <table>
+                <caption>{move || state.listing.with(|listing| listing.caption.clone())}</caption>
+                <thead><tr>{heads}</tr></thead>
+                <tbody><For each=places key=|&at| at children=move |at| row(state, at) /></tbody>
+            </table>
+        </div>
+    }
+}
+
+fn row(state: State, at: usize) -> impl IntoView {
+    let row =
+        Memo::new(move |_| state.listing.with(|listing| listing.rows.get(at).cloned().unwrap_or_default()));
+    let target = move || row.with(|(_, target)| *target);
+    let is_group = move || matches!(target(), Some(Target::Group(_)));
+    let is_selected =
+        move || target().and_then(Target::entry).is_some_and(|entry| state.selected.get() == Some(entry));
+    let figures =
+        move || row.get().0.into_iter().skip(1).map(|cell| view! { <td>{cell}</td> }).collect_view();
+    view! {
+        <tr class:group=is_group aria-current=move || is_selected().then_some("true")>
+            <th scope="row" colspan=move || if is_group() { state.listing.with(|listing| listing.columns.len()) } else { 1 }>
+                <button disabled=move || target().is_none() on:click=move |_| target().into_iter().for_each(|target| state.activate(target))>
+                    {move || row.with(|(cells, _)| cells.first().cloned())}
+                </button>
+            </th>
+            {figures}
+        </tr>
+    }
+}

@@ -1,0 +1,163 @@
+//! The log as a list. Only the rows in view exist.
+
+use leptos::prelude::*;
+
+use super::scroller::{Scroll, Scroller};
+use super::state::{Follow, State};
+use crate::base::wording::{clock, counted, date, grouped};
+use crate::shells::web::protocol::Question;
+use crate::syntax::header::Severity;
+use crate::view::panels::{Fold, Row};
+
+/// Set on each row, so that positions can be computed.
+const ROW_HEIGHT: f64 = 20.0;
+/// Rows are fetched in blocks of this many, so that most scrolling needs no new ones.
+const BLOCK: u32 = 16;
+
+#[component]
+pub(super) fn LogList(state: State, entries: u32) -> impl IntoView {
+    let scroll = Scroll::new();
+    let count = Memo::new(move |_| state.found.with(|found| found.matches).unwrap_or(entries));
+    let content_height = Memo::new(move |_| f64::from(count.get()) * ROW_HEIGHT);
+    let wanted = Memo::new(move |_| {
+        let first = ((scroll.offset.get() / ROW_HEIGHT) as u32 / BLOCK).saturating_sub(1) * BLOCK;
+        (first, (f64::from(scroll.size.get().1) / ROW_HEIGHT) as u32 + 3 * BLOCK)
+    });
+    Effect::new(move || {
+        state.found.track();
+        let (first, count) = wanted.get();
+        state.ask(Question::Rows { first, count });
+    });
+    let search = state.search_number();
+    Effect::watch(move || search.get(), move |_, _, _| scroll.move_to(0.0), false);
+    // The list follows the selection, and without one the time window.
+    let has_selection = move || state.selected.get_untracked().is_some();
+    Effect::watch(
+        move || state.motion.settled.get().start,
+        move |&start, _, _| state.ask(Question::RowAt(start)),
+        // A link may have set the window before this pane was built.
+        state.motion.settled.get_untracked() != state.motion.whole,
+    );
+    Effect::new(move || {
+        Some(state.window_row.get())
+            .filter(|_| !has_selection())
+            .into_iter()
+            .for_each(|row| scroll.move_to(f64::from(row) * ROW_HEIGHT))
+    });
+    let is_laid_out = Memo::new(move |_| scroll.size.get().1 > 0.0);
+    Effect::new(move || {
+        let row = state.details.with(|details| details.as_ref().and_then(|(_, row)| *row));
+        let Some(row) = row.filter(|_| is_laid_out.get()) else {
+            return;
+        };
+        let (top, height, offset) = (
+            f64::from(row) * ROW_HEIGHT,
+            f64::from(scroll.size.get_untracked().1),
+            scroll.offset.get_untracked(),
+        );
+        let nearest = offset.max(top + ROW_HEIGHT - height).min(top);
+        let centred = ((top - height / 2.0) / ROW_HEIGHT).ceil().max(0.0) * ROW_HEIGHT;
+        scroll.move_to(if (nearest - offset).abs() <= 2.0 * ROW_HEIGHT { nearest } else { centred });
+    });
+
+    let tally = move || match (state.search_progress.get(), state.found.with(|found| found.matches)) {
+        (Some((running, share)), Some(matches)) if running == search.get() => {
+            format!("searching… {}%, {} so far", (share * 100.0) as u8, grouped(u64::from(matches)))
+        }
+        (Some((_, share)), _) => format!("searching… {}%", (share * 100.0) as u8),
+        (None, Some(matches)) => {
+            format!("{} of {} match", grouped(u64::from(matches)), grouped(u64::from(entries)))
+        }
+        (None, None) => String::new(),
+    };
+    let shift = move || {
+        format!(
+            "translateY({}px)",
+            (f64::from(state.rows.with(|(first, _)| *first)) * ROW_HEIGHT - scroll.offset.get()).round()
+        )
+    };
+    view! {
+        <section class="log" aria-label="Log">
+            <h2 class="pane-title">"Log"<span class="muted tally">{tally}</span><button hidden=move || state.search_progress.with(Option::is_none) on:click=move |_| state.query.set(String::new())>"Stop"</button><label><input type="checkbox" bind:checked=state.is_folded />"Fold repeats"</label></h2>
+            <Show when=move || state.is_folded.get()><Folds state /></Show>
+            <div class="entries" hidden=move || state.is_folded.get()><Scroller scroll content_height label="Lines">
+                <div role="listbox" aria-label="Entries" style:transform=shift>
+                    <For each=move || state.rows.get().1 key=|row| (row.entry, row.pieces.clone()) let:row>
+                        <LogRow state row />
+                    </For>
+                </div>
+                <Show when=move || count.get() == 0>
+                    <p class="empty">"No entry matches the search."</p>
+                </Show>
+            </Scroller></div>
+        </section>
+    }
+}
+
+#[component]
+fn Folds(state: State) -> impl IntoView {
+    Effect::new(move || {
+        state.found.track();
+        state.ask(Question::Folds(state.motion.settled.get()));
+    });
+    let row = move |Fold { template, severity, count, first }| {
+        view! {
+            <button class="row" title="Show the first of them" on:click=move |_| state.select(first, Follow::Pan)>
+                <SeverityMark severity /><span class="count">"×"{grouped(count.into())}</span><span class="text">{template}</span>
+            </button>
+        }
+    };
+    let rows = move || match state.folds.get() {
+        None => view! { <p class="empty">"Reading the messages…"</p> }.into_any(),
+        Some((folds, _)) if folds.is_empty() => {
+            view! { <p class="empty">"No entry matches in this part of the log."</p> }.into_any()
+        }
+        Some((folds, left_out)) => {
+            let more = format!(
+                "And {}. Narrow the time window or the query to see them.",
+                counted(left_out as u64, "more pattern", "more patterns")
+            );
+            view! { {folds.into_iter().map(row).collect_view()}{(left_out > 0).then(|| view! { <p class="empty">{more}</p> })} }.into_any()
+        }
+    };
+    view! { <div class="folds" tabindex="0">{rows}</div> }
+}
+
+pub(super) fn marked(pieces: Vec<(String, bool)>) -> impl IntoView {
+    pieces
+        .into_iter()
+        .map(
+            |(text, is_match)| {
+                if is_match { view! { <mark>{text}</mark> }.into_any() } else { text.into_any() }
+            },
+        )
+        .collect_view()
+}
+
+#[component]
+fn LogRow(state: State, row: Row) -> impl IntoView {
+    let Row { entry, time, interval, severity, process, source, took, pieces } = row;
+    view! {
+        <div
+            class="row"
+            class:outside=move || !state.motion.settled.get().overlaps(interval)
+            role="option"
+            aria-selected=move || (state.selected.get() == Some(entry)).to_string()
+            style:height=format!("{ROW_HEIGHT}px")
+            on:click=move |_| state.select(entry, Follow::Pan)
+            on:dblclick=move |_| state.select(entry, Follow::Zoom)
+        >
+            <SeverityMark severity />
+            <span class="time" title=time.map(date)>{time.map(|time| clock(time, 6))}</span>
+            {process.map(|name| { let title = name.clone(); view! { <span class="process" title=title>{name}</span> } })}
+            <span class="source">{source}</span>
+            <span class="text">{took.map(|took| view! { <b class="took">{took}</b> })}{marked(pieces)}</span>
+        </div>
+    }
+}
+
+#[component]
+pub(super) fn SeverityMark(severity: Option<Severity>) -> impl IntoView {
+    let name = severity.map_or("unrecognised", Severity::name);
+    view! { <span class=format!("mark {name}") role="img" aria-label=name title=name></span> }
+}

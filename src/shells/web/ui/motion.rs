@@ -1,0 +1,138 @@
+//! Moves the time window: at once under the pointer, and gliding for keys and clicks.
+
+use gloo::render::{AnimationFrame, request_animation_frame};
+use gloo::timers::callback::Timeout;
+use leptos::prelude::*;
+
+use crate::model::Window;
+
+/// The remaining distance shrinks by a factor of e in this many milliseconds.
+const GLIDE_MS: f64 = 45.0;
+/// A held key moves the window by this many of its lengths a second, and zooms likewise.
+const KEY_SPEED: f64 = 1.4;
+const RESTING_MS: u32 = 90;
+/// A tap counts as holding a key this long.
+const TAP_MS: f64 = 130.0;
+
+/// What a held key does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Push {
+    /// Inwards when negative, around this share of the window.
+    Zoom(f64, f64),
+    Pan(f64),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Motion {
+    pub(super) whole: Window,
+    pub(super) window: RwSignal<Window>,
+    /// The window once it has rested a moment. Lists and tables follow this, to keep a drag smooth.
+    pub(super) settled: RwSignal<Window>,
+    target: StoredValue<Window>,
+    /// Each held key's code, with its effect and the milliseconds left before that sets in.
+    held: StoredValue<Vec<(String, Push, f64)>>,
+    frame: StoredValue<Option<AnimationFrame>, LocalStorage>,
+}
+
+impl Motion {
+    pub(super) fn new(whole: Window) -> Self {
+        let (window, settled, resting) =
+            (RwSignal::new(whole), RwSignal::new(whole), StoredValue::new_local(None));
+        // Also at its first run, by which time a link may have moved the window.
+        Effect::new(move || {
+            let window = window.get();
+            let settle = || Timeout::new(RESTING_MS, move || settled.set(window));
+            resting.set_value((window != settled.get_untracked()).then(settle));
+        });
+        Self {
+            whole,
+            window,
+            settled,
+            target: StoredValue::new(whole),
+            held: StoredValue::default(),
+            frame: StoredValue::new_local(None),
+        }
+    }
+
+    /// Where the window will be once it has stopped.
+    pub(super) fn destination(self) -> Window {
+        self.target.get_value()
+    }
+
+    pub(super) fn jump_to(self, window: Window) {
+        self.target.set_value(window.inside(self.whole));
+        self.window.set(self.destination());
+    }
+
+    /// Without waiting for the window to rest, so that a click finds every mark.
+    pub(super) fn settle(self) {
+        if self.settled.get_untracked() != self.window.get_untracked() {
+            self.settled.set(self.window.get_untracked());
+        }
+    }
+
+    pub(super) fn glide_to(self, window: Window) {
+        self.target.set_value(window.inside(self.whole));
+        if self.frame.with_value(Option::is_none) {
+            self.request_frame(None);
+        }
+    }
+
+    pub(super) fn press(self, code: String, push: Push) {
+        if self.held.with_value(|held| held.iter().all(|(other, ..)| *other != code)) {
+            self.held.update_value(|held| held.push((code, push, TAP_MS)));
+            self.glide_to(pushed(self.destination(), push, TAP_MS));
+        }
+    }
+
+    /// Releases one key, or all.
+    pub(super) fn release(self, code: Option<&str>) {
+        self.held.update_value(|held| held.retain(|(other, ..)| code.is_some_and(|code| code != other)));
+    }
+
+    fn request_frame(self, previous: Option<f64>) {
+        let frame = request_animation_frame(move |now| {
+            self.advance(now, previous.map_or(16.0, |previous| now - previous))
+        });
+        self.frame.set_value(Some(frame));
+    }
+
+    fn advance(self, now: f64, elapsed_ms: f64) {
+        let mut target = self.destination();
+        self.held.update_value(|held| {
+            for (_, push, delay) in held {
+                *delay -= elapsed_ms;
+                if *delay < 0.0 {
+                    target = pushed(target, *push, elapsed_ms.min(50.0)).inside(self.whole);
+                }
+            }
+        });
+        self.target.set_value(target);
+
+        let next = self.window.get_untracked().towards(target, 1.0 - (-elapsed_ms / GLIDE_MS).exp());
+        let left = (next.start - target.start).abs() + (next.end - target.end).abs();
+        let has_arrived = left <= (target.len() / 400).max(8) || prefers_reduced_motion();
+        self.window.set(if has_arrived { target } else { next });
+        if has_arrived && self.held.with_value(Vec::is_empty) {
+            self.frame.set_value(None);
+        } else {
+            self.request_frame(Some(now));
+        }
+    }
+}
+
+fn pushed(window: Window, push: Push, milliseconds: f64) -> Window {
+    let amount = KEY_SPEED * milliseconds / 1000.0;
+    match push {
+        Push::Zoom(direction, pivot) => window.zoomed((2.0 * direction * amount).exp(), pivot),
+        Push::Pan(direction) => window.shifted((direction * amount * window.len() as f64) as i64),
+    }
+}
+
+fn prefers_reduced_motion() -> bool {
+    window()
+        .match_media("(prefers-reduced-motion: reduce)")
+        .ok()
+        .flatten()
+        .is_some_and(|query| query.matches())
+}

@@ -1,0 +1,289 @@
+//! Opening a log. The one on screen stays there until its successor has loaded.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use web_sys::{Blob, FileList};
+
+use super::download::Downloads;
+use super::progress::preview_size;
+use super::{address, download};
+use crate::base::wording::counted;
+use crate::diagnose::compare::Profile;
+use crate::shells::web::client::Link;
+use crate::shells::web::protocol::{Answer, Opened, Opening, Question, ToPage};
+use crate::shells::web::site::site_file;
+use crate::view::scene::Scene;
+
+const SAMPLE: &str = "sample.log";
+
+#[derive(Clone)]
+pub(super) struct LogFile {
+    pub(super) name: String,
+    pub(super) blob: Blob,
+}
+
+/// What becomes of the open files when more arrive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Intent {
+    Replace,
+    Add,
+    /// They stay, and the new ones are their baseline.
+    Compare,
+}
+
+/// What a log is read from, and how.
+#[derive(Clone, Default)]
+pub(super) struct Origin {
+    pub(super) files: Vec<LogFile>,
+    /// As a link gave them. Empty unless they are all its files.
+    pub(super) urls: Vec<String>,
+    pub(super) zone: Option<String>,
+    pub(super) year: Option<i16>,
+}
+
+#[derive(Clone)]
+pub(super) struct OpenLog {
+    pub(super) origin: Origin,
+    pub(super) link: Rc<Link>,
+    pub(super) opened: Rc<Opened>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Loading {
+    pub(super) name: String,
+    pub(super) bytes_read: u64,
+    pub(super) bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Problem {
+    pub(super) message: String,
+    /// Choosing the file again would help.
+    pub(super) offers_reload: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Opener {
+    pub(super) log: RwSignal<Option<OpenLog>, LocalStorage>,
+    pub(super) loading: RwSignal<Option<Loading>>,
+    /// What has been read of a large log so far, drawn and counted.
+    pub(super) preview: (RwSignal<Scene>, RwSignal<Option<String>>),
+    pub(super) problem: RwSignal<Option<Problem>>,
+    pub(super) chooser: NodeRef<leptos::html::Input>,
+    pub(super) baseline: RwSignal<Option<Profile>>,
+    /// For the files that the chooser gives next.
+    pub(super) intent: StoredValue<Intent>,
+    /// The worker of the log that is loading.
+    newcomer: StoredValue<Option<Rc<Link>>, LocalStorage>,
+    downloads: StoredValue<Option<Downloads>, LocalStorage>,
+}
+
+impl Opener {
+    pub(super) fn new() -> Self {
+        Self {
+            log: RwSignal::new_local(None),
+            loading: RwSignal::new(None),
+            preview: Default::default(),
+            problem: RwSignal::new(None),
+            chooser: NodeRef::new(),
+            baseline: RwSignal::new(None),
+            intent: StoredValue::new(Intent::Replace),
+            newcomer: StoredValue::new_local(None),
+            downloads: StoredValue::new_local(None),
+        }
+    }
+
+    pub(super) fn choose(self, intent: Intent) {
+        self.intent.set_value(intent);
+        self.chooser.get_untracked().inspect(|input| input.click());
+    }
+
+    pub(super) fn open_list(self, files: &FileList, intent: Intent) {
+        let files = (0..files.length()).filter_map(|at| files.get(at));
+        self.open(files.map(|file| LogFile { name: file.name(), blob: file.into() }).collect(), intent);
+    }
+
+    pub(super) fn open_text(self, text: &str) {
+        match Blob::new_with_str_sequence(&js_sys::Array::of1(&text.into())) {
+            Ok(blob) => self.open(vec![LogFile { name: "Pasted text".to_owned(), blob }], Intent::Replace),
+            Err(_) => {
+                self.report("The pasted text is too large. Save it as a file and open that.".to_owned())
+            }
+        }
+    }
+
+    pub(super) fn open_sample(self) {
+        self.fetch(vec![(site_file(SAMPLE), SAMPLE.to_owned())], Vec::new());
+    }
+
+    pub(super) fn open_urls(self, urls: Vec<String>) {
+        match urls.iter().map(|url| download::resolve(url)).collect() {
+            Ok(wanted) => self.fetch(wanted, urls),
+            Err(problem) => self.fail(problem),
+        }
+    }
+
+    /// `wanted` holds each file's address and name.
+    fn fetch(self, wanted: Vec<(String, String)>, urls: Vec<String>) {
+        let downloads = Downloads::new();
+        let signal = downloads.signal();
+        self.begin(wanted[0].1.clone(), 0);
+        self.downloads.set_value(Some(downloads));
+        spawn_local(async move {
+            let mut files = Vec::new();
+            for (url, name) in wanted {
+                let progress = |bytes_read, bytes| {
+                    self.loading.set(Some(Loading { name: name.clone(), bytes_read, bytes }))
+                };
+                match download::fetch(&url, &name, &signal, progress).await {
+                    _ if signal.aborted() => return,
+                    Ok(blob) => files.push(LogFile { name, blob }),
+                    Err(problem) => return self.fail(problem),
+                }
+            }
+            self.load(Origin { files: named_apart(files), urls, ..Origin::default() }, false);
+        });
+    }
+
+    fn begin(self, name: String, bytes: u64) {
+        self.cancel();
+        self.problem.set(None);
+        self.preview.0.set(Scene::default());
+        self.preview.1.set(None);
+        self.loading.set(Some(Loading { name, bytes_read: 0, bytes }));
+    }
+
+    pub(super) fn open(self, arrivals: Vec<LogFile>, intent: Intent) {
+        if arrivals.is_empty() {
+            return self.fail("There is no file in that.".to_owned());
+        }
+        let open = self.origin().filter(|_| intent == Intent::Add).unwrap_or_default();
+        let files = named_apart([open.files, arrivals].concat());
+        self.load(Origin { files, urls: Vec::new(), ..open }, intent == Intent::Compare);
+    }
+
+    pub(super) fn origin(self) -> Option<Origin> {
+        self.log.with_untracked(|log| Some(log.as_ref()?.origin.clone()))
+    }
+
+    pub(super) fn title(self) -> String {
+        self.origin().map(|origin| title_of(&origin.files)).unwrap_or_default()
+    }
+
+    pub(super) fn remove(self, at: usize) {
+        let Some(mut origin) = self.origin() else { return };
+        origin.files.remove(at);
+        if origin.files.is_empty() {
+            self.close()
+        } else {
+            self.load(Origin { urls: Vec::new(), ..origin }, false)
+        }
+    }
+
+    pub(super) fn set_clock(self, zone: Option<String>, year: Option<i16>) {
+        if let Some(origin) = self.origin() {
+            self.load(Origin { zone, year, ..origin }, false);
+        }
+    }
+
+    /// Any change reads all the files again, in a worker of its own.
+    fn load(self, origin: Origin, is_baseline: bool) {
+        let (files, title) = (&origin.files, title_of(&origin.files));
+        self.begin(title.clone(), files.iter().map(|file| file.blob.size() as u64).sum());
+        let names = files.iter().map(|file| file.name.clone()).collect();
+        let opening =
+            Opening { names, zone: origin.zone.clone(), year: origin.year, preview_size: preview_size() };
+        let Ok(link) = Link::open(opening, files.iter().map(|file| &file.blob)) else {
+            return self.fail("This browser did not let the log reader start.".to_owned());
+        };
+        link.listen(move |message| match message {
+            ToPage::Progress { bytes_read } => self
+                .loading
+                .update(|loading| loading.iter_mut().for_each(|loading| loading.bytes_read = bytes_read)),
+            ToPage::Preview(picture, counts) => {
+                self.preview.0.set(picture);
+                self.preview.1.set(Some(counts));
+            }
+            ToPage::Opened(_) if is_baseline => self
+                .newcomer
+                .get_value()
+                .into_iter()
+                .for_each(|link| link.ask(Question::Profile(title.clone()))),
+            ToPage::Answer(_, Answer::Profile(profile)) => {
+                self.cancel();
+                self.baseline.set(Some(*profile));
+            }
+            ToPage::Answer(_, Answer::FileChanged) => {
+                self.fail(format!("{title} changed while it was read. Open a copy."))
+            }
+            ToPage::Opened(opened) => self.show(origin.clone(), *opened),
+            ToPage::Failed(reason) => self.fail(reason),
+            _ => {}
+        });
+        self.newcomer.set_value(Some(link));
+    }
+
+    fn show(self, origin: Origin, opened: Opened) {
+        let Some(link) = self.newcomer.get_value() else { return };
+        self.cancel();
+        if origin.urls.is_empty() && (self.log.with_untracked(Option::is_some) || address::names_logs()) {
+            address::forget();
+        }
+        opened.problem.iter().for_each(|problem| self.report(problem.clone()));
+        let files =
+            origin.files.into_iter().zip(link.copies.take()).map(|(file, blob)| LogFile { blob, ..file });
+        let files = files.zip(&opened.used).filter_map(|(file, is_used)| is_used.then_some(file)).collect();
+        self.log.set(Some(OpenLog { origin: Origin { files, ..origin }, link, opened: Rc::new(opened) }));
+    }
+
+    pub(super) fn cancel(self) {
+        self.newcomer.set_value(None);
+        self.downloads.set_value(None);
+        self.loading.set(None);
+    }
+
+    pub(super) fn close(self) {
+        self.problem.set(None);
+        address::forget();
+        self.log.set(None);
+    }
+
+    fn fail(self, message: String) {
+        self.cancel();
+        self.report(message);
+    }
+
+    pub(super) fn report(self, message: String) {
+        self.problem.set(Some(Problem { message, offers_reload: false }));
+    }
+
+    pub(super) fn report_changed_file(self) {
+        let message = "The file has changed since it was opened, so the browser no longer lets its text be read. \
+            The pictures still show what was loaded.";
+        self.problem.set(Some(Problem { message: message.to_owned(), offers_reload: true }));
+    }
+}
+
+fn named_apart(mut files: Vec<LogFile>) -> Vec<LogFile> {
+    let (mut names, mut numbers) = (HashSet::new(), HashMap::new());
+    for file in &mut files {
+        let name = file.name.clone();
+        let number = numbers.entry(name.clone()).or_insert(1);
+        while !names.insert(file.name.clone()) {
+            *number += 1;
+            file.name = format!("{name} ({number})");
+        }
+    }
+    files
+}
+
+fn title_of(files: &[LogFile]) -> String {
+    if let [only] = files {
+        only.name.clone()
+    } else {
+        format!("{} and {}", files[0].name, counted(files.len() as u64 - 1, "other file", "other files"))
+    }
+}

@@ -1,0 +1,291 @@
+//! The one time window, query and selection that drive every view, and the worker's answers.
+
+use std::rc::Rc;
+
+use leptos::prelude::*;
+
+use super::motion::Motion;
+use super::opener::{OpenLog, Opener};
+use crate::diagnose::compare::Profile;
+use crate::diagnose::document::Block;
+use crate::export::selection::Order;
+use crate::model::{EntryId, Window};
+use crate::query::Mistake;
+use crate::query::complete::Completion;
+use crate::shells::web::client::Link;
+use crate::shells::web::protocol::{Answer, Found, Question, ToPage};
+use crate::view::index::{GroupKey, Grouping};
+use crate::view::panels::{Brief, Details, Fold, GroupBy, Listing, RequestTable, Row};
+use crate::view::scene::{Keep, Scene, Target, View, Viewport};
+
+/// How the time window follows a new selection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Follow {
+    Stay,
+    /// Only if the selection is out of view.
+    Pan,
+    Zoom,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct State {
+    link: StoredValue<Rc<Link>, LocalStorage>,
+    pub(super) motion: Motion,
+    pub(super) view: RwSignal<View>,
+    pub(super) grouping: RwSignal<Grouping>,
+    pub(super) selected: RwSignal<Option<EntryId>>,
+    /// What the timeline keeps in place until the user scrolls.
+    pub(super) keep: RwSignal<Option<Keep>>,
+    /// Applied when the selection's details, and so its time, arrive.
+    follow: StoredValue<Follow>,
+    /// Where the pointer is over the timeline.
+    pub(super) pointer: RwSignal<Option<(f32, f32)>>,
+
+    pub(super) query: RwSignal<String>,
+    /// The rank of the one that is open.
+    pub(super) finding: RwSignal<Option<u32>>,
+    pub(super) group_by: RwSignal<GroupBy>,
+    pub(super) focus: RwSignal<Option<u32>>,
+    pub(super) is_folded: RwSignal<bool>,
+    pub(super) collapsed: RwSignal<Vec<GroupKey>>,
+    /// A table stands in for the picture.
+    pub(super) is_listed: RwSignal<bool>,
+    /// The two ends of the ruler.
+    pub(super) measured: RwSignal<Option<(i64, i64)>>,
+    /// As last drawn.
+    pub(super) viewport: RwSignal<Viewport>,
+
+    /// Every view depends on it, since each finished search sets it.
+    pub(super) found: RwSignal<Found>,
+    pub(super) mistake: RwSignal<Option<(String, Mistake)>>,
+    pub(super) completions: RwSignal<Vec<Completion>>,
+    pub(super) table: RwSignal<RequestTable>,
+    pub(super) folds: RwSignal<Option<(Vec<Fold>, usize)>>,
+    pub(super) startup: RwSignal<Vec<Block>>,
+    pub(super) profile: RwSignal<Option<Profile>>,
+    pub(super) search_progress: RwSignal<Option<(u32, f32)>>,
+    pub(super) scene: RwSignal<Scene>,
+    pub(super) listing: RwSignal<Listing>,
+    pub(super) overview: RwSignal<Scene>,
+    /// The position of the first row, and the rows from there.
+    pub(super) rows: RwSignal<(u32, Vec<Row>)>,
+    /// The row at which the time window begins.
+    pub(super) window_row: RwSignal<u32>,
+    /// The selection, and its position in the log list.
+    pub(super) details: RwSignal<Option<(Details, Option<u32>)>>,
+    pub(super) brief: RwSignal<Option<Brief>>,
+}
+
+impl State {
+    pub(super) fn new(log: &OpenLog, opener: Opener) -> Self {
+        let state = Self {
+            link: StoredValue::new_local(log.link.clone()),
+            motion: Motion::new(log.opened.overall.whole),
+            view: RwSignal::default(),
+            grouping: RwSignal::default(),
+            selected: RwSignal::default(),
+            keep: RwSignal::default(),
+            follow: StoredValue::new(Follow::Stay),
+            pointer: RwSignal::default(),
+            query: RwSignal::default(),
+            finding: RwSignal::default(),
+            group_by: RwSignal::default(),
+            focus: RwSignal::default(),
+            is_folded: RwSignal::default(),
+            collapsed: RwSignal::default(),
+            is_listed: RwSignal::default(),
+            measured: RwSignal::default(),
+            viewport: RwSignal::default(),
+            found: RwSignal::new(log.opened.found.clone()),
+            mistake: RwSignal::default(),
+            completions: RwSignal::default(),
+            table: RwSignal::default(),
+            folds: RwSignal::default(),
+            startup: RwSignal::default(),
+            profile: RwSignal::default(),
+            search_progress: RwSignal::default(),
+            scene: RwSignal::default(),
+            listing: RwSignal::default(),
+            overview: RwSignal::default(),
+            rows: RwSignal::default(),
+            window_row: RwSignal::default(),
+            details: RwSignal::default(),
+            brief: RwSignal::default(),
+        };
+        // An export can keep the worker alive after these signals are gone.
+        log.link.listen(move |message| {
+            if !state.found.is_disposed() {
+                state.receive(message, opener);
+            }
+        });
+        Effect::new(move || {
+            state.found.track();
+            match state.selected.get() {
+                Some(entry) => state.ask(Question::Details(entry)),
+                None => state.details.set(None),
+            }
+        });
+        state
+    }
+
+    pub(super) fn ask(self, question: Question) {
+        self.link.with_value(|link| link.ask(question));
+    }
+
+    /// Changes with each search, and not as its results come in.
+    pub(super) fn search_number(self) -> Memo<u32> {
+        Memo::new(move |_| self.found.with(|found| found.search))
+    }
+
+    pub(super) fn search(self, query: String) {
+        self.link.with_value(|link| link.search(query));
+    }
+
+    /// Of all that the present query matches.
+    pub(super) fn export(self, order: Order) -> impl Future<Output = Result<String, String>> {
+        self.link.get_value().export(self.query.get_untracked(), order)
+    }
+
+    pub(super) fn select(self, entry: EntryId, follow: Follow) {
+        self.follow.set_value(follow);
+        self.keep.set(Some(Keep::InSight(entry)));
+        self.selected.set(Some(entry));
+    }
+
+    /// Does what a click on it does.
+    pub(super) fn activate(self, target: Target) {
+        match target {
+            Target::Entry(entry) | Target::Row(entry, _) => {
+                self.select(entry, Follow::Stay);
+                // What was clicked is in sight, and must not move from under a second click.
+                self.keep.set(None);
+            }
+            Target::Finding(window, rank) => self.show_finding(window, rank),
+            Target::Frame(focus) => self.focus.set(focus),
+            Target::Group(group) => {
+                self.collapsed.update(|collapsed| match collapsed.iter().position(|&key| key == group) {
+                    Some(at) => _ = collapsed.remove(at),
+                    None => collapsed.push(group),
+                })
+            }
+            Target::Label => {}
+        }
+    }
+
+    /// Lays the ruler over the selection, or stretches it to take the selection in.
+    pub(super) fn measure_selection(self) {
+        if let Some((start, end)) =
+            self.details.with_untracked(|details| Some(details.as_ref()?.0.brief.interval))
+        {
+            let (from, to) = self.measured.get_untracked().unwrap_or((start, end));
+            self.measured.set(Some((from.min(to).min(start), from.max(to).max(end))));
+        }
+    }
+
+    pub(super) fn show_finding(self, window: Window, rank: u32) {
+        let listed = |found: &Found| {
+            found
+                .findings
+                .iter()
+                .find(|(listed, _)| *listed == rank)?
+                .1
+                .evidence
+                .first()
+                .map(|evidence| evidence.entry)
+        };
+        self.found.with_untracked(listed).into_iter().for_each(|entry| self.select(entry, Follow::Stay));
+        self.finding.set(Some(rank));
+        self.motion.glide_to(window);
+    }
+
+    /// Selects the match this many rows on.
+    pub(super) fn step(self, rows: i32) {
+        self.ask(Question::Neighbour { from: self.selected.get_untracked(), rows });
+    }
+
+    /// Adds a term to the query, unless it ends with that.
+    pub(super) fn narrow(self, term: &str) {
+        self.query.update(|query| {
+            if !format!(" {}", query.trim_end()).ends_with(&format!(" {term}")) {
+                *query = format!("{} {term}", query.trim_end()).trim_start().to_owned();
+            }
+        });
+    }
+
+    pub(super) fn deselect(self) {
+        self.keep.set(None);
+        self.measured.set(None);
+        self.selected.set(None);
+    }
+
+    /// Fits the selection, or the whole log when there is none or it is fitted already.
+    pub(super) fn fit(self) {
+        let selection =
+            self.details.with_untracked(|details| details.as_ref().map(|(details, _)| details.brief.clone()));
+        let fitted =
+            selection.map(|brief| (brief.entry, Window::around(brief.interval).inside(self.motion.whole)));
+        match fitted.filter(|&(_, window)| window != self.motion.destination()) {
+            Some((entry, window)) => {
+                self.keep.set(Some(Keep::InSight(entry)));
+                self.motion.glide_to(window);
+            }
+            None => self.motion.glide_to(self.motion.whole),
+        }
+    }
+
+    fn receive(self, message: ToPage, opener: Opener) {
+        match message {
+            ToPage::Answer(_, Answer::Scene(scene)) => self.scene.set(scene),
+            ToPage::Answer(_, Answer::Listing(listing)) => self.listing.set(listing),
+            ToPage::Answer(_, Answer::Overview(scene)) => self.overview.set(scene),
+            ToPage::Answer(_, Answer::Rows { first, rows }) => self.rows.set((first, rows)),
+            ToPage::Answer(_, Answer::Details(details, row)) => self.receive_details(*details, row),
+            ToPage::Answer(_, Answer::RowAt(row)) => self.window_row.set(row),
+            ToPage::Answer(_, Answer::Brief(brief)) => self.brief.set(Some(brief)),
+            ToPage::Answer(_, Answer::Neighbour(entry)) => {
+                entry.into_iter().for_each(|entry| self.select(entry, Follow::Pan))
+            }
+            ToPage::Searching(share) => self.search_progress.set(share),
+            ToPage::Searched(found) => {
+                // A search that was running goes on while a mistake is typed.
+                let is_current =
+                    |(text, _): &mut (String, Mistake)| self.query.with_untracked(|query| query == text);
+                self.mistake.update(|mistake| *mistake = mistake.take_if(is_current));
+                self.found.set(found);
+            }
+            ToPage::Mistaken(query, mistake) => self.mistake.set(Some((query, mistake))),
+            ToPage::Answer(_, Answer::Table(table)) => self.table.set(table),
+            ToPage::Answer(_, Answer::Folds(folds)) => self.folds.set(Some(folds)),
+            ToPage::Answer(_, Answer::Startup(blocks)) => {
+                _ = self
+                    .startup
+                    .try_maybe_update(|shown| (std::mem::replace(shown, blocks.clone()) != blocks, ()))
+            }
+            ToPage::Answer(_, Answer::Profile(profile)) => self.profile.set(Some(*profile)),
+            ToPage::Answer(_, Answer::Completions(completions)) => self.completions.set(completions),
+            ToPage::FileChanged | ToPage::Answer(_, Answer::FileChanged) => {
+                self.search_progress.set(None);
+                self.details.set(None);
+                opener.report_changed_file();
+            }
+            ToPage::Failed(reason) => opener.report(reason),
+            ToPage::Progress { .. } | ToPage::Preview(..) | ToPage::Opened(_) | ToPage::Exported(..) => {}
+        }
+    }
+
+    fn receive_details(self, details: Details, row: Option<u32>) {
+        if self.selected.get_untracked() != Some(details.brief.entry) {
+            return;
+        }
+        let ((start, end), window) = (details.brief.interval, self.motion.destination());
+        match self.follow.get_value() {
+            Follow::Pan if !window.overlaps((start, end)) => {
+                self.motion.glide_to(window.centred_on(start.midpoint(end)))
+            }
+            Follow::Zoom => self.motion.glide_to(Window::around((start, end))),
+            Follow::Pan | Follow::Stay => {}
+        }
+        self.follow.set_value(Follow::Stay);
+        self.details.set(Some((details, row)));
+    }
+}

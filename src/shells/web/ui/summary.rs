@@ -1,0 +1,67 @@
+//! What the details pane shows while nothing is selected.
+
+use leptos::prelude::*;
+
+use super::breakdown::BreakdownTable;
+use super::files::ClockSettings;
+use super::opener::Opener;
+use super::state::{Follow, State};
+use crate::base::notes::Note;
+use crate::base::wording::{NO_REQUESTS, RAISE_VERBOSITY, counted, exact_duration, grouped, headline};
+use crate::model::summary::Slow;
+use crate::view::panels::Overall;
+
+#[component]
+pub(super) fn LogSummary(state: State, opener: Opener, overall: Overall) -> impl IntoView {
+    let Overall { summary, breakdown, sources, notes, has_several_files, .. } = overall;
+    let slowest = move |title: &'static str, slowest: Vec<Slow>, id: fn(String) -> String| {
+        let item = |slow: Slow| {
+            view! {
+                <li>
+                    <button class="slow-trace" on:click=move |_| state.select(slow.entry as u32, Follow::Zoom)>
+                        <span class="name">{slow.label}</span>
+                        <b>{exact_duration(slow.duration_us)}</b>
+                        <span class="name muted">{slow.client.unwrap_or_default()}</span>
+                        <span class="muted">{id(slow.id)}</span>
+                    </button>
+                </li>
+            }
+        };
+        (!slowest.is_empty()).then(|| view! { <h4>{title}</h4><ol class="slow-traces">{slowest.into_iter().map(item).collect_view()}</ol> })
+    };
+    let note = move |note: Note| {
+        let file =
+            note.file.filter(|_| has_several_files).map(|file| format!(" of {file}")).unwrap_or_default();
+        let place = format!(
+            "{} ×{}, first at line {}{file}",
+            note.name,
+            grouped(note.count),
+            grouped(note.first.line)
+        );
+        view! { <li>{note.message}<span class="muted">{place}</span></li> }
+    };
+    view! {
+        <h3>{headline(summary.entries, summary.traces)}</h3>
+        <p class="muted">{summary.time_line()}</p>
+        <p class="muted">{summary.severity_line()}</p>
+        {(summary.traces > 0).then(|| view! { <p class="muted">{summary.steps_line()}</p> })}
+        <p class="muted">{summary.requests_line(sources)}</p>
+        {(summary.requests == 0).then(|| view! {
+            <h4>"No requests"</h4>
+            <p>{NO_REQUESTS}" To turn traces on without a restart:"</p>
+            <pre class="raw">{RAISE_VERBOSITY}</pre>
+        })}
+        {(summary.slow_requests > 0).then(|| view! {
+            <h4>"Where the time of "{counted(summary.slow_requests, "slow request", "slow requests")}" went"</h4>
+            <BreakdownTable breakdown />
+        })}
+        {sources.goes_beyond_traces().then(|| slowest("Slowest requests", summary.slowest_requests, |_| String::new()))}
+        {slowest("Slowest traces", summary.slowest, |id| format!("Trace[{id}]"))}
+        {(!notes.is_empty()).then(|| view! {
+            <h4>"Repairs and assumptions"</h4>
+            <ul class="notes">{notes.into_iter().map(note).collect_view()}</ul>
+        })}
+        <h4>"The log's clock"</h4>
+        <ClockSettings opener />
+    }
+}

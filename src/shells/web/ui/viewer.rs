@@ -1,0 +1,80 @@
+//! The panes of an open log.
+
+use leptos::html::{Div, Input};
+use leptos::portal::Portal;
+use leptos::prelude::*;
+
+use super::details::EntryDetails;
+use super::export::{ExportMenu, Exporter};
+use super::findings::Findings;
+use super::log_list::LogList;
+use super::opener::{OpenLog, Opener};
+use super::overview::Overview;
+use super::pace::counting_up;
+use super::query_box::QueryBox;
+use super::splitter::{Edge, Splitter};
+use super::state::State;
+use super::summary::LogSummary;
+use super::timeline::Timeline;
+use super::{address, keys};
+use crate::view::panels::Overall;
+use crate::view::scene::View;
+
+/// `tools` is its place in the top bar.
+#[component]
+pub(super) fn Viewer(log: OpenLog, opener: Opener, tools: NodeRef<Div>) -> impl IntoView {
+    let (state, overall, input) =
+        (State::new(&log, opener), log.opened.overall.clone(), NodeRef::<Input>::new());
+    let (entries, exporter) = (overall.summary.entries as u32, Exporter::new(state, opener));
+    provide_context(exporter);
+    keys::listen(state, input);
+    address::follow(state, opener, entries, log.origin.urls.clone());
+    Effect::watch(move || opener.baseline.track(), move |(), _, _| state.view.set(View::Compare), false);
+
+    let in_top_bar = tools
+        .get_untracked()
+        .map(|tools| view! { <Portal mount=tools><QueryBox state input /><ExportMenu exporter /></Portal> });
+    // A browser compiles each pane's code as it first runs, which is too slow for all in one task.
+    let (stage, overall) = (counting_up(1..5, 1, 0), StoredValue::new(overall));
+    let is_due = move |pane: usize| move || stage.get() > pane;
+    view! {
+        {in_top_bar}
+        <main class="viewer" class:filling=move || !is_due(4)()>
+            <Show when=is_due(2)>
+                <Overview state />
+                <Findings state nothing_found=overall.with_value(|overall| overall.nothing_found.clone()) />
+            </Show>
+            <Splitter pane="findings" edge=Edge::Right />
+            <Show when=is_due(1)><Timeline state opener /></Show>
+            <Show when=is_due(3)><DetailsPane state opener overall=overall.get_value() /></Show>
+            <Splitter pane="details" edge=Edge::Left />
+            <Show when=is_due(4)><LogList state entries /></Show>
+            <Splitter pane="log" edge=Edge::Top />
+        </main>
+    }
+}
+
+#[component]
+fn DetailsPane(state: State, opener: Opener, overall: Overall) -> impl IntoView {
+    let details = Memo::new(move |_| {
+        state.details.with(|details| details.as_ref().map(|(details, _)| details.clone()))
+    });
+    let has_selection = move || details.with(Option::is_some);
+    let body = NodeRef::<Div>::new();
+    let content = move || {
+        body.get_untracked().inspect(|body| body.set_scroll_top(0));
+        match details.get() {
+            Some(details) => view! { <EntryDetails state details /> }.into_any(),
+            None => view! { <LogSummary state opener overall=overall.clone() /> }.into_any(),
+        }
+    };
+    view! {
+        <aside class="details" class:has-selection=has_selection aria-label="Details">
+            <h2 class="pane-title">
+                {move || if has_selection() { "Details" } else { "This log" }}
+                <button class="icon" aria-label="Clear the selection" title="Clear the selection (Esc)" hidden=move || !has_selection() on:click=move |_| state.deselect()>"×"</button>
+            </h2>
+            <div class="pane-body" tabindex="0" node_ref=body>{content}</div>
+        </aside>
+    }
+}

@@ -1,0 +1,89 @@
+//! The worker: it reads the log once, and then answers the page's questions about it.
+
+mod answer;
+mod export;
+mod load;
+pub(crate) mod memory;
+mod pass;
+mod progress;
+mod scan;
+mod search;
+pub(crate) mod slice_workers;
+mod source;
+mod spool;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use gloo::events::EventListener;
+use js_sys::Array;
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+
+use super::protocol::{Answer, ToPage, ToWorker, decode, encode};
+use crate::model::Store;
+use crate::query::Query;
+use crate::query::complete::Vocabulary;
+use crate::view::index::{Index, Ranking};
+use scan::Survey;
+use source::Source;
+
+/// No borrow of `index` or `query` is held across a read, so answers can interleave.
+struct Log {
+    store: Store,
+    source: Source,
+    findings: Rc<Ranking>,
+    survey: OnceCell<Survey>,
+    vocabulary: RefCell<Vocabulary>,
+    index: RefCell<Index>,
+    /// The query that `index` was built for.
+    query: RefCell<Query>,
+    /// Counts searches, so that one that was overtaken can tell.
+    searches: Cell<u32>,
+    /// The text of the latest search, and whether it has finished.
+    latest_search: RefCell<(String, bool)>,
+}
+
+pub(super) fn listen() {
+    let log: Rc<OnceCell<Log>> = Rc::default();
+    let listener = EventListener::new(&scope(), "message", move |event| {
+        let blobs = Array::from(&event.unchecked_ref::<MessageEvent>().data());
+        let (message, log) = (decode(&blobs.shift()), log.clone());
+        spawn_local(async move {
+            match (message, log.get()) {
+                (Some(ToWorker::Open(opening)), _) => {
+                    load::open(opening, blobs.iter().map(JsCast::unchecked_into).collect(), &log).await;
+                }
+                (Some(ToWorker::ReadSlice(offset, guess)), _) => {
+                    slice_workers::read_slice(blobs.get(0).unchecked_into(), offset, guess).await
+                }
+                (Some(ToWorker::Search(text)), Some(log)) => search::run(log, &text).await,
+                (Some(ToWorker::Export(number, query, order)), Some(log)) => {
+                    post(&ToPage::Exported(number, export::run(log, &query, &order).await));
+                }
+                (Some(ToWorker::Ask(question)), Some(log)) => {
+                    let topic = question.topic();
+                    post(&ToPage::Answer(
+                        topic,
+                        answer::answer(log, question).await.unwrap_or(Answer::FileChanged),
+                    ));
+                }
+                _ => unreachable!("the page and the worker come from one build, and a log is opened first"),
+            }
+        });
+    });
+    listener.forget();
+}
+
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
+
+fn post_copies(files: &Array) {
+    scope().post_message(files).expect("blobs can always be posted");
+}
+
+fn post(message: &ToPage) {
+    scope().post_message(&encode(message)).expect("bytes can always be posted");
+}

@@ -1,0 +1,56 @@
+//! Tells the page how far the reading has come, and shows it what a large log holds so far.
+
+use gloo_timers::future::TimeoutFuture;
+use js_sys::Date;
+
+use super::post;
+use crate::base::wording::headline;
+use crate::model::Store;
+use crate::shells::web::protocol::ToPage;
+use crate::view::index::Density;
+use crate::view::scene::overview;
+
+/// Less than this loads before a preview could be taken in.
+const SMALLEST_PREVIEWED: u64 = 32 << 20;
+/// Each step of the bar costs the page a frame, and that takes a core from the reading.
+const STEP_MS: f64 = 250.0;
+/// Each preview goes over all entries, so the next comes when there are this many times as many.
+const PREVIEW_GROWTH: u32 = 3;
+const FIRST_DRAWING_MS: u32 = 50;
+
+#[derive(Default)]
+pub(super) struct Progress {
+    preview_size: Option<(f32, f32)>,
+    entries_previewed: u32,
+    has_waited: bool,
+    last_step: f64,
+}
+
+impl Progress {
+    pub(super) fn new(bytes: u64, preview_size: (f32, f32)) -> Self {
+        Self { preview_size: (bytes >= SMALLEST_PREVIEWED).then_some(preview_size), ..Self::default() }
+    }
+
+    /// The first picture is the dearest to draw, and with every core taken it would hold up the page.
+    pub(super) async fn let_the_page_draw(&mut self) {
+        if self.entries_previewed > 0 && !std::mem::replace(&mut self.has_waited, true) {
+            TimeoutFuture::new(FIRST_DRAWING_MS).await;
+        }
+    }
+
+    pub(super) fn tell(&mut self, bytes_read: u64, store: &Store) {
+        if Date::now() - self.last_step > STEP_MS {
+            self.last_step = Date::now();
+            post(&ToPage::Progress { bytes_read });
+        }
+        if let Some((width, height)) =
+            self.preview_size.filter(|_| store.len() / PREVIEW_GROWTH > self.entries_previewed)
+        {
+            let counts =
+                [Some(headline(store.summary.entries, store.summary.traces)), store.summary.time_line()];
+            let picture = overview(store, &Density::so_far(store), width, height, None);
+            post(&ToPage::Preview(picture, Vec::from_iter(counts.into_iter().flatten()).join(" · ")));
+            self.entries_previewed = store.len();
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Further workers, which read slices of a large file into sheets while this one gathers them.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use gloo::events::{EventListener, EventListenerOptions};
+use js_sys::{Array, Function, Promise, Uint8Array};
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{Blob, MessageEvent, Worker};
+
+use super::scope;
+use super::source::Source;
+use crate::ingest::Sheet;
+use crate::reader::parser::{Checkpoint, SLICE_MARGIN};
+use crate::shells::web::protocol::{ToWorker, decode, encode};
+use crate::shells::web::site::spawn_worker;
+
+pub(super) const SLICE_LEN: u64 = 4 << 20;
+/// With more, gathering cannot keep up.
+const MOST_HELPERS: u64 = 6;
+/// Starting one pays from this much work on.
+const SLICES_PER_HELPER: u64 = 4;
+
+/// The slices that a helper has not answered yet, by offset. `None` once it has failed.
+type Waiting = Rc<RefCell<Option<BTreeMap<u64, Function>>>>;
+
+pub(super) struct Helper {
+    worker: Worker,
+    waiting: Waiting,
+    _events: [EventListener; 2],
+}
+
+impl Helper {
+    /// None on one core, for little work, or where a worker cannot start another.
+    pub(super) fn team_for(bytes: u64) -> Vec<Self> {
+        let cores = scope().navigator().hardware_concurrency() as u64;
+        let count = cores.min(MOST_HELPERS).min(bytes / SLICE_LEN / SLICES_PER_HELPER);
+        (0..count).filter(|_| count > 1).filter_map(|_| spawn_worker().ok().map(Self::new)).collect()
+    }
+
+    fn new(worker: Worker) -> Self {
+        let waiting = Waiting::new(Some(BTreeMap::new()).into());
+        let (answered, abandoned) = (waiting.clone(), waiting.clone());
+        let events = [
+            EventListener::new(&worker, "message", move |event| {
+                let answer = Array::from(&event.unchecked_ref::<MessageEvent>().data());
+                let offset = answer.get(0).as_f64().unwrap_or_default() as u64;
+                if let Some(resolve) =
+                    answered.borrow_mut().as_mut().and_then(|waiting| waiting.remove(&offset))
+                {
+                    _ = resolve.call1(&JsValue::NULL, &answer.get(1));
+                }
+            }),
+            // Its slices are then read here, so the page need not hear of it.
+            EventListener::new_with_options(
+                &worker,
+                "error",
+                EventListenerOptions::enable_prevent_default(),
+                move |event| {
+                    event.prevent_default();
+                    abandoned
+                        .take()
+                        .into_iter()
+                        .flatten()
+                        .for_each(|(_, resolve)| _ = resolve.call0(&JsValue::NULL));
+                },
+            ),
+        ];
+        Self { worker, waiting, _events: events }
+    }
+
+    /// The work starts at once.
+    pub(super) fn read(
+        &self,
+        source: &Source,
+        offset: u64,
+        guess: Checkpoint,
+    ) -> impl Future<Output = Option<Sheet>> + use<> {
+        let answer = Promise::new(&mut |resolve, _| {
+            let job = source.slice(offset..offset + SLICE_LEN + SLICE_MARGIN as u64).ok();
+            let job =
+                job.map(|bytes| Array::of2(&encode(&ToWorker::ReadSlice(offset, guess.clone())), &bytes));
+            match self
+                .waiting
+                .borrow_mut()
+                .as_mut()
+                .filter(|_| job.is_some_and(|job| self.worker.post_message(&job).is_ok()))
+            {
+                Some(waiting) => _ = waiting.insert(offset, resolve),
+                None => _ = resolve.call0(&JsValue::NULL),
+            }
+        });
+        async { decode(&JsFuture::from(answer).await.ok()?) }
+    }
+}
+
+impl Drop for Helper {
+    fn drop(&mut self) {
+        self.worker.terminate();
+    }
+}
+
+thread_local! {
+    static SPARE_BUFFERS: RefCell<Vec<Vec<u8>>> = RefCell::default();
+}
+
+/// The helper's side.
+pub(super) async fn read_slice(bytes: Blob, offset: u64, guess: Checkpoint) {
+    let (source, mut buffer) = (Source(bytes), SPARE_BUFFERS.with_borrow_mut(Vec::pop).unwrap_or_default());
+    buffer.reserve_exact((source.len() as usize).saturating_sub(buffer.len()));
+    let read = async {
+        Sheet::read(
+            source.stream(0..source.len()).ok()?.all_into(&mut buffer).await.ok()?,
+            offset,
+            SLICE_LEN as usize,
+            guess,
+        )
+    };
+    let sheet = read.await.map_or(Uint8Array::new_with_length(0), |sheet| encode(&sheet).unchecked_into());
+    SPARE_BUFFERS.with_borrow_mut(|spare| spare.push(buffer));
+    scope()
+        .post_message_with_transfer(
+            &Array::of2(&(offset as f64).into(), &sheet),
+            &Array::of1(&sheet.buffer()),
+        )
+        .expect("bytes can always be posted");
+}

@@ -1,0 +1,151 @@
+//! JSON read in place. Only the members that are asked for are decoded, and text that is cut
+//! short gives what it holds.
+
+use std::borrow::Cow;
+
+use super::quoted::{closing_quote, quoted};
+use crate::base::scan;
+
+/// The text of one value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Json<'a>(&'a str);
+
+impl<'a> Json<'a> {
+    /// `None` unless `text` opens and closes as an object does.
+    pub(crate) fn object(text: &'a str) -> Option<Self> {
+        Some(Self(text.trim_ascii())).filter(|json| json.is_object() && json.0.ends_with('}'))
+    }
+
+    pub(crate) fn unchecked(text: &'a str) -> Self {
+        Self(text)
+    }
+
+    pub(crate) fn raw(self) -> &'a str {
+        self.0
+    }
+
+    pub(crate) fn is_object(self) -> bool {
+        self.0.starts_with('{')
+    }
+
+    pub(crate) fn is_array(self) -> bool {
+        self.0.starts_with('[')
+    }
+
+    pub(crate) fn is_null(self) -> bool {
+        self.0 == "null"
+    }
+
+    pub(crate) fn string(self) -> Option<Cow<'a, str>> {
+        quoted(self.0).map(|(text, _)| text)
+    }
+
+    /// A string's content, or any other value as it is written.
+    pub(crate) fn text(self) -> Cow<'a, str> {
+        self.string().unwrap_or(Cow::Borrowed(self.0))
+    }
+
+    /// None for anything but an object.
+    pub(crate) fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> {
+        let mut rest = self.0.strip_prefix('{').unwrap_or_default();
+        std::iter::from_fn(move || {
+            let (key, after) = quoted(rest.trim_ascii_start())?;
+            rest = after.trim_ascii_start().strip_prefix(':')?;
+            Some((key, next_value(&mut rest)?))
+        })
+    }
+
+    /// None for anything but an array.
+    pub(crate) fn elements(self) -> impl Iterator<Item = Self> {
+        let mut rest = self.0.strip_prefix('[').unwrap_or_default();
+        std::iter::from_fn(move || next_value(&mut rest))
+    }
+
+    pub(crate) fn get(self, key: &str) -> Option<Self> {
+        self.members().find(|(found, _)| found == key).map(|(_, value)| value)
+    }
+
+    /// On one line, without space between its parts.
+    pub(crate) fn compact(self) -> String {
+        let (mut compact, mut rest) = (String::new(), self.0);
+        while let Some((between, string)) = rest.split_once('"') {
+            let len = closing_quote(string.as_bytes()).map_or(string.len(), |(len, _)| len + 1);
+            compact.extend(between.split_ascii_whitespace().chain(["\"", &string[..len]]));
+            rest = &string[len..];
+        }
+        compact.extend(rest.split_ascii_whitespace());
+        compact
+    }
+}
+
+/// Takes a value and the comma after it off the front of `rest`.
+#[inline]
+fn next_value<'a>(rest: &mut &'a str) -> Option<Json<'a>> {
+    let text = rest.trim_ascii_start();
+    if matches!(text.as_bytes().first()?, b']' | b'}') {
+        return None;
+    }
+    let (value, after) =
+        text.split_at_checked(Extent::default().of(text.as_bytes()).unwrap_or(text.len()))?;
+    *rest = after.trim_ascii_start().strip_prefix(',').unwrap_or_default();
+    Some(Json(value))
+}
+
+/// Finds where a value ends. Asked again with more of the same text, it goes on where it was.
+#[derive(Debug, Default)]
+pub(crate) struct Extent {
+    searched: usize,
+    depth: usize,
+    in_string: bool,
+}
+
+impl Extent {
+    #[inline]
+    pub(crate) fn of(&mut self, text: &[u8]) -> Option<usize> {
+        loop {
+            let rest = text.get(self.searched..)?;
+            if self.in_string {
+                let Some(at) = scan::find_either(b'"', b'\\', rest) else {
+                    self.searched = text.len();
+                    return None;
+                };
+                self.in_string = rest[at] == b'\\';
+                self.searched += at + 1 + usize::from(self.in_string);
+            } else {
+                let byte = *rest.first()?;
+                if self.depth == 0
+                    && self.searched > 0
+                    && (b",]}\"".contains(&byte) || byte.is_ascii_whitespace())
+                {
+                    return Some(self.searched);
+                }
+                self.searched += 1;
+                match byte {
+                    b'"' => self.in_string = true,
+                    b'{' | b'[' => self.depth += 1,
+                    b'}' | b']' => self.depth = self.depth.saturating_sub(1),
+                    _ => continue,
+                }
+            }
+            if self.depth == 0 && !self.in_string {
+                return Some(self.searched);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_members_of_every_kind_and_stops_at_damage() {
+        let json = Json::unchecked(r#"{ "a" : "x\"\/\ud83d\ude00" , "b":[1, {"c":"]"}],"d":-1.5e3,"e":"cut"#);
+        let members = Vec::from_iter(json.members().map(|(key, value)| format!("{key}={}", value.text())));
+        assert_eq!(members, ["a=x\"/😀", r#"b=[1, {"c":"]"}]"#, "d=-1.5e3", "e=\"cut"]);
+        assert_eq!(
+            Vec::from_iter(json.get("b").unwrap().elements().map(Json::compact)),
+            ["1", r#"{"c":"]"}"#]
+        );
+    }
+}

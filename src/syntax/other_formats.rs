@@ -1,0 +1,211 @@
+//! Entries without a klog header: JSON logs, audit events, etcd's text, logrus and Go's runtime.
+
+use std::borrow::Cow;
+
+use super::fields::{Field, number_repeats};
+use super::header::Severity;
+use super::json::Json;
+use super::pairs::bare_pairs;
+use super::printed_time::{Written, dated};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    Klog,
+    /// `--logging-format=json`, and zap as etcd and its client use it.
+    Json,
+    Audit,
+    /// etcd up to 3.4.
+    EtcdText,
+    /// k3s's own lines.
+    Logrus,
+    /// A panic or a goroutine dump.
+    Dump,
+    Unknown,
+}
+
+/// What stands in for a klog header, and the message.
+#[derive(Debug)]
+pub(crate) struct Foreign<'a> {
+    pub(crate) form: Form,
+    pub(crate) written: Option<Written>,
+    pub(crate) severity: Option<Severity>,
+    pub(crate) source: Option<&'a str>,
+    pub(crate) message: Cow<'a, str>,
+}
+
+impl<'a> Foreign<'a> {
+    pub(crate) fn read(text: &'a str) -> Self {
+        let unknown =
+            Self { form: Form::Unknown, written: None, severity: None, source: None, message: text.into() };
+        if starts_dump(text.as_bytes()) {
+            let severity = (!text.starts_with("goroutine ")).then_some(Severity::Fatal);
+            return Self { form: Form::Dump, severity, ..unknown };
+        }
+        let known = Json::object(text).and_then(json).or_else(|| etcd_text(text)).or_else(|| logrus(text));
+        known.unwrap_or_else(|| Self {
+            written: dated(text.as_bytes()).ok().map(|(_, written)| written),
+            ..unknown
+        })
+    }
+}
+
+/// Whether a line is an entry of one of these forms, or the first line of one.
+pub(crate) fn starts(line: &[u8]) -> bool {
+    match line.first() {
+        Some(b'{') => {
+            starts_as_kubernetes_json(line)
+                || Json::object(&String::from_utf8_lossy(line)).and_then(json).is_some()
+        }
+        Some(b't') => line.starts_with(b"time=\""),
+        _ => is_etcd_text(line),
+    }
+}
+
+/// As the server's JSON entries and its audit events do.
+#[inline]
+pub(crate) fn starts_as_kubernetes_json(line: &[u8]) -> bool {
+    line.starts_with(b"{\"ts\":") || line.starts_with(b"{\"kind\":\"Event\",\"apiVersion\":\"audit.")
+}
+
+pub(crate) fn starts_dump(line: &[u8]) -> bool {
+    let goroutine = line.strip_prefix(b"goroutine ").is_some_and(|rest| {
+        rest.first().is_some_and(u8::is_ascii_digit)
+            && memchr::memmem::find(&rest[..rest.len().min(200)], b"]:").is_some()
+    });
+    goroutine || starts_crash(line)
+}
+
+pub(crate) fn starts_crash(line: &[u8]) -> bool {
+    [&b"panic: "[..], b"fatal error: ", b"SIGQUIT: ", b"SIGABRT: "]
+        .iter()
+        .any(|start| line.starts_with(start))
+}
+
+fn json(object: Json<'_>) -> Option<Foreign<'_>> {
+    let (mut written, mut level, mut source, mut message, mut has_verbosity) =
+        (None, None, None, None, false);
+    for (key, value) in object.members() {
+        match &*key {
+            "auditID" if message.is_none() && written.is_none() => return audit(object),
+            "ts" | "time" if written.is_none() => written = Written::parse(&value.text()),
+            "level" => level = severity(&value.text()),
+            "caller" => source = value.string().and_then(borrowed),
+            "msg" => message = value.string(),
+            "v" => has_verbosity = true,
+            _ => {}
+        }
+        if message.is_some() && written.is_some() && (has_verbosity || level.is_some()) && source.is_some() {
+            break;
+        }
+    }
+    // Kubernetes marks no severity in JSON. Errors lack a verbosity, and warnings look like info.
+    let severity = level.unwrap_or(if has_verbosity || !object.raw().starts_with("{\"ts\"") {
+        Severity::Info
+    } else {
+        Severity::Error
+    });
+    let message = match message? {
+        Cow::Borrowed(message) => Cow::Borrowed(message.trim_ascii_end()),
+        Cow::Owned(mut message) => {
+            message.truncate(message.trim_ascii_end().len());
+            Cow::Owned(message)
+        }
+    };
+    Some(Foreign { form: Form::Json, written: Some(written?), severity: Some(severity), source, message })
+}
+
+fn borrowed(text: Cow<'_, str>) -> Option<&str> {
+    if let Cow::Borrowed(text) = text { Some(text) } else { None }
+}
+
+/// Its message reads `list /api/v1/pods`.
+fn audit(event: Json<'_>) -> Option<Foreign<'_>> {
+    let (mut verb, mut uri, mut written, mut has_panicked) = (None, None, None, false);
+    for (key, value) in event.members() {
+        match &*key {
+            "verb" => verb = value.string(),
+            "requestURI" => uri = value.string(),
+            "stage" => has_panicked = value.text() == "Panic",
+            "stageTimestamp" | "requestReceivedTimestamp" | "timestamp" => {
+                written = written.max(Written::parse(&value.text()).and_then(Written::roughly))
+            }
+            _ => {}
+        }
+    }
+    let severity = Some(if has_panicked { Severity::Error } else { Severity::Info });
+    let message = [&verb.unwrap_or_default(), " ", &uri?].concat().into();
+    Some(Foreign { form: Form::Audit, written: written.map(Written::Utc), severity, source: None, message })
+}
+
+fn severity(level: &str) -> Option<Severity> {
+    Some(match level.to_ascii_lowercase().as_str() {
+        "i" | "n" | "d" | "t" | "info" | "debug" | "trace" => Severity::Info,
+        "w" | "warn" | "warning" => Severity::Warning,
+        "e" | "error" | "dpanic" => Severity::Error,
+        "c" | "fatal" | "panic" => Severity::Fatal,
+        _ => return None,
+    })
+}
+
+pub(crate) fn is_etcd_text(line: &[u8]) -> bool {
+    etcd_heading(line).is_some()
+}
+
+/// `2019-12-14 20:20:21.681584 W | ` or `raft2021/04/07 22:58:43 INFO: `, and its length.
+fn etcd_heading(line: &[u8]) -> Option<(Written, Severity, usize)> {
+    let (time, end) = line.strip_prefix(b"raft").map_or((line, &b" | "[..]), |time| (time, b": "));
+    let (rest, written) = dated(time).ok()?;
+    let rest = rest.strip_prefix(b" ")?;
+    let (level, rest) =
+        rest.split_at(rest.iter().take(8).take_while(|byte| byte.is_ascii_uppercase()).count());
+    let message = rest.strip_prefix(end)?;
+    Some((written, severity(str::from_utf8(level).ok()?)?, line.len() - message.len()))
+}
+
+fn etcd_text(text: &str) -> Option<Foreign<'_>> {
+    let (written, severity, len) = etcd_heading(text.as_bytes())?;
+    Some(Foreign {
+        form: Form::EtcdText,
+        written: Some(written),
+        severity: Some(severity),
+        source: None,
+        message: text[len..].into(),
+    })
+}
+
+/// `time="2024-03-04T09:15:02Z" level=info msg="Slow SQL"`
+fn logrus(text: &str) -> Option<Foreign<'_>> {
+    let (pairs, _) = bare_pairs(text.starts_with("time=\"").then_some(text)?);
+    let value = |key| pairs.iter().find(|field| field.key == key).map(|field| &field.value);
+    let (written, severity) = (Written::parse(value("time")?), severity(value("level")?));
+    Some(Foreign { form: Form::Logrus, written, severity, source: None, message: value("msg")?.clone() })
+}
+
+/// The fields of an entry, without those that stand in for the header.
+pub(crate) fn fields(form: Form, text: &str) -> Vec<Field<'_>> {
+    let mut fields = Vec::new();
+    let stands_in = |key: &str| matches!(key, "ts" | "time" | "level" | "caller" | "msg");
+    match form {
+        Form::Json => {
+            let members = Json::unchecked(text).members().filter(|(key, _)| !stands_in(key));
+            fields.extend(members.map(|(key, value)| Field { key, value: value.text() }));
+        }
+        Form::Audit => {
+            for (key, value) in Json::unchecked(text).members() {
+                if value.is_object() && !key.ends_with("Object") {
+                    let prefix = if key == "annotations" { String::new() } else { format!("{key}.") };
+                    fields.extend(value.members().map(|(key, value)| Field {
+                        key: format!("{prefix}{key}").into(),
+                        value: value.text(),
+                    }));
+                } else {
+                    fields.push(Field { key, value: value.text() });
+                }
+            }
+        }
+        Form::Logrus => fields.extend(bare_pairs(text).0.into_iter().filter(|field| !stands_in(&field.key))),
+        _ => {}
+    }
+    number_repeats(&mut fields);
+    fields
+}

@@ -1,0 +1,94 @@
+//! The findings that match the query, for marking on the time line.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use fixedbitset::FixedBitSet;
+
+use super::range_max::Peaks;
+use crate::diagnose::{Finding, Kind};
+use crate::model::{Store, for_each_below};
+use crate::query::Matches;
+
+/// All of a log's findings. Every index of it shares this.
+#[derive(Debug)]
+pub(crate) struct Ranking {
+    /// Worst first. A finding's place here is its rank.
+    pub(crate) all: Vec<Finding>,
+    /// The ends and ranks of those that are about a stretch of time, ascending.
+    by_end: Vec<(i64, u32)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Band<'a> {
+    pub(crate) rank: u32,
+    pub(crate) finding: &'a Finding,
+}
+
+#[derive(Debug)]
+pub(crate) struct Bands {
+    ranking: Rc<Ranking>,
+    /// Of all that match, worst first.
+    ranks: Vec<u32>,
+    by_end: Vec<(i64, u32)>,
+    worst: Peaks,
+}
+
+impl Ranking {
+    pub(crate) fn of(all: Vec<Finding>) -> Rc<Self> {
+        let marked = all.iter().zip(0..).filter(|(finding, _)| finding.kind != Kind::TracesHidden);
+        let mut by_end = Vec::from_iter(marked.map(|(finding, rank)| (finding.end.0, rank)));
+        by_end.sort_by_key(|&(end, _)| end);
+        Rc::new(Self { all, by_end })
+    }
+}
+
+impl Bands {
+    pub(super) fn build(store: &Store, matches: &Matches, ranking: &Rc<Ranking>) -> Self {
+        let (is_involved, count) = (matches.involvement(store), ranking.all.len() as u32);
+        let mut matching = FixedBitSet::with_capacity(count as usize);
+        for_each_below(count, |rank| {
+            if matches!(matches, Matches::All)
+                || ranking.all[rank as usize].members.iter().any(|&entry| is_involved(entry))
+            {
+                matching.insert(rank as usize);
+            }
+        });
+        let mut by_end = ranking.by_end.clone();
+        by_end.retain(|&(_, rank)| matching.contains(rank as usize));
+        let worst = Peaks::build(by_end.len(), |at| -i64::from(by_end[at].1));
+        Self {
+            ranking: ranking.clone(),
+            ranks: matching.ones().map(|rank| rank as u32).collect(),
+            by_end,
+            worst,
+        }
+    }
+
+    fn band(&self, rank: u32) -> Band<'_> {
+        Band { rank, finding: &self.ranking.all[rank as usize] }
+    }
+
+    /// Worst first.
+    pub(crate) fn all(&self) -> impl ExactSizeIterator<Item = Band<'_>> {
+        self.ranks.iter().map(|&rank| self.band(rank))
+    }
+
+    fn ending_before(&self, time: i64) -> usize {
+        self.by_end.partition_point(|&(end, _)| end < time)
+    }
+
+    pub(crate) fn worst_ending(&self, time: Range<i64>) -> Option<Band<'_>> {
+        let positions = self.ending_before(time.start)..self.ending_before(time.end);
+        self.worst
+            .best(positions, |at| -i64::from(self.by_end[at].1))
+            .map(|(at, _)| self.band(self.by_end[at].1))
+    }
+
+    /// Those that began by `time` and are among the next to end.
+    pub(crate) fn running_at(&self, time: i64) -> impl Iterator<Item = Band<'_>> {
+        const SEARCHED: usize = 64;
+        let next = self.by_end[self.ending_before(time)..].iter().take(SEARCHED);
+        next.map(|&(_, rank)| self.band(rank)).filter(move |band| band.finding.start.0 < time)
+    }
+}

@@ -1,0 +1,292 @@
+//! The swimlane's lanes, each with its bars packed so that none hides another.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::series::Series;
+use super::track::{Packer, Track};
+use crate::base::wording::grouped;
+use crate::extract::component::Component;
+use crate::model::{BarId, BarKind, EntryId, Name, ProcessId, Role, Store, for_each_below};
+use crate::query::Matches;
+use crate::syntax::header::Severity;
+
+/// Beyond this many lanes in a group, the quietest share one.
+const MOST_LANES: usize = 100;
+const RECENT: usize = 64;
+
+/// What decides an entry's lane.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Grouping {
+    #[default]
+    Client,
+    Resource,
+    Verb,
+    /// Also replaces the server's components.
+    SourceFile,
+}
+
+impl Grouping {
+    pub(crate) const ALL: [(Self, &str); 4] = [
+        (Self::Client, "client"),
+        (Self::Resource, "resource"),
+        (Self::Verb, "verb"),
+        (Self::SourceFile, "source file"),
+    ];
+}
+
+#[derive(Debug)]
+pub(crate) struct Lanes {
+    pub(crate) grouping: Grouping,
+    pub(crate) groups: Vec<Group>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Group {
+    pub(crate) key: GroupKey,
+    /// Those of requests stand in the order of their total wait.
+    pub(crate) lanes: Vec<Lane>,
+    /// The keys of those that share the last lane, sorted.
+    shared: Vec<Key>,
+}
+
+/// In display order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum GroupKey {
+    Requests,
+    /// A server with a lane for each of its parts.
+    Process(ProcessId),
+    /// All other processes, with a lane each.
+    Others,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Lane {
+    key: Key,
+    pub(crate) name: String,
+    pub(crate) entries: u32,
+    pub(crate) waited: i64,
+    pub(crate) tracks: Vec<Track>,
+    /// Info, warning and error entries without a bar, each in time order.
+    pub(crate) events: [Series; 3],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Key {
+    Component(Component),
+    Named(Name),
+    Process(ProcessId),
+    #[default]
+    Unknown,
+    Shared,
+}
+
+/// The group and the lane of an entry that stands for itself, and of its bar.
+#[inline(always)]
+fn place(store: &Store, grouping: Grouping, entry: EntryId, bar: Option<BarId>) -> (GroupKey, Key) {
+    let named = |name: Option<Name>| name.map_or(Key::Unknown, Key::Named);
+    let process = || store.entries.process.get(entry);
+    let has_parts =
+        || store.processes.all.len() == 1 || store.processes.get(process()).role == Role::Apiserver;
+    match (grouping, bar.filter(|&bar| store.bars.is_request(bar))) {
+        (Grouping::SourceFile, _) => {
+            (GroupKey::Process(process()), named(store.entries.source_file.get(entry)))
+        }
+        (_, None) if has_parts() => {
+            (GroupKey::Process(process()), Key::Component(store.entries.component.get(entry)))
+        }
+        (_, None) => (GroupKey::Others, Key::Process(process())),
+        (Grouping::Client, Some(bar)) => (GroupKey::Requests, named(store.bars.about.get(bar).client)),
+        (Grouping::Resource, Some(bar)) => (GroupKey::Requests, named(store.bars.about.get(bar).subject)),
+        (Grouping::Verb, Some(bar)) => (GroupKey::Requests, Key::Named(store.bars.about.get(bar).action)),
+    }
+}
+
+/// Differs for each lane.
+#[inline(always)]
+fn number_of((group, key): (GroupKey, Key)) -> u64 {
+    let group = match group {
+        GroupKey::Requests => 0,
+        GroupKey::Others => 1,
+        GroupKey::Process(process) => 2 + u64::from(process),
+    };
+    // The keys of one group are all of one kind, or else unknown.
+    let key = match key {
+        Key::Unknown | Key::Shared => 0,
+        Key::Component(component) => 1 + component as u64,
+        Key::Named(name) => name.get().into(),
+        Key::Process(process) => 1 + u64::from(process),
+    };
+    group << 40 | key
+}
+
+impl Lanes {
+    pub(crate) fn title<'a>(&self, store: &'a Store, group: GroupKey) -> &'a str {
+        match (group, self.grouping) {
+            (GroupKey::Process(process), _) if store.processes.all.len() > 1 => store.process_name(process),
+            (GroupKey::Process(_), Grouping::SourceFile) => "Source files",
+            (GroupKey::Process(_), _) => "Server",
+            (GroupKey::Others, _) => "Other processes",
+            (_, Grouping::Resource) => "Resources",
+            (_, Grouping::Verb) => "Verbs",
+            _ => "Clients",
+        }
+    }
+
+    /// `bars` are in start order.
+    pub(super) fn build(store: &Store, matches: &Matches, bars: &[BarId], grouping: Grouping) -> Self {
+        let mut drafts =
+            Drafts { lanes: Vec::new(), positions: HashMap::default(), recent: [(u64::MAX, 0); RECENT] };
+        for_each_below(bars.len() as u32, |at| {
+            let bar = bars[at as usize];
+            let entry = store.bars.entry.get(bar);
+            let lane = drafts.lane(place(store, grouping, entry, Some(bar)));
+            if store.bars.kind.get(bar) == BarKind::LongRunning {
+                lane.add_event(store, entry);
+            } else {
+                lane.bars.add(bar, store.bars.time(bar));
+                lane.waited = lane.waited.saturating_add(store.bars.duration(bar));
+            }
+        });
+        matches.for_each(store, |entry| {
+            if store.own_bar_of(entry).is_none() {
+                drafts.lane(place(store, grouping, entry, None)).add_event(store, entry);
+            }
+        });
+        let mut groups: BTreeMap<GroupKey, Vec<Draft>> = BTreeMap::new();
+        drafts.lanes.into_iter().for_each(|(group, lane)| groups.entry(group).or_default().push(lane));
+        Self {
+            grouping,
+            groups: groups.into_iter().map(|(key, lanes)| Group::of(store, key, lanes)).collect(),
+        }
+    }
+
+    /// The group and the position in it of the lane that holds an entry.
+    pub(crate) fn find(&self, store: &Store, entry: EntryId) -> Option<(usize, usize)> {
+        let bar = store.bar_of(entry);
+        let (group_key, key) =
+            place(store, self.grouping, bar.map_or(entry, |bar| store.bars.entry.get(bar)), bar);
+        let (at, group) = self.groups.iter().enumerate().find(|(_, group)| group.key == group_key)?;
+        let key = if group.shared.binary_search(&key).is_ok() { Key::Shared } else { key };
+        Some((at, group.lanes.iter().position(|lane| lane.key == key)?))
+    }
+}
+
+#[derive(Debug, Default)]
+struct Draft {
+    key: Key,
+    bars: Packer,
+    events: [Vec<EntryId>; 3],
+    waited: i64,
+}
+
+#[derive(Debug)]
+struct Drafts {
+    lanes: Vec<(GroupKey, Draft)>,
+    /// By [`number_of`].
+    positions: HashMap<u64, usize>,
+    /// A few lanes have most entries, and this spares them the map.
+    recent: [(u64, usize); RECENT],
+}
+
+impl Drafts {
+    #[inline(always)]
+    fn lane(&mut self, place: (GroupKey, Key)) -> &mut Draft {
+        let number = number_of(place);
+        let slot = (number + (number >> 36)) as usize % RECENT;
+        if self.recent[slot].0 != number {
+            self.recent[slot] = (number, self.find_or_add(place));
+        }
+        &mut self.lanes[self.recent[slot].1].1
+    }
+
+    #[inline(never)]
+    fn find_or_add(&mut self, (group, key): (GroupKey, Key)) -> usize {
+        *self.positions.entry(number_of((group, key))).or_insert_with(|| {
+            self.lanes.push((group, Draft { key, ..Draft::default() }));
+            self.lanes.len() - 1
+        })
+    }
+}
+
+impl Lane {
+    /// The events of each class from `start` to `end`.
+    pub(crate) fn events_within(&self, store: &Store, start: i64, end: i64) -> [&[EntryId]; 3] {
+        self.events.each_ref().map(|events| &events.ids[events.within(start, end, |entry| store.time(entry))])
+    }
+}
+
+impl Group {
+    fn of(store: &Store, key: GroupKey, mut lanes: Vec<Draft>) -> Self {
+        lanes.sort_by_key(|lane| match lane.key {
+            Key::Component(_) | Key::Process(_) => (Reverse((0, 0)), lane.key),
+            key => (Reverse((lane.waited, lane.event_count())), key),
+        });
+        let mut shared = Vec::new();
+        if lanes.len() > MOST_LANES {
+            let (mut last, mut bars) = (Draft { key: Key::Shared, ..Draft::default() }, Vec::new());
+            for lane in lanes.drain(MOST_LANES - 1..) {
+                shared.push(lane.key);
+                last.waited = last.waited.saturating_add(lane.waited);
+                bars.extend(lane.bars.bars());
+                last.events.iter_mut().zip(lane.events).for_each(|(events, more)| events.extend(more));
+            }
+            bars.sort_by_key(|&bar| store.bars.start.get(bar));
+            bars.into_iter().for_each(|bar| last.bars.add(bar, store.bars.time(bar)));
+            shared.sort_unstable();
+            lanes.push(last);
+        }
+        Self {
+            key,
+            lanes: lanes.into_iter().map(|draft| draft.finish(store, shared.len())).collect(),
+            shared,
+        }
+    }
+}
+
+impl Draft {
+    #[inline(always)]
+    fn add_event(&mut self, store: &Store, entry: EntryId) {
+        self.events[event_class(store.entries.severity.get(entry))].push(entry);
+    }
+
+    fn event_count(&self) -> usize {
+        self.events.iter().map(Vec::len).sum()
+    }
+
+    fn finish(self, store: &Store, sharing: usize) -> Lane {
+        let in_order = |mut events: Vec<EntryId>| {
+            events.sort_by_key(|&entry| store.time(entry));
+            Series::new(events, |entry| store.time(entry))
+        };
+        let name = match self.key {
+            Key::Component(component) => component.name().to_owned(),
+            Key::Named(name) => store.names.text(name).to_owned(),
+            Key::Process(process) => store.process_name(process).to_owned(),
+            Key::Unknown => "unknown".to_owned(),
+            Key::Shared => format!("{} more", grouped(sharing as u64)),
+        };
+        let entries = (self.bars.len() + self.event_count()) as u32;
+        Lane {
+            key: self.key,
+            name,
+            entries,
+            waited: self.waited,
+            tracks: self.bars.finish(),
+            events: self.events.map(in_order),
+        }
+    }
+}
+
+/// Which of [`Lane::events`] holds a severity.
+#[inline(always)]
+pub(crate) fn event_class(severity: Option<Severity>) -> usize {
+    match severity {
+        None | Some(Severity::Info) => 0,
+        Some(Severity::Warning) => 1,
+        Some(Severity::Error | Severity::Fatal) => 2,
+    }
+}

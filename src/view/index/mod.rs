@@ -1,0 +1,109 @@
+//! Orders and aggregates over the entries that match the query, built so that drawing any
+//! part of them costs only as much as the screen shows.
+
+mod bands;
+mod density;
+mod lanes;
+pub(crate) mod range_max;
+mod rows;
+mod series;
+mod stacks;
+mod track;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+pub(crate) use bands::{Band, Bands, Ranking};
+pub(crate) use density::{BUCKETS, Density};
+pub(crate) use lanes::{GroupKey, Grouping, Lane, Lanes, event_class};
+pub(crate) use rows::{Rows, Visible};
+pub(crate) use series::Series;
+pub(crate) use stacks::Stacks;
+pub(crate) use track::Track;
+
+use crate::model::{BarId, Store, Window};
+use crate::query::Matches;
+
+/// Each part is built when it is first needed, so that a query costs only what the open view shows.
+#[derive(Debug)]
+pub(crate) struct Index {
+    pub(crate) matches: Matches,
+    pub(crate) grouping: Grouping,
+    pub(crate) bands: Bands,
+    /// The bars of which any entry matches, in start order. Unused when all match.
+    bars: OnceCell<Vec<BarId>>,
+    lanes: OnceCell<Lanes>,
+    rows: OnceCell<Rows>,
+    density: OnceCell<Density>,
+}
+
+impl Index {
+    pub(crate) fn new(store: &Store, matches: Matches, grouping: Grouping, findings: &Rc<Ranking>) -> Self {
+        Self {
+            bands: Bands::build(store, &matches, findings),
+            matches,
+            grouping,
+            bars: OnceCell::new(),
+            lanes: OnceCell::new(),
+            rows: OnceCell::new(),
+            density: OnceCell::new(),
+        }
+    }
+
+    fn bars<'a>(&'a self, store: &'a Store) -> &'a [BarId] {
+        match self.matches {
+            Matches::All => store.bars_by_start(),
+            Matches::Only(_) => self.bars.get_or_init(|| self.matches.bars(store)),
+        }
+    }
+
+    pub(crate) fn lanes(&self, store: &Store) -> &Lanes {
+        self.lanes.get_or_init(|| Lanes::build(store, &self.matches, self.bars(store), self.grouping))
+    }
+
+    pub(crate) fn rows(&self, store: &Store) -> &Rows {
+        self.rows.get_or_init(|| Rows::build(store, self.bars(store)))
+    }
+
+    pub(crate) fn density(&self, store: &Store) -> &Density {
+        self.density.get_or_init(|| Density::build(store, &self.matches, self.bars(store)))
+    }
+
+    /// The matching requests and traces that overlap a window, in start order.
+    pub(crate) fn work_within(&self, store: &Store, window: Window) -> Vec<BarId> {
+        self.rows(store).within(store, window.start, window.end).bars()
+    }
+
+    pub(crate) fn requests_within(&self, store: &Store, window: Window) -> Vec<BarId> {
+        let mut bars = self.work_within(store, window);
+        bars.retain(|&bar| store.bars.is_request(bar));
+        bars
+    }
+
+    pub(crate) fn regroup(&mut self, grouping: Grouping) {
+        if self.grouping != grouping {
+            (self.grouping, self.lanes) = (grouping, OnceCell::new());
+        }
+    }
+}
+
+#[cfg(test)]
+pub(crate) fn whole(store: &Store) -> Index {
+    Index::new(store, Matches::All, Grouping::Client, &Ranking::of(crate::diagnose::findings(store)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::query::Matches;
+
+    #[test]
+    fn steps_between_matches_from_anywhere() {
+        let (matches, store) = (Matches::Only(vec![2, 5, 9]), &Default::default());
+        let steps = [(None, 1), (Some(2), 1), (Some(3), 1), (Some(3), -1), (Some(9), 1), (Some(5), -20)];
+        assert_eq!(
+            steps.map(|(from, rows)| matches.neighbour(store, from, rows).unwrap()),
+            [2, 5, 5, 2, 9, 2]
+        );
+        assert_eq!(Matches::Only(Vec::new()).neighbour(store, None, 1), None);
+    }
+}

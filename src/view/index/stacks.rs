@@ -1,0 +1,221 @@
+//! All requests merged into one tree of where their time went.
+
+use std::collections::BinaryHeap;
+
+use foldhash::HashMap;
+
+use crate::extract::breakdown::Breakdown;
+use crate::extract::segments::Spent;
+use crate::model::{BarId, Name, Node, Store};
+use crate::syntax::trace::vocabulary::webhook_in;
+
+#[derive(Debug, Default)]
+pub(crate) struct Frame {
+    pub(crate) name: String,
+    pub(crate) parent: usize,
+    /// The heaviest first.
+    pub(crate) children: Vec<usize>,
+    /// With all beneath it.
+    pub(crate) total: Breakdown,
+    pub(crate) own: i64,
+    pub(crate) requests: u32,
+    key: Option<Key>,
+    last_bar: Option<BarId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Key {
+    Request(Name, Option<Name>),
+    Node(Name),
+    /// Time that was measured, and that no step shows.
+    Part(Spent),
+}
+
+/// The first frame is the root. Each instant of a request counts for one stack.
+#[derive(Debug)]
+pub(crate) struct Stacks(pub(crate) Vec<Frame>);
+
+impl Stacks {
+    pub(crate) fn build(store: &Store, bars: &[BarId]) -> Self {
+        let frames = vec![Frame { name: "all".to_owned(), ..Frame::default() }];
+        let mut builder = Builder {
+            store,
+            frames,
+            places: HashMap::default(),
+            steps: Vec::new(),
+            upcoming: Vec::new(),
+            running: BinaryHeap::new(),
+            is_webhook: Vec::new(),
+        };
+        bars.iter().for_each(|&bar| builder.add(bar));
+        let mut frames = builder.frames;
+        // Each frame comes after its parent.
+        for at in (1..frames.len()).rev() {
+            let Frame { parent, total, .. } = frames[at];
+            frames[parent].total.add_all(total);
+        }
+        let totals = Vec::from_iter(frames.iter().map(|frame| frame.total.total()));
+        frames.iter_mut().for_each(|frame| frame.children.sort_by_key(|&child| -totals[child]));
+        Self(frames)
+    }
+
+    /// A frame's identity, which holds under any window and query.
+    pub(crate) fn identity(&self, frame: usize) -> u32 {
+        // Saved links hold the result, so the algorithm must not change.
+        const_fnv1a_hash::fnv1a_hash_str_32(&self.path(frame).join("\n"))
+    }
+
+    /// The frame with this identity, or else the root.
+    pub(crate) fn find(&self, identity: Option<u32>) -> usize {
+        identity
+            .and_then(|wanted| (0..self.0.len()).find(|&frame| self.identity(frame) == wanted))
+            .unwrap_or(0)
+    }
+
+    /// The names from the top down to a frame, without the root.
+    pub(crate) fn path(&self, frame: usize) -> Vec<&str> {
+        let upwards =
+            std::iter::successors(Some(frame), |&at| Some(self.0[at].parent)).take_while(|&at| at != 0);
+        let mut path = Vec::from_iter(upwards.map(|at| self.0[at].name.as_str()));
+        path.reverse();
+        path
+    }
+}
+
+fn name_of(store: &Store, key: Key) -> String {
+    match key {
+        Key::Request(action, Some(subject)) => {
+            format!("{} {}", store.names.text(action), store.names.text(subject))
+        }
+        Key::Request(name, None) | Key::Node(name) => store.names.text(name).to_owned(),
+        Key::Part(spent) => format!("({})", spent.name()),
+    }
+}
+
+/// A node of the request in hand.
+#[derive(Clone, Copy)]
+struct Step {
+    node: Node,
+    parent: Option<usize>,
+    /// It is a webhook, or one is around it.
+    is_in_webhook: bool,
+    frame: Option<usize>,
+}
+
+struct Builder<'a> {
+    store: &'a Store,
+    /// So far their totals hold only their own time.
+    frames: Vec<Frame>,
+    places: HashMap<(usize, Key), usize>,
+    steps: Vec<Step>,
+    /// Places in `steps`: of those that have not begun, the next last; and of those that have, by precedence.
+    upcoming: Vec<usize>,
+    running: BinaryHeap<(bool, u8, bool, usize)>,
+    /// By name, once it has been met.
+    is_webhook: Vec<Option<bool>>,
+}
+
+impl Builder<'_> {
+    /// Cuts a request at every edge. Where steps overlap, a webhook counts before others, a deeper
+    /// one before a shallower, and a nested trace before a step.
+    #[inline(never)]
+    fn add(&mut self, bar: BarId) {
+        let bars = &self.store.bars;
+        self.gather_steps(bar);
+        let mut top = None;
+        for segment in bars.segments(bar) {
+            let mut start = segment.start;
+            while start < segment.end {
+                let (innermost, until) = self.innermost_at(start);
+                let end = until.min(segment.end);
+                let top = *top.get_or_insert_with(|| {
+                    let about = bars.about.get(bar);
+                    self.frames[0].requests += 1;
+                    self.enter(
+                        0,
+                        Key::Request(about.action, about.subject.filter(|_| bars.is_request(bar))),
+                        bar,
+                    )
+                });
+                let at = match innermost {
+                    Some(step) => self.frame_of(step, top, bar),
+                    None if segment.spent != Spent::Unaccounted && bars.is_request(bar) => {
+                        self.enter(top, Key::Part(segment.spent), bar)
+                    }
+                    None => top,
+                };
+                self.frames[at].total.add(segment.spent, end - start);
+                self.frames[at].own = self.frames[at].own.saturating_add(end - start);
+                start = end;
+            }
+        }
+    }
+
+    #[inline]
+    fn gather_steps(&mut self, bar: BarId) {
+        self.steps.clear();
+        for node in self.store.bars.nodes(bar) {
+            let mut above =
+                std::iter::successors(self.steps.len().checked_sub(1), |&at| self.steps[at].parent);
+            let parent = above.find(|&at| self.steps[at].node.depth < node.depth);
+            if node.name.get() as usize >= self.is_webhook.len() {
+                self.is_webhook.resize(node.name.get() as usize + 1, None);
+            }
+            let is_webhook = *self.is_webhook[node.name.get() as usize]
+                .get_or_insert_with(|| webhook_in(self.store.names.text(node.name)).is_some());
+            let is_in_webhook = is_webhook || parent.is_some_and(|at| self.steps[at].is_in_webhook);
+            self.steps.push(Step { node, parent, is_in_webhook, frame: None });
+        }
+        self.running.clear();
+        self.upcoming.clear();
+        self.upcoming.extend((0..self.steps.len()).rev());
+        self.upcoming.sort_by_key(|&at| -self.steps[at].node.start);
+    }
+
+    /// The step that counts at `time`, and until when that holds. Times must be asked in order.
+    fn innermost_at(&mut self, time: i64) -> (Option<usize>, i64) {
+        while let Some(at) = self.upcoming.pop_if(|at| self.steps[*at].node.start <= time) {
+            let Step { node, is_in_webhook, .. } = self.steps[at];
+            self.running.push((is_in_webhook, node.depth, node.is_trace, at));
+        }
+        while self.running.peek().is_some_and(|&(.., at)| self.steps[at].node.end <= time) {
+            self.running.pop();
+        }
+        let innermost = self.running.peek().map(|&(.., at)| at);
+        let next_start = self.upcoming.last().map_or(i64::MAX, |&at| self.steps[at].node.start);
+        (innermost, innermost.map_or(next_start, |at| next_start.min(self.steps[at].node.end)))
+    }
+
+    /// `top` is the frame of the whole request.
+    fn frame_of(&mut self, step: usize, top: usize, bar: BarId) -> usize {
+        let Step { node, parent, frame, .. } = self.steps[step];
+        frame.unwrap_or_else(|| {
+            let parent = parent.map_or(top, |parent| self.frame_of(parent, top, bar));
+            let frame = self.enter(parent, Key::Node(node.name), bar);
+            *self.steps[step].frame.insert(frame)
+        })
+    }
+
+    /// Finds or adds a frame, and counts the request for it.
+    fn enter(&mut self, parent: usize, key: Key, bar: BarId) -> usize {
+        let frames = &mut self.frames;
+        // Most frames have few children, and looking through those is quicker than hashing.
+        let near =
+            frames[parent].children.iter().take(8).copied().find(|&child| frames[child].key == Some(key));
+        let at = near.unwrap_or_else(|| {
+            *self.places.entry((parent, key)).or_insert_with(|| {
+                let place = frames.len();
+                frames[parent].children.push(place);
+                frames.push(Frame {
+                    name: name_of(self.store, key),
+                    key: Some(key),
+                    parent,
+                    ..Frame::default()
+                });
+                place
+            })
+        });
+        frames[at].requests += u32::from(frames[at].last_bar.replace(bar) != Some(bar));
+        at
+    }
+}

@@ -1,0 +1,258 @@
+//! One entry, briefly for a tooltip and in full for the details pane.
+
+use serde::{Deserialize, Serialize};
+
+use super::row::highlight;
+use crate::base::wording::shortened;
+use crate::extract::breakdown::Breakdown;
+use crate::extract::call::Seen;
+use crate::extract::segments::Segment;
+use crate::model::{BarId, BarKind, EntryId, Node, Role, Store};
+use crate::query::{Query, is_built_in, term_for};
+use crate::reader::trace::Trace;
+use crate::reader::{Entry, reread};
+use crate::syntax::Field;
+use crate::syntax::header::Severity;
+
+/// More would freeze the page, and nobody reads it there.
+const MOST_TEXT: usize = 512 << 10;
+const MOST_LINES: usize = 500;
+const MOST_RELATED: usize = 12;
+const LONGEST_TITLE: usize = 160;
+const LONGEST_VALUE: usize = 8 << 10;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Brief {
+    pub(crate) entry: EntryId,
+    pub(crate) title: String,
+    /// The caller of a trace, or the component that wrote any other entry.
+    pub(crate) who: String,
+    pub(crate) severity: Option<Severity>,
+    pub(crate) interval: (i64, i64),
+    /// `false` for text without a time of its own.
+    pub(crate) has_time: bool,
+    /// What a trace's failing step reports.
+    pub(crate) error: Option<String>,
+    /// `None` unless it is a request or a trace.
+    pub(crate) breakdown: Option<Breakdown>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Details {
+    pub(crate) brief: Brief,
+    pub(crate) trace_id: Option<String>,
+    pub(crate) is_incomplete: bool,
+    pub(crate) is_long_running: bool,
+    /// Whether a trace tells of it, which places its parts in time.
+    pub(crate) is_traced: bool,
+    /// Where it comes from.
+    pub(crate) facts: Vec<Pair>,
+    /// The first entries of the same request, if there are several, and how many more it has.
+    pub(crate) related: Vec<Related>,
+    pub(crate) more_related: usize,
+    pub(crate) fields: Vec<Pair>,
+    pub(crate) steps: Vec<StepLine>,
+    /// In pieces, each marked when the query matched it.
+    pub(crate) text: Vec<(String, bool)>,
+    /// Whether the entry is too large to be shown whole.
+    pub(crate) is_abridged: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Pair {
+    pub(crate) key: String,
+    pub(crate) value: String,
+    /// What finds it in a query, unless it is too long for one.
+    pub(crate) term: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Related {
+    pub(crate) entry: EntryId,
+    pub(crate) name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StepLine {
+    pub(crate) depth: usize,
+    pub(crate) is_span: bool,
+    pub(crate) name: String,
+    pub(crate) fields: Vec<Pair>,
+    /// Since the trace began.
+    pub(crate) start: i64,
+    pub(crate) duration: i64,
+    pub(crate) printed: i64,
+    pub(crate) end_estimated: bool,
+    pub(crate) breakdown: Breakdown,
+}
+
+impl Brief {
+    pub(crate) fn new(store: &Store, id: EntryId, bytes: &[u8]) -> Self {
+        reread(bytes, store.time(id), |entry| Self::of(store, id, entry))
+    }
+
+    fn of(store: &Store, id: EntryId, entry: &Entry<'_>) -> Self {
+        let trace = store.work_of(id);
+        let message = || {
+            shortened(entry.message_and_fields().0.lines().next().unwrap_or_default(), LONGEST_TITLE)
+                .into_owned()
+        };
+        let process = store.processes.get(store.entries.process.get(id));
+        let writer = if process.role == Role::Apiserver || store.processes.all.len() == 1 {
+            store.entries.component.get(id).name()
+        } else {
+            &process.name
+        };
+        let failure = trace.map(|bar| store.bars.about.get(bar)).filter(|about| about.has_failed());
+        Self {
+            entry: id,
+            title: trace.map_or_else(message, |bar| store.label(bar).to_string()),
+            who: trace.map_or(writer, |bar| store.caller(bar)).to_owned(),
+            severity: entry.severity(),
+            interval: store.interval(id),
+            has_time: store.entries.has_own_time.get(id) || trace.is_some(),
+            error: entry
+                .trace()
+                .and_then(Trace::error)
+                .map(|error| shortened(error, LONGEST_TITLE).into_owned())
+                .or_else(|| Some(format!("status {}", failure?.status()?))),
+            breakdown: trace.and(store.drawn_bar_of(id)).map(|bar| store.bars.breakdown(bar)),
+        }
+    }
+}
+
+impl Details {
+    pub(crate) fn new(store: &Store, id: EntryId, bytes: &[u8], query: &Query) -> Self {
+        reread(bytes, store.time(id), |entry| {
+            let trace = entry.trace();
+            let fields = trace.map_or_else(|| entry.message_and_fields().1, Trace::fields);
+            let bar = store.work_of(id);
+            let own_trace = trace.filter(|_| store.own_bar_of(id) == bar);
+            let steps = bar.map(|bar| step_lines(store, bar, own_trace)).unwrap_or_default();
+            let about = bar.map(|bar| store.bars.about.get(bar));
+            let process = store.processes.get(store.entries.process.get(id));
+            let request = bar.filter(|&bar| store.bars.is_request(bar)).and(about);
+            let named = |name| store.text(name).map(str::to_owned);
+            let facts = [
+                ("client", request.and_then(|about| named(about.client))),
+                ("verb", request.and_then(|about| named(Some(about.action)))),
+                ("resource", request.and_then(|about| named(about.subject))),
+                ("namespace", request.and_then(|about| named(about.namespace))),
+                ("component", request.is_none().then(|| store.entries.component.get(id).name().to_owned())),
+                (
+                    "severity",
+                    entry.severity().filter(|_| bar.is_none()).map(|severity| severity.name().to_owned()),
+                ),
+                ("status", about.and_then(|about| about.status()).map(|status| status.to_string())),
+                ("source", entry.source().map(str::to_owned)),
+                ("process", Some(process.name.clone()).filter(|name| !process.file.ends_with(name))),
+                ("file", Some(process.file.clone()).filter(|_| store.processes.all.len() > 1)),
+            ];
+            Self {
+                brief: Brief::of(store, id, entry),
+                trace_id: trace.map(|trace| trace.id().to_owned()),
+                is_incomplete: about.is_some_and(|about| !about.is_complete),
+                is_long_running: bar.is_some_and(|bar| store.bars.kind.get(bar) == BarKind::LongRunning),
+                is_traced: about.is_some_and(|about| {
+                    about.sources.has(Seen::Trace) || !about.sources.goes_beyond_traces()
+                }),
+                facts: facts
+                    .into_iter()
+                    .filter_map(|(key, value)| {
+                        value.map(|value| Pair {
+                            key: key.to_owned(),
+                            term: Some(term_for(
+                                key,
+                                value.split(':').next().filter(|_| key == "source").unwrap_or(&value),
+                            )),
+                            value,
+                        })
+                    })
+                    .collect(),
+                related: bar.map(|bar| related(store, bar)).unwrap_or_default(),
+                more_related: bar.map_or(0, |bar| store.entries_of(bar).count().saturating_sub(MOST_RELATED)),
+                is_abridged: entry.text().len() > MOST_TEXT || fields.len().max(steps.len()) >= MOST_LINES,
+                fields: owned(&fields),
+                steps,
+                text: highlight(&shortened(entry.text(), MOST_TEXT), query),
+            }
+        })
+    }
+}
+
+fn owned(fields: &[Field<'_>]) -> Vec<Pair> {
+    fields
+        .iter()
+        .take(MOST_LINES)
+        .map(|Field { key, value }| {
+            // A log's own `client` is an address, and not the query's, so it is found as text.
+            let name = key
+                .split('#')
+                .next()
+                .filter(|key| !is_built_in(&key.to_ascii_lowercase()))
+                .unwrap_or_default();
+            let term = (value.len() <= LONGEST_TITLE && !(value.is_empty() && name.is_empty()))
+                .then(|| term_for(name, value));
+            Pair { key: key.to_string(), value: shortened(value, LONGEST_VALUE).into_owned(), term }
+        })
+        .collect()
+}
+
+fn related(store: &Store, bar: BarId) -> Vec<Related> {
+    let describe = |entry| {
+        let own = store.own_bar_of(entry)?;
+        let name = match store.bars.about.get(own).sources.first() {
+            _ if store.bars.kind.get(bar) == BarKind::Etcd => {
+                if own == bar {
+                    "trace"
+                } else {
+                    "warning"
+                }
+            }
+            Some(Seen::Trace) => "Trace block",
+            Some(Seen::Httplog) => "httplog line",
+            Some(Seen::AuditComplete) => "audit event",
+            Some(Seen::AuditStarted) => "audit: response started",
+            Some(Seen::AuditReceived) => "audit: received",
+            None => store.label(own).action,
+        };
+        Some(Related { entry, name: name.to_owned() })
+    };
+    // Its own entries come before those of the calls that it made.
+    let mut entries = Vec::from_iter(store.entries_of(bar));
+    entries.sort_by_key(|&entry| {
+        store.own_bar_of(entry).is_some_and(|own| store.bars.about.get(own).sources.first().is_none())
+    });
+    let related = Vec::from_iter(entries.into_iter().take(MOST_RELATED).filter_map(describe));
+    if related.len() > 1 { related } else { Vec::new() }
+}
+
+/// `trace` is the bar's own, whose steps come first and which has their fields.
+fn step_lines(store: &Store, bar: BarId, trace: Option<&Trace<'_>>) -> Vec<StepLine> {
+    let repeats_the_trace = |field: &Field<'_>| field.key == "audit-id" || field.value.is_empty();
+    let mut printed = Vec::new();
+    trace.inspect(|trace| {
+        trace.walk(&mut |child, _| printed.extend((printed.len() < MOST_LINES).then_some(child)))
+    });
+    let line = |(at, node): (usize, Node)| {
+        let overlap = |part: Segment| Segment {
+            start: part.start.clamp(node.start, node.end),
+            end: part.end.clamp(node.start, node.end),
+            ..part
+        };
+        let mut fields = printed.get(at).map(|child| child.fields()).unwrap_or_default();
+        fields.retain(|field| !repeats_the_trace(field));
+        StepLine {
+            depth: usize::from(node.depth) + 1,
+            is_span: node.is_trace,
+            name: store.names.text(node.name).to_owned(),
+            fields: owned(&fields),
+            start: node.start,
+            duration: node.end - node.start,
+            printed: printed.get(at).map_or(node.end - node.start, |child| child.printed_us()),
+            end_estimated: node.end_estimated,
+            breakdown: store.bars.segments(bar).map(overlap).collect(),
+        }
+    };
+    store.bars.nodes(bar).take(MOST_LINES).enumerate().map(line).collect()
+}

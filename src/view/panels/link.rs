@@ -1,0 +1,116 @@
+//! What a link's fragment says: the view, the window, the query and the selection.
+
+use super::GroupBy;
+use crate::model::{EntryId, Window};
+use crate::view::index::Grouping;
+use crate::view::scene::View;
+
+/// Users keep links. A key never changes its meaning; a change of format takes a new version.
+const VERSION: &str = "1";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct LinkState {
+    /// Where the logs are to be fetched from.
+    pub(crate) urls: Vec<String>,
+    pub(crate) view: View,
+    /// `None` for the whole log.
+    pub(crate) window: Option<Window>,
+    pub(crate) query: String,
+    pub(crate) selected: Option<EntryId>,
+    pub(crate) finding: Option<u32>,
+    pub(crate) grouping: Grouping,
+    pub(crate) group_by: GroupBy,
+    pub(crate) focus: Option<u32>,
+    pub(crate) is_folded: bool,
+}
+
+impl LinkState {
+    /// Without the `#`. Empty when all is as it is at first.
+    pub(crate) fn fragment(&self) -> String {
+        let changed = |name: &'static str, is_default: bool| (!is_default).then(|| name.to_owned());
+        let pairs = [
+            ("view", changed(View::ALL[self.view as usize].1, self.view == View::default())),
+            ("from", self.window.map(|window| window.start.to_string())),
+            ("to", self.window.map(|window| window.end.to_string())),
+            ("q", Some(self.query.clone()).filter(|query| !query.is_empty())),
+            ("entry", self.selected.map(|entry| entry.to_string())),
+            ("finding", self.finding.map(|rank| rank.to_string())),
+            ("lanes", changed(Grouping::ALL[self.grouping as usize].1, self.grouping == Grouping::default())),
+            ("by", changed(self.group_by.name(), self.group_by == GroupBy::default())),
+            ("frame", self.focus.map(|focus| focus.to_string())),
+            ("fold", changed("1", !self.is_folded)),
+        ];
+        let mut pairs = Vec::from_iter(pairs.into_iter().filter_map(|(key, value)| Some((key, value?))));
+        pairs.splice(..0, self.urls.iter().map(|url| ("url", url.clone())));
+        if pairs.is_empty() {
+            String::new()
+        } else {
+            form_urlencoded::Serializer::new(String::new())
+                .append_pair("v", VERSION)
+                .extend_pairs(pairs)
+                .finish()
+        }
+    }
+
+    /// What cannot be read is left as it is at first. `None` for a later version.
+    pub(crate) fn read(fragment: &str) -> Option<Self> {
+        fn named<T: Copy + Default>(all: &[(T, &str)], name: Option<String>) -> T {
+            all.iter()
+                .find(|(_, known)| Some(*known) == name.as_deref())
+                .map(|&(value, _)| value)
+                .unwrap_or_default()
+        }
+        let pairs = form_urlencoded::parse(fragment.trim_start_matches('#').as_bytes());
+        let values = |wanted: &'static str| {
+            pairs.filter(move |(key, _)| key == wanted).map(|(_, value)| value.into_owned())
+        };
+        let value = |wanted| values(wanted).next();
+        let number = |key| value(key)?.parse::<u32>().ok();
+        let time = |key| value(key)?.parse::<i64>().ok().filter(|time| time.unsigned_abs() < 1 << 60);
+        value("v").is_none_or(|version| version == VERSION).then(|| Self {
+            urls: values("url").filter(|url| !url.is_empty()).collect(),
+            view: named(&View::ALL, value("view")),
+            window: time("from")
+                .zip(time("to"))
+                .filter(|(start, end)| start < end)
+                .map(|(start, end)| Window { start, end }),
+            query: value("q").unwrap_or_default(),
+            selected: number("entry"),
+            finding: number("finding"),
+            grouping: named(&Grouping::ALL, value("lanes")),
+            group_by: named(&GroupBy::ALL, value("by")),
+            focus: number("frame"),
+            is_folded: value("fold").is_some(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The text here is what released versions wrote. It must open for ever.
+    #[test]
+    fn opens_a_link_of_version_1() {
+        let link = "v=1&url=..%2Fa.log&url=b.gz&view=start-up&from=5&to=9&q=client%3Aa+%22b%26c%22&entry=7&finding=2&lanes=source+file&by=webhook&frame=11&fold=1";
+        let state = LinkState {
+            urls: vec!["../a.log".to_owned(), "b.gz".to_owned()],
+            view: View::Startup,
+            window: Some(Window { start: 5, end: 9 }),
+            query: "client:a \"b&c\"".to_owned(),
+            selected: Some(7),
+            finding: Some(2),
+            grouping: Grouping::SourceFile,
+            group_by: GroupBy::Webhook,
+            focus: Some(11),
+            is_folded: true,
+        };
+        assert_eq!((state.fragment().as_str(), LinkState::read(link)), (link, Some(state)));
+    }
+
+    #[test]
+    fn damage_is_passed_over_and_a_later_version_is_refused() {
+        assert_eq!(LinkState::read("#v=1&view=nope&from=9&to=5&entry=-1"), Some(LinkState::default()));
+        assert_eq!((LinkState::read("v=2&q=a"), LinkState::default().fragment()), (None, String::new()));
+    }
+}

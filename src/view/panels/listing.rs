@@ -1,0 +1,131 @@
+//! What a picture shows, as a table: for a screen reader, and for working by keyboard.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::wording::{clock, duration, grouped, percent};
+use crate::model::{BarId, Store, Window};
+use crate::view::index::{Index, Lane, Stacks};
+use crate::view::scene::{Target, View, Viewport};
+
+const MOST_ROWS: usize = 200;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Listing {
+    pub(crate) caption: String,
+    pub(crate) columns: Vec<String>,
+    /// Each with what a click on the picture would hit.
+    pub(crate) rows: Vec<(Vec<String>, Option<Target>)>,
+}
+
+impl Listing {
+    pub(crate) fn new(store: &Store, index: &Index, viewport: &Viewport) -> Self {
+        match viewport.view {
+            View::Swimlane | View::Startup | View::Compare => lanes(store, index, viewport),
+            View::Waterfall => bars(store, "in start order", index.work_within(store, viewport.window)),
+            View::Flame => {
+                frames(&Stacks::build(store, &index.requests_within(store, viewport.window)), viewport.focus)
+            }
+            View::Requests => {
+                let mut requests = index.requests_within(store, viewport.window);
+                requests.sort_by_key(|&bar| -store.bars.duration(bar));
+                bars(store, "slowest first", requests)
+            }
+        }
+    }
+
+    fn empty(caption: String, columns: &[&str]) -> Self {
+        Self { caption, columns: columns.iter().map(|&column| column.to_owned()).collect(), rows: Vec::new() }
+    }
+}
+
+fn lanes(store: &Store, index: &Index, viewport: &Viewport) -> Listing {
+    let caption =
+        "Each lane within the time window. Its name selects its slowest bar, or else its gravest line.";
+    let mut listing =
+        Listing::empty(caption.to_owned(), &["lane", "bars", "lines", "warnings", "errors", "slowest"]);
+    for group in &index.lanes(store).groups {
+        let is_open = !viewport.collapsed.contains(&group.key);
+        let title =
+            format!("{} {}", if is_open { '▾' } else { '▸' }, index.lanes(store).title(store, group.key));
+        listing.rows.push((vec![title], Some(Target::Group(group.key))));
+        listing
+            .rows
+            .extend(group.lanes.iter().filter(|_| is_open).map(|own| lane(store, own, viewport.window)));
+    }
+    listing
+}
+
+fn lane(store: &Store, lane: &Lane, Window { start, end }: Window) -> (Vec<String>, Option<Target>) {
+    let tracks = || lane.tracks.iter().map(|track| (track, track.within(store, start, end)));
+    let slowest = tracks()
+        .filter_map(|(track, within)| track.longest(store, within))
+        .max_by_key(|&(_, length)| length)
+        .map(|(bar, _)| bar);
+    let events = lane.events_within(store, start, end);
+    let counts = [tracks().map(|(_, within)| within.len()).sum()].into_iter().chain(events.map(<[_]>::len));
+    let describe = |bar| {
+        format!(
+            "{} · {} · {}",
+            duration(store.bars.duration(bar)),
+            store.label(bar),
+            store.bars.breakdown(bar).largest_share()
+        )
+    };
+    let cells = [lane.name.clone()]
+        .into_iter()
+        .chain(counts.map(|count| grouped(count as u64)))
+        .chain([slowest.map(describe).unwrap_or_default()]);
+    let gravest = || events.iter().rev().find_map(|events| events.first().copied());
+    (cells.collect(), slowest.map(|bar| store.bars.entry.get(bar)).or_else(gravest).map(Target::Entry))
+}
+
+fn bars(store: &Store, order: &str, bars: Vec<BarId>) -> Listing {
+    let shown = if bars.len() > MOST_ROWS { format!("The first {MOST_ROWS} of ") } else { String::new() };
+    let caption = format!("{shown}{} within the time window, {order}.", grouped(bars.len() as u64));
+    let row = |&bar: &BarId| {
+        let failure = if store.bars.about.get(bar).has_failed() { ", failed" } else { "" };
+        let cells = vec![
+            format!("{}{failure}", store.label(bar)),
+            clock(store.bars.start.get(bar), 3),
+            duration(store.bars.duration(bar)),
+            store.bars.breakdown(bar).largest_share(),
+            store.caller(bar).to_owned(),
+        ];
+        (cells, Some(Target::Entry(store.bars.entry.get(bar))))
+    };
+    Listing {
+        rows: bars.iter().take(MOST_ROWS).map(row).collect(),
+        ..Listing::empty(caption, &["request", "start", "took", "mostly", "by"])
+    }
+}
+
+fn frames(stacks: &Stacks, focus: Option<u32>) -> Listing {
+    let focus = stacks.find(focus);
+    let mut shown =
+        Vec::from_iter(std::iter::successors(Some(focus), |&at| (at != 0).then(|| stacks.0[at].parent)));
+    shown.reverse();
+    shown.extend(stacks.0[focus].children.iter().take(MOST_ROWS));
+    let row = |at: usize| {
+        let (frame, total) = (&stacks.0[at], stacks.0[at].total.total());
+        let cells = vec![
+            "› ".repeat(stacks.path(at).len()) + &frame.name,
+            duration(total),
+            percent(total, stacks.0[0].total.total()),
+            grouped(frame.requests.into()),
+            frame.total.largest_share(),
+        ];
+        (cells, Some(Target::Frame((at != 0).then(|| stacks.identity(at)))))
+    };
+    let caption = format!(
+        "The frames down to “{}”, and {} within it. A name zooms to its frame.",
+        stacks.0[focus].name,
+        match stacks.0[focus].children.len() {
+            ..=MOST_ROWS => "those".to_owned(),
+            all => format!("the heaviest {MOST_ROWS} of the {}", grouped(all as u64)),
+        }
+    );
+    Listing {
+        rows: shown.into_iter().map(row).collect(),
+        ..Listing::empty(caption, &["frame", "time", "of all", "requests", "mostly"])
+    }
+}

@@ -1,0 +1,19 @@
+//! What the page's lists and panes say, as plain data that a worker can send.
+
+mod details;
+mod folded;
+#[cfg(feature = "viewer")]
+mod link;
+mod listing;
+pub(crate) mod log_overview;
+mod row;
+mod table;
+
+pub(crate) use details::{Brief, Details, Pair, Related, StepLine};
+pub(crate) use folded::{Fold, folded};
+#[cfg(feature = "viewer")]
+pub(crate) use link::LinkState;
+pub(crate) use listing::Listing;
+pub(crate) use log_overview::Overall;
+pub(crate) use row::{ROW_BYTES, Row};
+pub(crate) use table::{FIGURES, Group, GroupBy, Order, RequestTable, SLOW_ONLY};

@@ -1,0 +1,87 @@
+//! Marks findings on the time line, and labels the worst in view.
+
+use super::frame::{AXIS_HEIGHT, Frame, HEADER_HEIGHT};
+use super::{Align, Font, Ink, Rect, Scale, Shape, Target, Texture};
+use crate::base::wording::clock;
+use crate::model::Window;
+use crate::view::index::{Band, Index};
+
+/// At most one finding is marked in each stretch this wide.
+const SPACING: f32 = 8.0;
+/// With more in view, their bands would hide the lanes; only the labelled ones are kept.
+const MOST_BANDS: usize = 16;
+/// A finding gets a label when its harm is at least this share of the worst in view.
+const LABELLED_SHARE: f64 = 0.1;
+
+type Label = Option<(Rect, String)>;
+
+pub(super) fn draw(frame: &mut Frame, index: &Index) {
+    let findings = worst_in_view(frame.scale, index);
+    let band = |Band { finding, .. }: &Band<'_>| {
+        let left = frame.scale.x(finding.start.0);
+        Rect { x: left, width: (frame.scale.x(finding.end.0) - left).max(2.0), ..frame.body() }
+    };
+    let bands: Vec<Rect> = findings.iter().map(band).collect();
+
+    // Times are left out where they would crowd out the label of the second worst.
+    let [long, short] =
+        [true, false].map(|with_times| place_labels(frame.scale, &findings, &bands, with_times));
+    let has_second = |labels: &[Label]| matches!(labels.get(1), Some(Some(_)));
+    let labels = if has_second(&short) && !has_second(&long) { short } else { long };
+
+    for ((&Band { rank, finding }, band), label) in findings.iter().zip(bands).zip(labels) {
+        // A tint over the whole picture would mark nothing.
+        if (label.is_some() || findings.len() <= MOST_BANDS) && band.width < frame.scale.width * 0.9 {
+            frame.fill(band, Ink::Band);
+        }
+        let Some((area, text)) = label else { continue };
+        draw_label(frame, band, area, text);
+        frame.hit(
+            area,
+            Target::Finding(Window::around((finding.start.0, finding.end.0)), rank),
+            Some(format!("{}.", finding.title)),
+        );
+    }
+}
+
+/// Worst first. The stretches are fixed in time, so that the same findings stay marked while panning.
+fn worst_in_view(scale: Scale, index: &Index) -> Vec<Band<'_>> {
+    let stretch = scale.micros(SPACING).max(1);
+    let (first, last) = (scale.window.start.div_euclid(stretch), scale.window.end.div_euclid(stretch));
+    let mut findings = Vec::from_iter(
+        (first..=last).filter_map(|n| index.bands.worst_ending(n * stretch..(n + 1) * stretch)),
+    );
+    findings.extend(index.bands.running_at((last + 1) * stretch));
+    findings.sort_by_key(|finding| finding.rank);
+    findings
+}
+
+fn place_labels(scale: Scale, findings: &[Band<'_>], bands: &[Rect], with_times: bool) -> Vec<Label> {
+    let mut labels: Vec<Label> = Vec::new();
+    for (Band { finding, .. }, band) in findings.iter().zip(bands) {
+        let time = if with_times { format!(" {}", clock(finding.end.0, 0)) } else { String::new() };
+        let text = format!("{}{time}", finding.kind.heading());
+        let width = text.chars().count() as f32 * 6.6 + 12.0;
+        let (left, right) = (band.x.max(scale.left), band.right().min(scale.right()));
+        let furthest = (scale.right() - width - 2.0).max(scale.left + 2.0);
+        let is_free = |area: &Rect| {
+            labels.iter().flatten().all(|(other, _)| other.grown(3.0).intersection(*area).is_none())
+        };
+        let area = [right - width / 2.0, right - 8.0, right + 8.0 - width]
+            .map(|x| Rect::new(x.clamp(scale.left + 2.0, furthest), AXIS_HEIGHT, width, 17.0))
+            .into_iter()
+            .filter(|_| right > left && finding.harm >= findings[0].finding.harm.min(100.0) * LABELLED_SHARE)
+            .find(is_free);
+        labels.push(area.map(|area| (area, text)));
+    }
+    labels
+}
+
+/// A tag that stands on the end of its band, which is the time that it names.
+fn draw_label(frame: &mut Frame, band: Rect, area: Rect, text: String) {
+    let stem = (band.right() - 1.0).clamp(area.x + 3.0, area.right() - 3.0);
+    frame.fill(Rect::new(stem - 1.0, area.middle(), 2.0, HEADER_HEIGHT - area.middle()), Ink::Alert);
+    frame.fill(Rect { y: HEADER_HEIGHT - 2.0, height: 2.0, ..band }, Ink::Alert);
+    frame.push(Shape::Box(area, Ink::Alert, Texture::Rounded));
+    frame.text(area, text, Ink::OnAlert, Font::SmallBold, Align::Centre);
+}

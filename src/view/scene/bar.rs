@@ -1,0 +1,110 @@
+//! Draws one bar. Any stretch of a trace takes the colours of where that time went, so a
+//! storage trace that sat waiting for a webhook shows the webhook's colour.
+
+use super::frame::Frame;
+use super::{Align, Font, Ink, Rect, Scale, Shape, Texture};
+use crate::extract::breakdown::Breakdown;
+use crate::extract::segments::Spent;
+use crate::model::{BarId, Store};
+
+/// Nothing is drawn thinner, so that it can be seen and pointed at.
+pub(super) const THINNEST: f32 = 2.0;
+/// A thinner bar has the one colour that most of its time has.
+const THINNEST_IN_COLOURS: f32 = 6.0;
+const SMALLEST_LABELLED: (f32, f32) = (52.0, 12.0);
+
+/// Fills `line`'s height between two times of a trace, and returns the area covered.
+pub(super) fn paint(
+    frame: &mut Frame,
+    scale: Scale,
+    store: &Store,
+    bar: BarId,
+    (start, end): (i64, i64),
+    line: Rect,
+    texture: Texture,
+) -> Rect {
+    let left = scale.x(start);
+    let area = Rect { x: left, width: (scale.x(end) - left).max(THINNEST), ..line };
+    let origin = store.bars.start.get(bar);
+    let parts = store
+        .bars
+        .segments(bar)
+        .map(|part| ((origin + part.start).max(start), (origin + part.end).min(end), part.spent));
+    let parts = parts.filter(|(from, to, _)| from < to);
+
+    let mut breakdown = Breakdown::default();
+    parts.clone().for_each(|(from, to, spent)| breakdown.add(spent, to - from));
+    let main = breakdown.largest();
+    let has_room_for_hatching = area.width >= THINNEST_IN_COLOURS;
+    let mut fill = |area, spent| {
+        let texture =
+            if spent == Spent::Unaccounted && has_room_for_hatching { Texture::Hatched } else { texture };
+        frame.push(Shape::Box(area, Ink::Spent(spent), texture));
+        mark_edges(frame, area, spent);
+    };
+    fill(area, main);
+    if area.width >= THINNEST_IN_COLOURS {
+        for (from, to, spent) in parts.filter(|&(.., spent)| spent != main) {
+            let (x, right) = (scale.x(from), scale.x(to));
+            if right - x >= 1.0 {
+                fill(Rect { x, width: right - x, ..line }, spent);
+            }
+        }
+    }
+    area
+}
+
+/// Colour alone does not tell them apart: a webhook has a dark top, a response a dark bottom, a queue both.
+pub(super) fn mark_edges(frame: &mut Frame, area: Rect, spent: Spent) {
+    if area.width < THINNEST_IN_COLOURS || area.height < 5.0 {
+        return;
+    }
+    let height = if area.height < 10.0 { 1.0 } else { 2.0 };
+    if matches!(spent, Spent::Webhook | Spent::Queue) {
+        frame.fill(Rect { height, ..area }, Ink::Edge);
+    }
+    if matches!(spent, Spent::Response | Spent::Queue) {
+        frame.fill(Rect { y: area.bottom() - height, height, ..area }, Ink::Edge);
+    }
+}
+
+/// Writes on the part of a bar that is in view, if there is room. Returns whether there was.
+pub(super) fn label(frame: &mut Frame, area: Rect, font: Font, text: impl FnOnce() -> String) -> bool {
+    let (left, right) = (area.x.max(frame.scale.left), area.right().min(frame.scale.right()));
+    let fits = right - left >= SMALLEST_LABELLED.0 && area.height >= SMALLEST_LABELLED.1;
+    if fits {
+        frame.text(
+            Rect { x: left + 4.0, width: right - left - 9.0, ..area },
+            text(),
+            Ink::OnBar,
+            font,
+            Align::Left,
+        );
+    }
+    fits
+}
+
+/// Shows at a trace's end that it failed, or that its block was cut.
+pub(super) fn mark_end(frame: &mut Frame, store: &Store, bar: BarId, area: Rect) {
+    if !store.bars.about.get(bar).is_complete {
+        tear(frame, area);
+    }
+    if store.bars.about.get(bar).has_failed() {
+        let size = area.height.clamp(5.0, 10.0);
+        frame.push(Shape::Diamond(
+            Rect::new(area.right() - size / 2.0, area.middle() - size / 2.0, size, size),
+            Ink::Error,
+        ));
+    }
+}
+
+pub(super) fn tear(frame: &mut Frame, area: Rect) {
+    const DEPTH: f32 = 4.0;
+    if area.width > 3.0 * DEPTH {
+        frame.push(Shape::TornEdge(Rect { x: area.right() - DEPTH, width: DEPTH, ..area }));
+    }
+}
+
+pub(super) fn outline(frame: &mut Frame, area: Rect) {
+    frame.push(Shape::Box(area.grown(1.0), Ink::Accent, Texture::Outline));
+}

@@ -1,0 +1,176 @@
+//! What the swimlane and the waterfall share: the axis and scrolling.
+
+use super::{Align, Font, Hit, Ink, Rect, Scale, Scene, Shape, Target, Texture, Viewport, axis, bands};
+use crate::base::wording::{date, duration};
+use crate::model::{EntryId, Store};
+use crate::view::index::Index;
+
+pub(super) const AXIS_HEIGHT: f32 = 22.0;
+/// The axis, and the labels of findings beneath it.
+pub(super) const HEADER_HEIGHT: f32 = 46.0;
+pub(super) const PADDING: f32 = 10.0;
+
+/// A scene being drawn.
+pub(super) struct Frame {
+    pub(super) scene: Scene,
+    pub(super) scale: Scale,
+    clip: Rect,
+    scroll: f64,
+    is_moving: bool,
+}
+
+impl Frame {
+    pub(super) fn new(scale: Scale, height: f32) -> Self {
+        let scene = Scene { window: scale.window, width: scale.right(), height, ..Scene::default() };
+        Self { clip: Rect::new(0.0, 0.0, scene.width, height), scene, scale, scroll: 0.0, is_moving: false }
+    }
+
+    /// Starts a scrolling view, with `rows_height` of content beneath its header. `wanted` is
+    /// the scroll position that [`Viewport::keep`] calls for.
+    pub(super) fn scrolling(viewport: &Viewport, rows_height: f64, wanted: Option<f64>) -> Self {
+        let mut frame = Self::new(viewport.view.scale(viewport.window, viewport.width), viewport.height);
+        frame.is_moving = viewport.is_moving;
+        frame.scene.content_height = f64::from(HEADER_HEIGHT) + rows_height;
+        let furthest = (frame.scene.content_height - f64::from(viewport.height)).max(0.0);
+        frame.scroll = wanted.unwrap_or(viewport.scroll).clamp(0.0, furthest);
+        frame.scene.scrolled_to = wanted.map(|_| frame.scroll);
+        frame
+    }
+
+    /// Where on the screen a position in the content lies.
+    pub(super) fn y(&self, content_y: f64) -> f32 {
+        HEADER_HEIGHT + (content_y - self.scroll).round() as f32
+    }
+
+    /// All beneath the header.
+    pub(super) fn body(&self) -> Rect {
+        Rect::new(0.0, HEADER_HEIGHT, self.scene.width, self.scene.height - HEADER_HEIGHT)
+    }
+
+    /// The body without the labels on its left.
+    pub(super) fn plot(&self) -> Rect {
+        Rect { x: self.scale.left, width: self.scale.width, ..self.body() }
+    }
+
+    pub(super) fn clip(&mut self, area: Rect) {
+        self.clip = area;
+        self.scene.shapes.push(Shape::Clip(area));
+    }
+
+    pub(super) fn push(&mut self, shape: Shape) {
+        self.scene.shapes.push(shape);
+    }
+
+    /// For a box too thin to be told from one of its kind just before it: that one then takes it in.
+    pub(super) fn fill_sliver(&mut self, area: Rect, ink: Ink) {
+        match self.scene.shapes.last_mut() {
+            Some(Shape::Box(last, own, Texture::Solid))
+                if (*own, last.y, last.height) == (ink, area.y, area.height)
+                    && (last.x..last.right() + 1.5).contains(&area.x) =>
+            {
+                last.width = last.width.max(area.right() - last.x);
+            }
+            _ => self.fill(area, ink),
+        }
+    }
+
+    pub(super) fn fill(&mut self, area: Rect, ink: Ink) {
+        self.push(Shape::Box(area, ink, Texture::Solid));
+    }
+
+    pub(super) fn text(&mut self, area: Rect, text: impl Into<String>, ink: Ink, font: Font, align: Align) {
+        self.push(Shape::Text { area, text: text.into(), ink, font, align });
+    }
+
+    pub(super) fn hit(&mut self, area: Rect, target: Target, remark: Option<String>) {
+        self.scene.hits.extend(area.intersection(self.clip).map(|area| Hit {
+            area,
+            target,
+            remark,
+            others: 0,
+        }));
+    }
+
+    /// For an entry that is drawn for `others` too.
+    #[inline]
+    pub(super) fn hit_among(&mut self, area: Rect, entry: impl FnOnce() -> EntryId, others: usize) {
+        if (others == 0 || !self.is_moving)
+            && let Some(area) = area.intersection(self.clip)
+        {
+            self.scene.hits.push(Hit {
+                area,
+                target: Target::Entry(entry()),
+                remark: None,
+                others: others as u32,
+            });
+        }
+    }
+
+    pub(super) fn rule_beneath(&mut self, row: Rect) {
+        self.fill(Rect::new(0.0, row.bottom() - 1.0, self.scene.width, 1.0), Ink::Grid);
+    }
+
+    /// A sentence in place of rows.
+    pub(super) fn notice(&mut self, text: &str) {
+        self.text(
+            Rect { y: HEADER_HEIGHT + 30.0, height: 20.0, ..self.plot() },
+            text,
+            Ink::Muted,
+            Font::Normal,
+            Align::Centre,
+        );
+    }
+
+    /// Draws what lies behind the rows: the axis, its grid and the findings.
+    pub(super) fn backdrop(&mut self, store: &Store, index: &Index) {
+        let Self { scale, scene: Scene { width, height, .. }, .. } = *self;
+        self.fill(Rect::new(0.0, 0.0, width, HEADER_HEIGHT), Ink::Panel);
+        self.fill(Rect::new(0.0, HEADER_HEIGHT - 1.0, width, 1.0), Ink::Rule);
+        self.fill(Rect::new(scale.left - 1.0, 0.0, 1.0, height), Ink::Rule);
+        let corner = Rect::new(PADDING, 2.0, scale.left - 2.0 * PADDING, AXIS_HEIGHT - 2.0);
+        self.text(
+            corner,
+            date(scale.window.start.max(store.extent().0)),
+            Ink::Text,
+            Font::SmallBold,
+            Align::Left,
+        );
+        let shown = format!("{} in view", duration(scale.window.len()));
+        self.text(Rect { y: AXIS_HEIGHT - 2.0, ..corner }, shown, Ink::Muted, Font::Small, Align::Left);
+
+        self.clip(Rect::new(scale.left, 0.0, scale.width, height));
+        for (x, label) in axis::ticks(scale) {
+            self.fill(Rect::new(x, 6.0, 1.0, AXIS_HEIGHT - 9.0), Ink::Rule);
+            self.fill(Rect::new(x, HEADER_HEIGHT, 1.0, height - HEADER_HEIGHT), Ink::Grid);
+            self.tick_label(x, corner, label);
+        }
+        bands::draw(self, index);
+    }
+
+    /// Left out where the edge of the picture would cut it.
+    pub(super) fn tick_label(&mut self, x: f32, line: Rect, label: String) {
+        let area = Rect { x: x + 5.0, width: self.scale.right() - x - 5.0, ..line };
+        if area.width >= label.len() as f32 * 6.5 {
+            self.text(area, label, Ink::Muted, Font::Small, Align::Left);
+        }
+    }
+
+    /// A line down the plot at the time of a selected entry that has no bar.
+    pub(super) fn selection_line(&mut self, store: &Store, viewport: &Viewport) {
+        if let Some(entry) = viewport.selected.filter(|&entry| store.drawn_bar_of(entry).is_none()) {
+            self.fill(Rect { x: self.scale.x(store.time(entry)), width: 1.0, ..self.plot() }, Ink::Accent);
+        }
+    }
+}
+
+/// A scroll position that shows the content from `top` to `bottom`: the nearest one if that is
+/// close, and otherwise one that also shows what follows.
+pub(super) fn scroll_showing(viewport: &Viewport, top: f64, bottom: f64) -> f64 {
+    let height = f64::from(viewport.height - HEADER_HEIGHT);
+    let nearest = viewport.scroll.max(bottom - height).min(top);
+    if (nearest - viewport.scroll).abs() <= 2.0 * (bottom - top) {
+        nearest
+    } else {
+        (top - height / 5.0).max(bottom - height).min(top)
+    }
+}
