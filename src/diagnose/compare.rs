@@ -57,15 +57,15 @@ impl Profile {
         let origin = first.start.map_or(store.extent().0, |start| start.0);
         let (mut by_client, mut by_resource) =
             (BTreeMap::<String, Tally>::new(), BTreeMap::<String, Tally>::new());
-        for bar in (0..store.bars.len()).filter(|&bar| store.bars.is_slow_request(bar)) {
+        for span in (0..store.spans.len()).filter(|&span| store.spans.is_slow_request(span)) {
             for (tallies, name) in [
-                (&mut by_client, store.caller(bar)),
-                (&mut by_resource, store.label(bar).subject.unwrap_or("other paths")),
+                (&mut by_client, store.caller(span)),
+                (&mut by_resource, store.label(span).subject.unwrap_or("other paths")),
             ] {
                 let tally = tallies.entry(name.to_owned()).or_default();
                 *tally = Tally {
                     count: tally.count + 1,
-                    total_us: tally.total_us.saturating_add(store.bars.duration(bar)),
+                    total_us: tally.total_us.saturating_add(store.spans.duration(span)),
                 };
             }
         }
@@ -222,7 +222,7 @@ impl<'a> Comparison<'a> {
         let milestone = |row: &Named<'_, Option<i64>>| {
             let [a, b] = [row.a, row.b].map(|at| at.map_or("not shown".to_owned(), duration));
             Line {
-                spans: shares(row.a, row.b),
+                shares_of_time: shares(row.a, row.b),
                 ..Line::of([
                     row.name,
                     &a,
@@ -246,8 +246,11 @@ impl<'a> Comparison<'a> {
                         format!("{} in {}", grouped(tally.count), duration(tally.total_us))
                     }
                 });
-                let spans = [row.a, row.b].map(|tally| (0.0, tally.total_us as f32 / most)).into();
-                Line { spans, ..Line::of([row.name, &a, &b, &change(row.b.total_us - row.a.total_us)]) }
+                let shares_of_time = [row.a, row.b].map(|tally| (0.0, tally.total_us as f32 / most)).into();
+                Line {
+                    shares_of_time,
+                    ..Line::of([row.name, &a, &b, &change(row.b.total_us - row.a.total_us)])
+                }
             };
             document.excerpt(&format!("Slow requests by {what}"), &columns(what), rows.iter().map(line));
         }

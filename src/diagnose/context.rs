@@ -1,4 +1,4 @@
-//! What the rules have to go on, and what they have explained so far.
+//! What the detectors have to go on, and what they have explained so far.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -9,38 +9,38 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use foldhash::HashSet;
 
-use super::episodes::{episodes, has_near, span};
+use super::episodes::{episodes, extent, has_near};
 use super::finding::{Advice, Confidence, Finding, Kind};
 use crate::base::time::{SECOND, Timestamp};
-use crate::extract::call::{SLOW, Seen};
-use crate::extract::event::Sign;
-use crate::extract::segments::Spent;
-use crate::ingest::runs::{Life, lives};
-use crate::model::{BarId, BarKind, EntryId, ProcessId, Role, Store, StoredClue, partition_near};
+use crate::extract::call::{RequestSource, SLOW};
+use crate::extract::event::EventKind;
+use crate::extract::segments::TimeCategory;
+use crate::ingest::runs::{ServerRun, runs};
+use crate::model::{EntryId, ProcessId, Role, SpanId, SpanKind, Store, StoredEvent, partition_near};
 use crate::syntax::trace::vocabulary::is_storage;
 
 pub(super) const NEARLY_SLOW: i64 = SLOW * 9 / 10;
 
 /// A slow request, or a slow storage call of the server's own.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Wait {
-    pub(super) bar: BarId,
+pub(super) struct SlowSpan {
+    pub(super) span: SpanId,
     pub(super) entry: EntryId,
     pub(super) server: ProcessId,
     pub(super) start: i64,
     pub(super) end: i64,
-    pub(super) mostly: Spent,
+    pub(super) mostly: TimeCategory,
     /// That part alone was nearly long enough to make it slow.
     pub(super) has_slow_storage: bool,
     pub(super) has_slow_webhook: bool,
     /// A quarter of it or more went to the response.
-    pub(super) sends_long: bool,
+    pub(super) has_slow_response: bool,
     pub(super) is_list: bool,
     /// A trace would have been printed had its handler been slow, and none was.
     pub(super) is_outside_handler: bool,
 }
 
-/// What a rule has to say.
+/// What a detector has to say.
 #[derive(Debug)]
 pub(super) struct Report {
     pub(super) kind: Kind,
@@ -54,124 +54,121 @@ pub(super) struct Report {
     pub(super) harm: f64,
 }
 
-pub(super) struct Case<'a> {
+pub(super) struct DetectorContext<'a> {
     pub(super) store: &'a Store,
     /// In order of their starts.
-    pub(super) lives: Vec<Life>,
-    /// For each server, the places of its lives.
-    lives_by_server: BTreeMap<ProcessId, Vec<usize>>,
+    pub(super) runs: Vec<ServerRun>,
+    /// For each server, the places of its runs.
+    runs_by_server: BTreeMap<ProcessId, Vec<usize>>,
     /// Ascending.
-    life_ends: Vec<i64>,
+    run_ends: Vec<i64>,
     /// In order of their ends.
-    waits: Vec<Wait>,
+    slow_spans: Vec<SlowSpan>,
     /// For each server, from its first trace to its last.
     traced: BTreeMap<ProcessId, Range<i64>>,
     /// When the server stood silent, although that may have been storage's doing.
     pub(super) silences: Vec<Range<i64>>,
     /// All but milestones, in time order.
-    clues: Vec<StoredClue>,
-    /// Where the last search among the waits and among the clues ended.
-    latest_wait: Cell<usize>,
-    latest_clue: Cell<usize>,
+    events: Vec<StoredEvent>,
+    /// Where the last search among the waits and among the events ended.
+    latest_slow_span: Cell<usize>,
+    latest_event: Cell<usize>,
     claimed: FixedBitSet,
     pub(super) findings: Vec<Finding>,
     /// What many findings say alike is kept once.
     advice: HashSet<Arc<Advice>>,
 }
 
-impl<'a> Case<'a> {
+impl<'a> DetectorContext<'a> {
     pub(super) fn new(store: &'a Store) -> Self {
-        let mut clues = store.clues_where(|sign| !matches!(sign, Sign::Start(_)));
-        clues.sort_by_key(|clue| store.time(clue.entry));
-        let mut lives = lives(store);
-        lives.sort_by_key(|life| life.time.start);
-        let mut lives_by_server: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        lives
-            .iter()
-            .zip(0..)
-            .for_each(|(life, at)| lives_by_server.entry(life.process).or_default().push(at));
-        let mut life_ends = Vec::from_iter(lives.iter().map(|life| life.time.end));
-        life_ends.sort_unstable();
-        let mut case = Self {
+        let mut events = store.events_where(|kind| !matches!(kind, EventKind::Start(_)));
+        events.sort_by_key(|event| store.time(event.entry));
+        let mut runs = runs(store);
+        runs.sort_by_key(|run| run.time.start);
+        let mut runs_by_server: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        runs.iter().zip(0..).for_each(|(run, at)| runs_by_server.entry(run.process).or_default().push(at));
+        let mut run_ends = Vec::from_iter(runs.iter().map(|run| run.time.end));
+        run_ends.sort_unstable();
+        let mut context = Self {
             store,
-            lives,
-            lives_by_server,
-            life_ends,
-            waits: Vec::new(),
+            runs,
+            runs_by_server,
+            run_ends,
+            slow_spans: Vec::new(),
             traced: BTreeMap::new(),
             silences: Vec::new(),
-            clues,
-            latest_wait: Cell::new(0),
-            latest_clue: Cell::new(0),
+            events,
+            latest_slow_span: Cell::new(0),
+            latest_event: Cell::new(0),
             claimed: FixedBitSet::with_capacity(store.len() as usize),
             findings: Vec::new(),
             advice: HashSet::default(),
         };
-        case.gather_waits();
-        case
+        context.gather_slow_spans();
+        context
     }
 
-    fn gather_waits(&mut self) {
-        let (store, bars) = (self.store, &self.store.bars);
-        let is_own_storage_call = |bar| {
-            bars.kind.get(bar) == BarKind::OwnWork
-                && bars.duration(bar) >= SLOW
-                && is_storage(store.label(bar).action)
+    fn gather_slow_spans(&mut self) {
+        let (store, spans) = (self.store, &self.store.spans);
+        let is_own_storage_call = |span| {
+            spans.kind.get(span) == SpanKind::OwnWork
+                && spans.duration(span) >= SLOW
+                && is_storage(store.label(span).action)
         };
-        let slow = bars.all(|bar| bars.is_slow_request(bar) || is_own_storage_call(bar));
-        for &bar in &slow {
-            if self.is_traced(bar) {
-                let (server, end) = (self.server_of(bar), bars.end.get(bar));
+        let slow_ids = spans.all(|span| spans.is_slow_request(span) || is_own_storage_call(span));
+        for &span in &slow_ids {
+            if self.is_traced(span) {
+                let (server, end) = (self.server_of(span), spans.end.get(span));
                 let time = self.traced.entry(server).or_insert(end..end);
                 *time = time.start.min(end)..time.end.max(end);
             }
         }
-        self.waits = slow.into_iter().map(|bar| self.wait_of(bar)).collect();
-        self.waits.sort_by_key(|wait| wait.end);
+        self.slow_spans = slow_ids.into_iter().map(|span| self.slow_span(span)).collect();
+        self.slow_spans.sort_by_key(|slow| slow.end);
     }
 
     #[inline(never)]
-    pub(super) fn wait_of(&self, bar: BarId) -> Wait {
-        let (bars, server) = (&self.store.bars, self.server_of(bar));
-        let Range { start, end } = bars.time(bar);
+    pub(super) fn slow_span(&self, span: SpanId) -> SlowSpan {
+        let (spans, server) = (&self.store.spans, self.server_of(span));
+        let Range { start, end } = spans.time(span);
         // httplog needs more verbosity than traces do, but its lines may have been picked out with grep.
         let is_whole_log = || {
             self.traced.contains_key(&server)
-                || self.life_at(server, end).is_some_and(|life| life.serving.is_some())
+                || self.run_at(server, end).is_some_and(|run| run.serving.is_some())
         };
         let traces_are_on = || {
-            (bars.about.get(bar).sources.has(Seen::Httplog) && is_whole_log())
+            (spans.attributes.get(span).sources.has(RequestSource::Httplog) && is_whole_log())
                 || self.prints_traces(server, end)
         };
         let is_outside_handler =
-            !self.is_traced(bar) && bars.about.get(bar).subject.is_some() && traces_are_on();
-        let spent = bars.breakdown(bar);
-        Wait {
-            bar,
-            entry: bars.entry.get(bar),
+            !self.is_traced(span) && spans.attributes.get(span).subject.is_some() && traces_are_on();
+        let category = spans.breakdown(span);
+        SlowSpan {
+            span,
+            entry: spans.entry.get(span),
             server,
             start,
             end,
-            mostly: bars.look.get(bar).mostly,
-            has_slow_storage: spent.of(Spent::Storage) >= NEARLY_SLOW,
-            has_slow_webhook: spent.of(Spent::Webhook) >= NEARLY_SLOW,
-            sends_long: spent.of(Spent::Response) * 4 >= end - start,
-            is_list: self.store.names.text(bars.about.get(bar).action) == "LIST",
+            mostly: spans.style.get(span).mostly,
+            has_slow_storage: category.of(TimeCategory::Storage) >= NEARLY_SLOW,
+            has_slow_webhook: category.of(TimeCategory::Webhook) >= NEARLY_SLOW,
+            has_slow_response: category.of(TimeCategory::Response) * 4 >= end - start,
+            is_list: self.store.names.text(spans.attributes.get(span).action) == "LIST",
             is_outside_handler,
         }
     }
 
     #[inline]
-    pub(super) fn is_traced(&self, bar: BarId) -> bool {
-        self.store.bars.about.get(bar).sources.has(Seen::Trace)
-            || self.store.bars.kind.get(bar) == BarKind::OwnWork
+    pub(super) fn is_traced(&self, span: SpanId) -> bool {
+        self.store.spans.attributes.get(span).sources.has(RequestSource::Trace)
+            || self.store.spans.kind.get(span) == SpanKind::OwnWork
     }
 
     fn prints_traces(&self, server: ProcessId, time: i64) -> bool {
         self.traced.get(&server).is_some_and(|traced| traced.contains(&time))
             || self
-                .life_at(server, time)
-                .and_then(|life| life.release(self.store))
+                .run_at(server, time)
+                .and_then(|run| run.release(self.store))
                 .is_some_and(|release| release < (1, 31))
     }
 
@@ -195,28 +192,28 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn server_of(&self, bar: BarId) -> ProcessId {
-        self.server_behind(self.store.bars.entry.get(bar))
+    fn server_of(&self, span: SpanId) -> ProcessId {
+        self.server_behind(self.store.spans.entry.get(span))
     }
 
-    pub(super) fn life_at(&self, server: ProcessId, time: i64) -> Option<&Life> {
-        let own = self.lives_by_server.get(&server)?;
-        let latest = own[..own.partition_point(|&at| self.lives[at].time.start <= time)].last()?;
-        Some(&self.lives[*latest]).filter(|life| time <= life.time.end + 60 * SECOND)
+    pub(super) fn run_at(&self, server: ProcessId, time: i64) -> Option<&ServerRun> {
+        let own = self.runs_by_server.get(&server)?;
+        let latest = own[..own.partition_point(|&at| self.runs[at].time.start <= time)].last()?;
+        Some(&self.runs[*latest]).filter(|run| time <= run.time.end + 60 * SECOND)
     }
 
     /// Whether the log of some server's run ends within a second of `time`.
-    pub(super) fn is_end_of_a_life(&self, time: i64) -> bool {
-        has_near(&self.life_ends, time, SECOND)
+    pub(super) fn is_end_of_a_run(&self, time: i64) -> bool {
+        has_near(&self.run_ends, time, SECOND)
     }
 
     /// Whether an entry was written before its server began to serve, or once it had begun to stop.
     pub(super) fn is_starting_or_stopping(&self, entry: EntryId) -> bool {
         let time = self.store.time(entry);
-        self.life_at(self.server_behind(entry), time).is_some_and(|life| {
-            let since = |clue: Option<StoredClue>| clue.map(|clue| time - self.store.time(clue.entry));
-            since(life.serving).is_some_and(|since| since < 0)
-                || since(life.shutdown).is_some_and(|since| since >= 0)
+        self.run_at(self.server_behind(entry), time).is_some_and(|run| {
+            let since = |event: Option<StoredEvent>| event.map(|event| time - self.store.time(event.entry));
+            since(run.serving).is_some_and(|since| since < 0)
+                || since(run.shutdown).is_some_and(|since| since >= 0)
         })
     }
 
@@ -229,70 +226,73 @@ impl<'a> Case<'a> {
         entries.into_iter().for_each(|entry| self.claimed.insert(entry as usize));
     }
 
-    pub(super) fn claim_waits(&mut self, waits: &[Wait]) {
-        self.claim(waits.iter().map(|wait| wait.entry));
+    pub(super) fn claim_spans(&mut self, slow_spans: &[SlowSpan]) {
+        self.claim(slow_spans.iter().map(|slow| slow.entry));
     }
 
     /// Explained or not, in order of their ends.
-    pub(super) fn all_waits(&self) -> &[Wait] {
-        &self.waits
+    pub(super) fn all_slow_spans(&self) -> &[SlowSpan] {
+        &self.slow_spans
     }
 
-    /// Those that no rule has explained, in order of their ends.
-    pub(super) fn open_waits(&self) -> impl Iterator<Item = &Wait> {
-        self.waits.iter().filter(|wait| !self.is_claimed(wait.entry))
+    /// Those that no detector has explained, in order of their ends.
+    pub(super) fn unclaimed_spans(&self) -> impl Iterator<Item = &SlowSpan> {
+        self.slow_spans.iter().filter(|slow| !self.is_claimed(slow.entry))
     }
 
     /// The open waits that end in a span of time.
-    pub(super) fn open_waits_ending(&self, time: Range<i64>) -> impl Iterator<Item = Wait> {
-        let first = partition_near(&self.latest_wait, self.waits.len(), |at| self.waits[at].end < time.start);
-        let within = self.waits[first..].iter().take_while(move |wait| wait.end <= time.end);
-        within.filter(|wait| !self.is_claimed(wait.entry)).copied()
+    pub(super) fn unclaimed_spans_ending(&self, time: Range<i64>) -> impl Iterator<Item = SlowSpan> {
+        let first = partition_near(&self.latest_slow_span, self.slow_spans.len(), |at| {
+            self.slow_spans[at].end < time.start
+        });
+        let within = self.slow_spans[first..].iter().take_while(move |slow| slow.end <= time.end);
+        within.filter(|slow| !self.is_claimed(slow.entry)).copied()
     }
 
-    pub(super) fn open_clues(&self, is_wanted: impl Fn(Sign) -> bool) -> Vec<StoredClue> {
-        self.clues
+    pub(super) fn unclaimed_events(&self, is_wanted: impl Fn(EventKind) -> bool) -> Vec<StoredEvent> {
+        self.events
             .iter()
-            .filter(|clue| is_wanted(clue.sign) && !self.is_claimed(clue.entry))
+            .filter(|event| is_wanted(event.kind) && !self.is_claimed(event.entry))
             .copied()
             .collect()
     }
 
-    pub(super) fn open_clues_within(
+    pub(super) fn unclaimed_events_within(
         &self,
         time: Range<i64>,
-        is_wanted: impl Fn(Sign) -> bool,
-    ) -> Vec<StoredClue> {
-        let is_earlier = |at: usize| self.store.time(self.clues[at].entry) < time.start;
-        let later = self.clues[partition_near(&self.latest_clue, self.clues.len(), is_earlier)..].iter();
-        let within = later.take_while(|clue| self.store.time(clue.entry) <= time.end);
-        within.filter(|clue| is_wanted(clue.sign) && !self.is_claimed(clue.entry)).copied().collect()
+        is_wanted: impl Fn(EventKind) -> bool,
+    ) -> Vec<StoredEvent> {
+        let is_earlier = |at: usize| self.store.time(self.events[at].entry) < time.start;
+        let later = self.events[partition_near(&self.latest_event, self.events.len(), is_earlier)..].iter();
+        let within = later.take_while(|event| self.store.time(event.entry) <= time.end);
+        within.filter(|event| is_wanted(event.kind) && !self.is_claimed(event.entry)).copied().collect()
     }
 
-    /// The runs of `clues` that share a key and follow each other within `gap`.
+    /// The runs of `events` that share a key and follow each other within `gap`.
     pub(super) fn episodes<K: Ord>(
         &self,
-        clues: Vec<StoredClue>,
+        events: Vec<StoredEvent>,
         gap: i64,
-        key: impl Fn(&StoredClue) -> K,
-    ) -> Vec<Vec<StoredClue>> {
-        episodes(clues, gap, key, |clue| self.store.time(clue.entry)..self.store.time(clue.entry)).collect()
+        key: impl Fn(&StoredEvent) -> K,
+    ) -> Vec<Vec<StoredEvent>> {
+        episodes(events, gap, key, |event| self.store.time(event.entry)..self.store.time(event.entry))
+            .collect()
     }
 
-    pub(super) fn time_of(&self, clues: &[StoredClue]) -> Range<i64> {
-        span(clues.iter().map(|clue| self.store.time(clue.entry)..self.store.time(clue.entry)))
+    pub(super) fn time_of(&self, events: &[StoredEvent]) -> Range<i64> {
+        extent(events.iter().map(|event| self.store.time(event.entry)..self.store.time(event.entry)))
     }
 
-    /// Records a finding, and claims its lines. `waits` are claimed apart, since a request can wait for two things.
-    pub(super) fn report(&mut self, report: Report, waits: &[Wait], lines: &[EntryId]) {
+    /// Records a finding, and claims its lines. `slow_spans` are claimed apart, since a request can wait for two things.
+    pub(super) fn report(&mut self, report: Report, slow_spans: &[SlowSpan], lines: &[EntryId]) {
         let store = self.store;
-        let requests = || waits.iter().filter(|wait| store.bars.is_request(wait.bar));
-        let waited_us = requests().fold(0_i64, |sum, wait| {
+        let requests = || slow_spans.iter().filter(|slow| store.spans.is_request(slow.span));
+        let waited_us = requests().fold(0_i64, |sum, slow| {
             sum.saturating_add(
-                wait.end.min(report.time.end).saturating_sub(wait.start.max(report.time.start)).max(0),
+                slow.end.min(report.time.end).saturating_sub(slow.start.max(report.time.start)).max(0),
             )
         });
-        let failures = requests().filter(|wait| store.bars.about.get(wait.bar).has_failed()).count();
+        let failures = requests().filter(|slow| store.spans.attributes.get(slow.span).has_failed()).count();
         let Report { kind, time, confidence, culprit, title, detail, next_check, harm } = report;
         let advice = Advice { culprit, detail, next_check };
         let advice = self.advice.get(&advice).cloned().unwrap_or_else(|| {
@@ -312,18 +312,18 @@ impl<'a> Case<'a> {
                 + harm
                 + waited_us as f64 / SECOND as f64 * if kind == Kind::Unexplained { 0.5 } else { 1.0 }
                 + 5.0 * failures as f64,
-            members: waits.iter().map(|wait| wait.entry).chain(lines.iter().copied()).collect(),
-            waits: waits.len() as u32,
+            members: slow_spans.iter().map(|slow| slow.entry).chain(lines.iter().copied()).collect(),
+            slow_spans: slow_spans.len() as u32,
         });
         self.claim(lines.iter().copied());
     }
 }
 
-pub(super) fn entries_of(clues: &[StoredClue]) -> Vec<EntryId> {
-    clues.iter().map(|clue| clue.entry).collect()
+pub(super) fn entries_of(events: &[StoredEvent]) -> Vec<EntryId> {
+    events.iter().map(|event| event.entry).collect()
 }
 
-impl Wait {
+impl SlowSpan {
     pub(super) fn time(&self) -> Range<i64> {
         self.start..self.end
     }

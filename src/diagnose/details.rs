@@ -6,15 +6,15 @@ use super::phrases::tally;
 use super::{Confidence, Finding, Kind};
 use crate::base::time::Timestamp;
 use crate::base::wording::write_duration;
-use crate::extract::event::Sign;
-use crate::model::{BarId, EntryId, Store};
+use crate::extract::event::EventKind;
+use crate::model::{EntryId, SpanId, Store};
 
 const REQUESTS_CITED: usize = 6;
 const LINES_CITED: usize = 5;
 const CLIENTS_NAMED: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Account {
+pub(crate) struct FindingDetails {
     pub(crate) kind: Kind,
     pub(crate) start: Timestamp,
     pub(crate) end: Timestamp,
@@ -48,11 +48,11 @@ pub(crate) struct Evidence {
 }
 
 impl Finding {
-    pub(crate) fn account(&self, store: &Store) -> Account {
-        let requests = self.waiting(store).filter(|&bar| store.bars.is_request(bar));
-        let clients = tally(requests.map(|bar| store.caller(bar)));
+    pub(crate) fn details(&self, store: &Store) -> FindingDetails {
+        let requests = self.waiting(store).filter(|&span| store.spans.is_request(span));
+        let clients = tally(requests.map(|span| store.caller(span)));
         let affected = |&(client, requests): &(&str, u64)| Affected { client: client.to_owned(), requests };
-        Account {
+        FindingDetails {
             kind: self.kind,
             start: self.start,
             end: self.end,
@@ -69,17 +69,17 @@ impl Finding {
         }
     }
 
-    fn waiting(&self, store: &Store) -> impl Iterator<Item = BarId> {
-        self.members[..self.waits as usize].iter().filter_map(|&entry| store.own_bar_of(entry))
+    fn waiting(&self, store: &Store) -> impl Iterator<Item = SpanId> {
+        self.members[..self.slow_spans as usize].iter().filter_map(|&entry| store.own_span_of(entry))
     }
 
     /// The slowest requests, the first lines, and the last line, which shows how it ended.
     pub(crate) fn cited(&self, store: &Store) -> impl Iterator<Item = EntryId> {
         let (mut slowest, lines) =
-            (Vec::from_iter(self.waiting(store)), &self.members[self.waits as usize..]);
-        slowest.sort_by_key(|&bar| (!store.bars.is_request(bar), -store.bars.duration(bar)));
+            (Vec::from_iter(self.waiting(store)), &self.members[self.slow_spans as usize..]);
+        slowest.sort_by_key(|&span| (!store.spans.is_request(span), -store.spans.duration(span)));
         let (first, later) = lines.split_at(lines.len().min(LINES_CITED - 1));
-        let requests = slowest.into_iter().take(REQUESTS_CITED).map(|bar| store.bars.entry.get(bar));
+        let requests = slowest.into_iter().take(REQUESTS_CITED).map(|span| store.spans.entry.get(span));
         requests.chain(first.iter().chain(later.last()).copied())
     }
 }
@@ -96,23 +96,23 @@ impl Evidence {
             line: store.entries.line.get(entry),
             audit_id: store
                 .work_of(entry)
-                .and_then(|bar| store.bars.about.get(bar).audit_id.text(&store.names)),
+                .and_then(|span| store.spans.attributes.get(span).audit_id.text(&store.names)),
             text,
         }
     }
 
     pub(crate) fn write_text(store: &Store, entry: EntryId, out: &mut String) {
-        if let Some(bar) = store.work_of(entry) {
-            write_duration(store.bars.duration(bar), out);
+        if let Some(span) = store.work_of(entry) {
+            write_duration(store.spans.duration(span), out);
             out.push_str(" · ");
-            return store.write_sentence(bar, out);
+            return store.write_sentence(span, out);
         }
-        match store.clue_at(entry).map(|clue| (clue, clue.sign)) {
-            Some((clue, Sign::Start(milestone))) => {
-                out.extend([milestone.wording(), " ", store.names.text(clue.subject)]);
+        match store.event_at(entry).map(|event| (event, event.kind)) {
+            Some((event, EventKind::Start(milestone))) => {
+                out.extend([milestone.wording(), " ", store.names.text(event.subject)]);
                 out.truncate(out.trim_end().len());
             }
-            Some((clue, _)) => out.push_str(store.names.text(clue.detail)),
+            Some((event, _)) => out.push_str(store.names.text(event.detail)),
             None => out.push_str("The last line before it"),
         }
     }

@@ -29,7 +29,7 @@ pub(crate) struct Line {
     /// The entry that it tells of.
     pub(crate) entry: Option<EntryId>,
     /// From where to where, as shares of the table's time. Several stand beneath each other.
-    pub(crate) spans: Vec<(f32, f32)>,
+    pub(crate) shares_of_time: Vec<(f32, f32)>,
 }
 
 impl Line {

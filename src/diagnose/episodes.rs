@@ -18,7 +18,7 @@ pub(crate) fn episodes<T: Copy, K: Ord>(
     })
 }
 
-/// The same without copies, for a rule that looks at every wait and keeps few.
+/// The same without copies, for a detector that looks at every wait and keeps few.
 pub(super) fn episodes_in<T, K: Ord>(
     items: &mut [T],
     gap: i64,
@@ -65,7 +65,7 @@ pub(super) fn has_near(times: &[i64], time: i64, distance: i64) -> bool {
 
 /// From the earliest start to the latest end.
 #[inline]
-pub(super) fn span(times: impl IntoIterator<Item = Range<i64>>) -> Range<i64> {
+pub(super) fn extent(times: impl IntoIterator<Item = Range<i64>>) -> Range<i64> {
     times.into_iter().reduce(|all, time| all.start.min(time.start)..all.end.max(time.end)).unwrap_or_default()
 }
 

@@ -87,7 +87,7 @@ impl Confidence {
     }
 }
 
-/// A large log has very many, so what follows from its members is left to its [`Account`](super::Account).
+/// A large log has very many, so what follows from its members is left to its [`FindingDetails`](super::Account).
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Finding {
     pub(crate) kind: Kind,
@@ -102,7 +102,7 @@ pub(crate) struct Finding {
     pub(crate) harm: f64,
     /// The entries of all that waited, and then its lines.
     pub(crate) members: Box<[EntryId]>,
-    pub(super) waits: u32,
+    pub(super) slow_spans: u32,
 }
 
 /// What many findings have in common.

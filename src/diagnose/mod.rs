@@ -1,5 +1,5 @@
-//! Says why it was slow. Each rule in `rules` looks at the `case`, reports what it can explain,
-//! and claims those requests and lines, so that later rules do not explain them again.
+//! Says why it was slow. Each detector in `detectors` looks at the `context`, reports what it can explain,
+//! and claims those requests and lines, so that later detectors do not explain them again.
 
 pub(crate) mod compare;
 pub(crate) mod context;
@@ -11,19 +11,19 @@ mod finding;
 mod phrases;
 pub(crate) mod startup;
 
-pub(crate) use details::{Account, Evidence};
+pub(crate) use details::{Evidence, FindingDetails};
 pub(crate) use episodes::episodes;
 pub(crate) use finding::{Confidence, Finding, Kind};
 
 use crate::model::Store;
-use context::Case;
+use context::DetectorContext;
 
 /// Worst first.
 pub(crate) fn findings(store: &Store) -> Vec<Finding> {
-    let mut case = Case::new(store);
-    detectors::ALL.iter().for_each(|rule| rule(&mut case));
-    let mut findings = std::mem::take(&mut case.findings);
-    drop(case);
+    let mut context = DetectorContext::new(store);
+    detectors::ALL.iter().for_each(|detector| detector(&mut context));
+    let mut findings = std::mem::take(&mut context.findings);
+    drop(context);
     // An incident whose only line went to the one before it has nothing left to show.
     findings.retain(|finding| !finding.members.is_empty());
     findings.sort_by(|a, b| b.harm.total_cmp(&a.harm).then(a.start.cmp(&b.start)));

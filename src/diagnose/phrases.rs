@@ -1,9 +1,9 @@
-//! Parts of sentences that several rules need.
+//! Parts of sentences that several detectors need.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::context::Wait;
+use super::context::SlowSpan;
 use crate::base::time::SECOND;
 use crate::base::wording::{counted, duration};
 use crate::model::{ProcessId, Role, Store};
@@ -31,10 +31,13 @@ pub(super) fn listed(items: &[impl AsRef<str>]) -> String {
 }
 
 /// `13 requests from kubelet, kube-scheduler and 3 other clients`
-pub(super) fn whom(store: &Store, waits: &[Wait]) -> String {
-    let mut callers = Vec::with_capacity(waits.len());
+pub(super) fn describe_victims(store: &Store, slow_spans: &[SlowSpan]) -> String {
+    let mut callers = Vec::with_capacity(slow_spans.len());
     callers.extend(
-        waits.iter().filter(|wait| store.bars.is_request(wait.bar)).map(|wait| store.caller(wait.bar)),
+        slow_spans
+            .iter()
+            .filter(|slow| store.spans.is_request(slow.span))
+            .map(|slow| store.caller(slow.span)),
     );
     let clients = tally(callers);
     let requests: u64 = clients.iter().map(|(_, count)| count).sum();
@@ -43,7 +46,7 @@ pub(super) fn whom(store: &Store, waits: &[Wait]) -> String {
     let names =
         Vec::from_iter(clients.iter().take(named).map(|&(client, _)| client).chain(others.as_deref()));
     match requests {
-        0 => counted(waits.len() as u64, "call by the server itself", "calls by the server itself"),
+        0 => counted(slow_spans.len() as u64, "call by the server itself", "calls by the server itself"),
         _ => [&counted(requests, "request", "requests"), " from ", &listed(&names)].concat(),
     }
 }
@@ -52,8 +55,8 @@ pub(super) fn length(time: &Range<i64>) -> String {
     duration(time.end - time.start)
 }
 
-pub(super) fn longest(waits: &[Wait]) -> String {
-    duration(waits.iter().map(Wait::duration).max().unwrap_or(0))
+pub(super) fn longest(slow_spans: &[SlowSpan]) -> String {
+    duration(slow_spans.iter().map(SlowSpan::duration).max().unwrap_or(0))
 }
 
 /// `once`, `3 times`, or `3 times in 12.00 s`
@@ -66,7 +69,7 @@ pub(super) fn how_often(count: usize, time: &Range<i64>) -> String {
 }
 
 /// The subject of a sentence about a process. One that no wrapper names is known only by its file.
-pub(super) fn who(store: &Store, id: ProcessId) -> String {
+pub(super) fn describe_process(store: &Store, id: ProcessId) -> String {
     let process = store.processes.get(id);
     let noun = if process.role == Role::Apiserver { "The server" } else { "The program" };
     match store.process_name(id) {

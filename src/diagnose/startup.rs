@@ -9,8 +9,8 @@ use super::document::{Block, Document, Line};
 use crate::base::time::{SECOND, Timestamp};
 use crate::base::wording::{clock, date, duration};
 use crate::extract::milestone::Milestone;
-use crate::ingest::runs::{Life, lives};
-use crate::model::{BarKind, EntryId, Store, StoredClue};
+use crate::ingest::runs::{ServerRun, runs};
+use crate::model::{EntryId, SpanKind, Store, StoredEvent};
 
 pub(crate) const NO_START: &str = "This log shows no start of an API server.";
 
@@ -64,46 +64,46 @@ pub(crate) fn startups(store: &Store) -> impl Iterator<Item = Startup> {
 
 /// The starts of the servers that were running at some point of a time.
 pub(crate) fn startups_within(store: &Store, time: Range<i64>) -> impl Iterator<Item = Startup> {
-    let mut lives = lives(store);
-    let shows_its_start = |life: &Life| {
-        life.version.is_some()
-            || life
+    let mut runs = runs(store);
+    let shows_its_start = |run: &ServerRun| {
+        run.version.is_some()
+            || run
                 .milestones(store)
                 .any(|(milestone, _)| matches!(milestone, Milestone::Serving | Milestone::CacheAwaited))
     };
-    lives.retain(|life| life.time.start <= time.end && time.start <= life.time.end && shows_its_start(life));
-    lives.sort_by_key(|life| life.time.start);
-    lives.into_iter().map(|life| Startup::of(store, &life))
+    runs.retain(|run| run.time.start <= time.end && time.start <= run.time.end && shows_its_start(run));
+    runs.sort_by_key(|run| run.time.start);
+    runs.into_iter().map(|run| Startup::of(store, &run))
 }
 
 impl Startup {
-    fn of(store: &Store, life: &Life) -> Self {
+    fn of(store: &Store, run: &ServerRun) -> Self {
         let (text, since) = (
             |name| store.names.text(name).to_owned(),
-            |clue: StoredClue| store.time(clue.entry) - life.time.start,
+            |event: StoredEvent| store.time(event.entry) - run.time.start,
         );
         let mut startup = Self {
-            process: store.processes.get(life.process).name.clone(),
-            start: Some(Timestamp(life.time.start)),
-            version: life.version.map(|clue| text(clue.subject)),
-            serving_us: life.serving.map(since),
+            process: store.processes.get(run.process).name.clone(),
+            start: Some(Timestamp(run.time.start)),
+            version: run.version.map(|event| text(event.subject)),
+            serving_us: run.serving.map(since),
             ..Self::default()
         };
         let (mut seen, mut latest_group) = (HashSet::new(), i64::MIN);
         // A log that shows neither its start nor serving has most likely begun after both.
-        let served = life.serving.map_or(life.version.map_or(0, |_| EntryId::MAX), |clue| clue.entry);
-        let lists_versions = life
+        let served = run.serving.map_or(run.version.map_or(0, |_| EntryId::MAX), |event| event.entry);
+        let lists_versions = run
             .milestones(store)
             .filter(|&(milestone, _)| milestone == Milestone::GroupAdded)
-            .any(|(_, clue)| text(clue.subject).contains('/'));
-        for (milestone, clue) in life.milestones(store).filter(|(milestone, clue)| {
-            *milestone == Milestone::CacheAwaited || seen.insert((*milestone, clue.subject))
+            .any(|(_, event)| text(event.subject).contains('/'));
+        for (milestone, event) in run.milestones(store).filter(|(milestone, event)| {
+            *milestone == Milestone::CacheAwaited || seen.insert((*milestone, event.subject))
         }) {
-            let (subject, detail) = (text(clue.subject), text(clue.detail));
+            let (subject, detail) = (text(event.subject), text(event.detail));
             let arrival = |names: &[&str]| Arrival {
-                at_us: since(clue),
+                at_us: since(event),
                 names: names.iter().map(|&name| name.to_owned()).collect(),
-                entry: clue.entry,
+                entry: event.entry,
             };
             let plugins = || subject.split(',').map(str::to_owned).collect();
             match milestone {
@@ -113,13 +113,13 @@ impl Startup {
                 Milestone::MutatingPlugins => startup.mutating_plugins = plugins(),
                 Milestone::ValidatingPlugins => startup.validating_plugins = plugins(),
                 Milestone::Definition if lists_versions => {}
-                Milestone::GroupAdded | Milestone::Definition if clue.entry > served => {
-                    match startup.group_bursts.last_mut().filter(|_| since(clue) - BURST_GAP <= latest_group)
+                Milestone::GroupAdded | Milestone::Definition if event.entry > served => {
+                    match startup.group_bursts.last_mut().filter(|_| since(event) - BURST_GAP <= latest_group)
                     {
                         Some(burst) => burst.names.push(subject),
                         None => startup.group_bursts.push(arrival(&[&subject])),
                     }
-                    latest_group = since(clue);
+                    latest_group = since(event);
                 }
                 // Newer servers name each group twice: when it is enabled, and with its versions.
                 Milestone::GroupAdded if !lists_versions || subject.contains('/') || subject == "v1" => {
@@ -130,9 +130,9 @@ impl Startup {
                 Milestone::Controller => startup.controllers.push(subject),
                 Milestone::CacheAwaited => startup.cache_syncs.push(CacheSync {
                     name: subject,
-                    start_us: since(clue),
+                    start_us: since(event),
                     duration_us: None,
-                    entry: clue.entry,
+                    entry: event.entry,
                 }),
                 Milestone::QuotaEvaluator => startup.quota_evaluators.push(arrival(&[&subject])),
                 Milestone::ServiceAddress => startup
@@ -141,22 +141,22 @@ impl Startup {
                 _ => {}
             }
         }
-        startup.end_cache_syncs(store, life);
+        startup.end_cache_syncs(store, run);
         startup
     }
 
-    fn end_cache_syncs(&mut self, store: &Store, life: &Life) {
-        let bars = (life.entries.0..=life.entries.1).filter_map(|entry| store.own_bar_of(entry));
-        let syncs = bars.filter(|&bar| {
-            store.bars.kind.get(bar) == BarKind::CacheSync && store.process_of(bar) == life.process
+    fn end_cache_syncs(&mut self, store: &Store, run: &ServerRun) {
+        let spans = (run.entries.0..=run.entries.1).filter_map(|entry| store.own_span_of(entry));
+        let syncs = spans.filter(|&span| {
+            store.spans.kind.get(span) == SpanKind::CacheSync && store.process_of(span) == run.process
         });
-        let ended = |bar| {
+        let ended = |span| {
             (
                 (
-                    store.label(bar).subject.unwrap_or_default().to_owned(),
-                    store.bars.start.get(bar) - life.time.start,
+                    store.label(span).subject.unwrap_or_default().to_owned(),
+                    store.spans.start.get(span) - run.time.start,
                 ),
-                store.bars.duration(bar),
+                store.spans.duration(span),
             )
         };
         let durations = BTreeMap::from_iter(syncs.map(ended));
@@ -209,7 +209,10 @@ impl Startup {
         let whole = ends.chain(self.serving_us).max().unwrap_or(0).max(1) as f32;
         let line = |name: &str, start: i64, took: Option<i64>, entry| Line {
             entry,
-            spans: vec![(start as f32 / whole, took.map_or(1.0, |took| (start + took) as f32 / whole))],
+            shares_of_time: vec![(
+                start as f32 / whole,
+                took.map_or(1.0, |took| (start + took) as f32 / whole),
+            )],
             ..Line::of([
                 name,
                 &format!("+{}", duration(start)),

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use serde_json::{Map, Value, json};
 
 use super::selection::Selection;
-use super::spans::{Span, spans, write_list};
+use super::span_tree::{TreeSpan, span_tree, write_list};
 use crate::base::time::MILLISECOND;
 
 /// Siblings overlap by this much through rounding alone, and are trimmed instead of moved.
@@ -18,22 +18,22 @@ const THREADS_SEARCHED: usize = 512;
 pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
     // For each client: its process id, and until when each of its threads is busy.
     let mut processes: HashMap<&str, (usize, Vec<i64>)> = HashMap::new();
-    let events = selection.work().flat_map(|bar| {
-        let (client, next, mut events) = (selection.store.caller(bar), processes.len() + 1, Vec::new());
+    let events = selection.work().flat_map(|span| {
+        let (client, next, mut events) = (selection.store.caller(span), processes.len() + 1, Vec::new());
         let (pid, threads) = processes.entry(client).or_insert((next, Vec::new()));
         if threads.is_empty() {
             events.push(json!({"ph": "M", "name": "process_name", "pid": pid, "tid": 0, "ts": 0, "cat": "__metadata", "args": {"name": client}}));
         }
-        place(spans(selection.store, bar), *pid, threads, &mut events);
+        place(span_tree(selection.store, span), *pid, threads, &mut events);
         events
     });
     write_list(out, r#"{"displayTimeUnit":"ms","traceEvents":"#, events, "}")
 }
 
-fn place(spans: Vec<Span>, pid: usize, threads: &mut Vec<i64>, events: &mut Vec<Value>) {
+fn place(span_tree: Vec<TreeSpan>, pid: usize, threads: &mut Vec<i64>, events: &mut Vec<Value>) {
     // For each span: its thread, and how far its children on that thread reach.
     let mut placed: Vec<(usize, i64)> = Vec::new();
-    for Span { name, mut start, end, parent, tags } in spans {
+    for TreeSpan { name, mut start, end, parent, tags } in span_tree {
         let beneath_parent =
             parent.filter(|&parent| placed[parent].1 <= start + ROUNDING && placed[parent].1 < end);
         let thread = match beneath_parent {

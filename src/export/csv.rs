@@ -44,13 +44,13 @@ pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Resul
     // Quoting every text keeps a semicolon in one from starting a cell where that is the separator.
     let mut out = WriterBuilder::new().quote_style(QuoteStyle::NonNumeric).from_writer(out);
     out.write_record(COLUMNS)?;
-    for bar in selection.requests() {
-        let (request, about) = (store.request(bar), store.bars.about.get(bar));
+    for span in selection.requests() {
+        let (request, attributes) = (store.request(span), store.spans.attributes.get(span));
         let names = [
             request.verb.as_deref(),
             request.resource.as_deref(),
-            store.text(about.namespace),
-            store.text(about.object),
+            store.text(attributes.namespace),
+            store.text(attributes.object),
             request.client.as_deref(),
         ];
         let time = request.time_us;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::selection::Selection;
 use crate::base::wording::{clock, date, printable};
-use crate::diagnose::Account;
+use crate::diagnose::FindingDetails;
 
 /// Nothing in it can start markup, a link or a mention.
 fn literal(text: &str) -> String {
@@ -20,10 +20,10 @@ pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Resul
     if selection.findings.is_empty() {
         return writeln!(out, "{}", selection.nothing_found());
     }
-    selection.findings.iter().try_for_each(|finding| write_finding(&finding.account(selection.store), out))
+    selection.findings.iter().try_for_each(|finding| write_finding(&finding.details(selection.store), out))
 }
 
-fn write_finding(finding: &Account, out: &mut dyn Write) -> io::Result<()> {
+fn write_finding(finding: &FindingDetails, out: &mut dyn Write) -> io::Result<()> {
     let (start, end) = (finding.start.0, finding.end.0);
     writeln!(out, "### {}\n\n**What:** {}.\n", finding.kind.heading(), literal(&finding.title))?;
     writeln!(out, "**When:** {} {} to {} UTC\n", date(start), clock(start, 2), clock(end, 2))?;

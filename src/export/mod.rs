@@ -11,5 +11,5 @@ pub(crate) mod redact;
 mod report;
 pub(crate) mod secrets;
 pub(crate) mod selection;
-mod spans;
+mod span_tree;
 mod svg;

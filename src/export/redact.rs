@@ -42,13 +42,13 @@ fn redactor(store: &Store, texts: &[Cow<'_, str>]) -> Redactor {
     // Standing for themselves, they outmatch a shorter name that they begin with.
     let pseudonyms = WELL_KNOWN.map(|name| (name.to_owned(), name.to_owned())).into();
     let mut redactor = Redactor { pseudonyms, counts: HashMap::new() };
-    for bar in 0..store.bars.len() {
-        let about = store.bars.about.get(bar);
-        redactor.learn("ns", store.text(about.namespace));
-        let is_namespace = store.text(about.subject) == Some("namespaces");
+    for span in 0..store.spans.len() {
+        let attributes = store.spans.attributes.get(span);
+        redactor.learn("ns", store.text(attributes.namespace));
+        let is_namespace = store.text(attributes.subject) == Some("namespaces");
         redactor.learn(
             if is_namespace { "ns" } else { "name" },
-            store.text(about.object).filter(|_| about.subject.is_some()),
+            store.text(attributes.object).filter(|_| attributes.subject.is_some()),
         );
     }
     for process in &store.processes.all {

@@ -7,13 +7,13 @@ use super::selection::Selection;
 use super::svg;
 use crate::base::time::SECOND;
 use crate::base::wording::{clock, counted, date, headline, shortened};
-use crate::diagnose::{Account, episodes};
+use crate::diagnose::{FindingDetails, episodes};
 use crate::extract::breakdown::Breakdown;
-use crate::extract::segments::Spent;
+use crate::extract::segments::TimeCategory;
 use crate::model::Window;
 use crate::query::Matches;
 use crate::view::index::{Index, Ranking};
-use crate::view::panels::{FIGURES, GroupBy, Order, RequestTable, SLOW_ONLY};
+use crate::view::panels::{FIGURES, GroupBy, RequestTable, SLOW_ONLY, SortOrder};
 use crate::view::scene::{Scene, View, Viewport};
 
 const STYLE: &str = include_str!("../../style/report.css");
@@ -63,7 +63,7 @@ pub(super) fn write(selection: &Selection<'_>, is_redacted: bool, out: &mut dyn 
         .findings
         .iter()
         .take(MOST_FINDINGS)
-        .try_for_each(|finding| write_finding(&finding.account(store), out))?;
+        .try_for_each(|finding| write_finding(&finding.details(store), out))?;
     match selection.findings.len() {
         0 => write!(out, "<p>{}</p>", selection.nothing_found())?,
         count if count > MOST_FINDINGS => {
@@ -71,8 +71,10 @@ pub(super) fn write(selection: &Selection<'_>, is_redacted: bool, out: &mut dyn 
         }
         _ => {}
     }
-    let legend: String =
-        Spent::ALL.iter().map(|spent| format!("<i class=\"{0}\"></i>{0} ", spent.name())).collect();
+    let legend: String = TimeCategory::ALL
+        .iter()
+        .map(|category| format!("<i class=\"{0}\"></i>{0} ", category.name()))
+        .collect();
     write!(
         out,
         "<h2>Swimlane</h2><p class=\"legend\">Time went to {legend}</p>{}",
@@ -86,13 +88,13 @@ pub(super) fn write(selection: &Selection<'_>, is_redacted: bool, out: &mut dyn 
             picture(selection, selection.index, View::Flame, window, "f", PICTURE_BUDGET)
         )?;
         GroupBy::ALL.into_iter().try_for_each(|(by, _)| {
-            write_table(&RequestTable::new(store, &selection.requests(), by, Order::default()), out)
+            write_table(&RequestTable::new(store, &selection.requests(), by, SortOrder::default()), out)
         })?;
     }
     writeln!(out, "</main></html>")
 }
 
-fn write_finding(finding: &Account, out: &mut dyn Write) -> io::Result<()> {
+fn write_finding(finding: &FindingDetails, out: &mut dyn Write) -> io::Result<()> {
     let (start, end) = (finding.start.0, finding.end.0);
     let evidence: String = finding
         .evidence
@@ -152,20 +154,20 @@ fn picture(
 
 /// The worst requests of one moment share a picture, so that their steps can be made out.
 fn write_waterfalls(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let (store, bars) = (selection.store, &selection.store.bars);
+    let (store, spans) = (selection.store, &selection.store.spans);
     let mut worst = selection.requests();
-    worst.sort_by_key(|&bar| -bars.duration(bar));
+    worst.sort_by_key(|&span| -spans.duration(span));
     worst.truncate(WORST_REQUESTS);
-    let mut moments = Vec::from_iter(episodes(worst, 2 * SECOND, |_| (), |&bar| bars.time(bar)));
-    moments.sort_by_key(|moment| moment.iter().map(|&bar| -bars.duration(bar)).min());
+    let mut moments = Vec::from_iter(episodes(worst, 2 * SECOND, |_| (), |&span| spans.time(span)));
+    moments.sort_by_key(|moment| moment.iter().map(|&span| -spans.duration(span)).min());
     moments.truncate(MOST_WATERFALLS);
     write!(out, "<h2>Waterfall of the worst requests</h2>")?;
     for (at, moment) in moments.into_iter().enumerate() {
         let window = Window::around((
-            bars.start.get(moment[0]),
-            moment.iter().map(|&bar| bars.end.get(bar)).max().unwrap_or_default(),
+            spans.start.get(moment[0]),
+            moment.iter().map(|&span| spans.end.get(span)).max().unwrap_or_default(),
         ));
-        let matches = Matches::of(store, moment.iter().map(|&bar| bars.entry.get(bar)).collect());
+        let matches = Matches::of(store, moment.iter().map(|&span| spans.entry.get(span)).collect());
         let index = Index::new(store, matches, selection.viewport.grouping, &Ranking::of(Vec::new()));
         out.write_all(
             picture(selection, &index, View::Waterfall, window, &format!("w{at}"), PICTURE_BUDGET).as_bytes(),
@@ -208,8 +210,8 @@ fn write_table(table: &RequestTable, out: &mut dyn Write) -> io::Result<()> {
 fn breakdown_bar(breakdown: Breakdown) -> String {
     let parts: String = breakdown
         .parts()
-        .map(|(spent, micros)| {
-            format!("<i class=\"{0}\" title=\"{0}\" style=\"flex:{micros}\"></i>", spent.name())
+        .map(|(category, micros)| {
+            format!("<i class=\"{0}\" title=\"{0}\" style=\"flex:{micros}\"></i>", category.name())
         })
         .collect();
     format!("<div class=\"bar\">{parts}</div>")

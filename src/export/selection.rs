@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::redact::for_export;
 use super::{chrome, csv, folded, jaeger, markdown, otlp, report, svg};
 use crate::diagnose::{Finding, findings, nothing_found};
-use crate::model::{BarId, Store};
+use crate::model::{SpanId, Store};
 use crate::query::Matches;
 use crate::view::index::{Index, Ranking};
 use crate::view::scene::{Scene, Viewport};
@@ -48,7 +48,7 @@ impl Format {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Order {
+pub(crate) struct ExportRequest {
     pub(crate) format: Format,
     /// Its window bounds every format.
     pub(crate) viewport: Viewport,
@@ -79,11 +79,11 @@ impl Selection<'_> {
     }
 
     /// Requests and traces, in start order. Watches and streams are left out.
-    pub(super) fn work(&self) -> impl Iterator<Item = BarId> {
+    pub(super) fn work(&self) -> impl Iterator<Item = SpanId> {
         self.index.work_within(self.store, self.viewport.window).into_iter()
     }
 
-    pub(super) fn requests(&self) -> Vec<BarId> {
+    pub(super) fn requests(&self) -> Vec<SpanId> {
         self.index.requests_within(self.store, self.viewport.window)
     }
 }
@@ -93,7 +93,7 @@ pub(crate) fn export(
     store: &Store,
     known: &Rc<Ranking>,
     matches: &Matches,
-    order: &Order,
+    order: &ExportRequest,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut write = |ranking: &Rc<Ranking>| {

@@ -2,22 +2,22 @@
 
 use std::borrow::Cow;
 
-use super::call::{Call, Seen};
+use super::call::{Call, RequestSource};
 use super::httplog::TOO_MANY_REQUESTS;
-use super::segments::Spent;
+use super::segments::TimeCategory;
 use crate::syntax::json::Json;
-use crate::syntax::printed_time::Written;
+use crate::syntax::printed_time::PrintedTime;
 use crate::syntax::scalar::{LONGEST_DURATION, duration_of};
 
 pub(super) fn call(event: &str) -> Option<Call<'_>> {
-    let mut call = Call { seen: Seen::AuditComplete, ..Call::default() };
+    let mut call = Call { source: RequestSource::AuditComplete, ..Call::default() };
     let (mut received, mut staged) = (None, None);
-    let time = |value: Json<'_>| Written::parse(&value.text()).and_then(Written::roughly);
+    let time = |value: Json<'_>| PrintedTime::parse(&value.text()).and_then(PrintedTime::roughly);
     for (key, value) in Json::unchecked(event).members() {
         match &*key {
             "auditID" => call.audit_id = value.string(),
-            "stage" if value.text() == "RequestReceived" => call.seen = Seen::AuditReceived,
-            "stage" if value.text() == "ResponseStarted" => call.seen = Seen::AuditStarted,
+            "stage" if value.text() == "RequestReceived" => call.source = RequestSource::AuditReceived,
+            "stage" if value.text() == "ResponseStarted" => call.source = RequestSource::AuditStarted,
             "requestURI" => call.uri = value.text(),
             "verb" => call.verb = verb(&value.text()),
             "userAgent" => call.agent = value.text(),
@@ -58,15 +58,15 @@ fn read_latencies(annotations: Json<'_>, call: &mut Call<'_>) {
         let Some(part) = key.strip_prefix("apiserver.latency.k8s.io/") else { continue };
         let micros = duration_of(&value.text()).unwrap_or(0).max(0);
         match part {
-            "etcd" | "decode-response-object" => call.measured.add(Spent::Storage, micros),
-            "mutating-webhook" | "validating-webhook" => call.measured.add(Spent::Webhook, micros),
-            "apf-queue-wait" => call.measured.add(Spent::Queue, micros),
-            "transform-response-object" => call.measured.add(Spent::Response, micros),
+            "etcd" | "decode-response-object" => call.measured.add(TimeCategory::Storage, micros),
+            "mutating-webhook" | "validating-webhook" => call.measured.add(TimeCategory::Webhook, micros),
+            "apf-queue-wait" => call.measured.add(TimeCategory::Queue, micros),
+            "transform-response-object" => call.measured.add(TimeCategory::Response, micros),
             // Writing happens inside serializing.
             "serialize-response-object" | "response-write" => sending = micros.max(sending),
-            "authentication" | "authorization" => call.measured.add(Spent::Other, micros),
+            "authentication" | "authorization" => call.measured.add(TimeCategory::Other, micros),
             _ => {}
         }
     }
-    call.measured.add(Spent::Response, sending);
+    call.measured.add(TimeCategory::Response, sending);
 }

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::segments::{Segment, Spent};
+use super::segments::{Segment, TimeCategory};
 use crate::base::wording::percent;
 
-impl Spent {
+impl TimeCategory {
     pub(crate) const ALL: [Self; 6] =
         [Self::Storage, Self::Webhook, Self::Queue, Self::Response, Self::Other, Self::Unaccounted];
 
@@ -33,30 +33,31 @@ impl Spent {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Breakdown([i64; Spent::ALL.len()]);
+pub(crate) struct Breakdown([i64; TimeCategory::ALL.len()]);
 
 impl Breakdown {
     #[inline(always)]
-    pub(crate) fn add(&mut self, spent: Spent, micros: i64) {
-        self.0[spent as usize] = self.0[spent as usize].saturating_add(micros);
+    pub(crate) fn add(&mut self, category: TimeCategory, micros: i64) {
+        self.0[category as usize] = self.0[category as usize].saturating_add(micros);
     }
 
     pub(crate) fn add_all(&mut self, other: Self) {
-        Spent::ALL.into_iter().for_each(|spent| self.add(spent, other.of(spent)));
+        TimeCategory::ALL.into_iter().for_each(|category| self.add(category, other.of(category)));
     }
 
     pub(crate) fn total(self) -> i64 {
         self.0.into_iter().fold(0, i64::saturating_add)
     }
 
-    pub(crate) fn of(self, spent: Spent) -> i64 {
-        self.0[spent as usize]
+    pub(crate) fn of(self, category: TimeCategory) -> i64 {
+        self.0[category as usize]
     }
 
     /// Of equal parts, the last.
     #[inline]
-    pub(crate) fn largest(self) -> Spent {
-        Spent::ALL[(1..self.0.len()).fold(0, |best, at| if self.0[at] >= self.0[best] { at } else { best })]
+    pub(crate) fn largest(self) -> TimeCategory {
+        TimeCategory::ALL
+            [(1..self.0.len()).fold(0, |best, at| if self.0[at] >= self.0[best] { at } else { best })]
     }
 
     /// `storage 97%`
@@ -65,15 +66,15 @@ impl Breakdown {
     }
 
     /// The parts that are not zero.
-    pub(crate) fn parts(self) -> impl Iterator<Item = (Spent, i64)> {
-        Spent::ALL.into_iter().zip(self.0).filter(|&(_, micros)| micros > 0)
+    pub(crate) fn parts(self) -> impl Iterator<Item = (TimeCategory, i64)> {
+        TimeCategory::ALL.into_iter().zip(self.0).filter(|&(_, micros)| micros > 0)
     }
 }
 
 impl FromIterator<Segment> for Breakdown {
     fn from_iter<I: IntoIterator<Item = Segment>>(segments: I) -> Self {
         let mut breakdown = Self::default();
-        segments.into_iter().for_each(|segment| breakdown.add(segment.spent, segment.end - segment.start));
+        segments.into_iter().for_each(|segment| breakdown.add(segment.category, segment.end - segment.start));
         breakdown
     }
 }

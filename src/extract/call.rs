@@ -10,7 +10,7 @@ use crate::base::scan;
 use crate::base::time::MILLISECOND;
 use crate::reader::Entry;
 use crate::reader::trace::Trace;
-use crate::syntax::other_formats::Form;
+use crate::syntax::other_formats::EntryFormat;
 
 /// From this length on, the server traces a request.
 pub(crate) const SLOW: i64 = 500 * MILLISECOND;
@@ -19,7 +19,7 @@ const FORBIDDEN: u16 = 403;
 
 /// Where a call was seen. The earlier tells more about it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Seen {
+pub(crate) enum RequestSource {
     #[default]
     Trace,
     Httplog,
@@ -28,48 +28,54 @@ pub(crate) enum Seen {
     AuditReceived,
 }
 
-/// A set of [`Seen`].
+/// A set of [`RequestSource`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "store", derive(bytemuck::NoUninit, bytemuck::CheckedBitPattern))]
 #[repr(transparent)]
 pub(crate) struct Sources(pub(crate) u8);
 
 impl Sources {
-    pub(crate) fn with(self, seen: Seen) -> Self {
-        Self(self.0 | 1 << seen as u8)
+    pub(crate) fn with(self, source: RequestSource) -> Self {
+        Self(self.0 | 1 << source as u8)
     }
 
     pub(crate) fn and(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
-    pub(crate) fn has(self, seen: Seen) -> bool {
-        self.0 & 1 << seen as u8 != 0
+    pub(crate) fn has(self, source: RequestSource) -> bool {
+        self.0 & 1 << source as u8 != 0
     }
 
     pub(crate) fn shares_any_with(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
-    pub(crate) fn first(self) -> Option<Seen> {
-        [Seen::Trace, Seen::Httplog, Seen::AuditComplete, Seen::AuditStarted, Seen::AuditReceived]
-            .into_iter()
-            .find(|&seen| self.has(seen))
+    pub(crate) fn first(self) -> Option<RequestSource> {
+        [
+            RequestSource::Trace,
+            RequestSource::Httplog,
+            RequestSource::AuditComplete,
+            RequestSource::AuditStarted,
+            RequestSource::AuditReceived,
+        ]
+        .into_iter()
+        .find(|&source| self.has(source))
     }
 
     pub(crate) fn has_audit(self) -> bool {
-        self.0 >> Seen::AuditComplete as u8 != 0
+        self.0 >> RequestSource::AuditComplete as u8 != 0
     }
 
     /// Fast requests show in these too.
     pub(crate) fn goes_beyond_traces(self) -> bool {
-        self.0 >> Seen::Httplog as u8 != 0
+        self.0 >> RequestSource::Httplog as u8 != 0
     }
 
     pub(crate) fn names(self) -> Vec<&'static str> {
         let sources = [
-            (self.has(Seen::Trace), "trace"),
-            (self.has(Seen::Httplog), "httplog"),
+            (self.has(RequestSource::Trace), "trace"),
+            (self.has(RequestSource::Httplog), "httplog"),
             (self.has_audit(), "audit"),
         ];
         sources.into_iter().filter_map(|(is_in, name)| is_in.then_some(name)).collect()
@@ -78,7 +84,7 @@ impl Sources {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Call<'a> {
-    pub(crate) seen: Seen,
+    pub(crate) source: RequestSource,
     /// `None` where the version prints none, which is not the same as an empty one.
     pub(crate) audit_id: Option<Cow<'a, str>>,
     pub(crate) verb: Cow<'a, str>,
@@ -110,8 +116,8 @@ impl<'a> Call<'a> {
     pub(crate) fn of(entry: &Entry<'a>) -> Option<Self> {
         match (entry.trace(), entry.form) {
             (Some(trace), _) => Self::of_trace(trace),
-            (None, Form::Audit) => audit::call(entry.text()),
-            (None, Form::Klog | Form::Json) => httplog::call(entry),
+            (None, EntryFormat::Audit) => audit::call(entry.text()),
+            (None, EntryFormat::Klog | EntryFormat::Json) => httplog::call(entry),
             _ => None,
         }
     }

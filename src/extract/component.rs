@@ -10,7 +10,7 @@ use super::etcd::is_from_etcd;
 use crate::base::scan;
 use crate::reader::Entry;
 use crate::reader::trace::Trace;
-use crate::syntax::other_formats::Form;
+use crate::syntax::other_formats::EntryFormat;
 use crate::syntax::trace::vocabulary::{is_storage, is_webhook};
 
 /// A part of kube-apiserver.
@@ -52,9 +52,9 @@ impl Component {
             return of_trace(trace);
         }
         match entry.form {
-            Form::Audit => return Requests,
-            Form::Json | Form::EtcdText if is_from_etcd(entry) => return Storage,
-            Form::Json if entry.body() == "HTTP" => return Requests,
+            EntryFormat::Audit => return Requests,
+            EntryFormat::Json | EntryFormat::EtcdText if is_from_etcd(entry) => return Storage,
+            EntryFormat::Json if entry.body() == "HTTP" => return Requests,
             _ => {}
         }
         let stem = entry.source_stem();
@@ -196,7 +196,7 @@ fn of_file(stem: &str) -> Option<Component> {
 }
 
 /// Words that place a message, most telling first.
-const TELLING_WORDS: [(&str, Component); 34] = [
+const KEYWORDS: [(&str, Component); 34] = [
     ("quota ", Admission),
     ("Waiting for caches", Controllers),
     ("Caches are synced", Controllers),
@@ -234,34 +234,35 @@ const TELLING_WORDS: [(&str, Component); 34] = [
 ];
 
 /// A message says what it is about near its start; further on it quotes other things.
-const TELLING_LEN: usize = 160;
+const SEARCHED_LEN: usize = 160;
 
 /// The words with which a message opens count before any further in.
 fn of_message(message: &str) -> Option<Component> {
-    let start = &message.as_bytes()[..message.len().min(TELLING_LEN)];
-    let mut best = TELLING_WORDS.len();
+    let start = &message.as_bytes()[..message.len().min(SEARCHED_LEN)];
+    let mut best = KEYWORDS.len();
     for (at, pair) in start.windows(2).enumerate() {
-        let mut candidates = WORDS_BY_BYTE[0][usize::from(pair[0])] & WORDS_BY_BYTE[1][usize::from(pair[1])];
+        let mut candidates =
+            KEYWORDS_BY_BYTE[0][usize::from(pair[0])] & KEYWORDS_BY_BYTE[1][usize::from(pair[1])];
         while candidates != 0 {
             let word = candidates.trailing_zeros() as usize;
             candidates &= candidates - 1;
-            if word < best && scan::starts_with(&start[at..], TELLING_WORDS[word].0.as_bytes()) {
+            if word < best && scan::starts_with(&start[at..], KEYWORDS[word].0.as_bytes()) {
                 // The word that opens a message outranks all.
                 if at == 0 {
-                    return Some(TELLING_WORDS[word].1);
+                    return Some(KEYWORDS[word].1);
                 }
                 best = word;
             }
         }
     }
-    TELLING_WORDS.get(best).map(|&(_, component)| component)
+    KEYWORDS.get(best).map(|&(_, component)| component)
 }
 
 /// A bit for each telling word, by its first byte and by its second, so that one pass finds them all.
-static WORDS_BY_BYTE: [[u64; 256]; 2] = {
+static KEYWORDS_BY_BYTE: [[u64; 256]; 2] = {
     let (mut table, mut word) = ([[0; 256]; 2], 0);
-    while word < TELLING_WORDS.len() {
-        let bytes = TELLING_WORDS[word].0.as_bytes();
+    while word < KEYWORDS.len() {
+        let bytes = KEYWORDS[word].0.as_bytes();
         table[0][bytes[0] as usize] |= 1 << word;
         table[1][bytes[1] as usize] |= 1 << word;
         word += 1;

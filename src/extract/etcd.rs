@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::reader::Entry;
 use crate::syntax::json::Json;
-use crate::syntax::other_formats::Form;
+use crate::syntax::other_formats::EntryFormat;
 use crate::syntax::scalar::duration_of;
 
 pub(crate) const DISK_SYNC: &str = "disk sync";
@@ -40,13 +40,13 @@ pub(crate) fn is_from_etcd(entry: &Entry<'_>) -> bool {
     ];
     let package = || entry.source().and_then(|source| source.split(['/', '@']).next());
     match entry.form {
-        Form::Json => {
+        EntryFormat::Json => {
             // From 3.6, raft is a module of its own, with callers such as `v3@v3.6.0/node.go`.
             let is_raft = |package| package == "v3" && entry.text().contains("\"logger\":\"raft\"");
             package().is_some_and(|package| PACKAGES.contains(&package) || is_raft(package))
                 && entry.text().contains("\"level\":")
         }
-        form => form == Form::EtcdText,
+        form => form == EntryFormat::EtcdText,
     }
 }
 
@@ -61,12 +61,12 @@ pub(crate) fn slow_etcd_operation<'a>(entry: &Entry<'a>) -> Option<SlowOperation
     let took = || Json::unchecked(entry.text()).get("took").map(Json::text);
     let request = || if entry.text().contains("read-only range") { "range" } else { "write" };
     let (name, length) = match (entry.form, message) {
-        (Form::Json, "slow fdatasync") => (DISK_SYNC, took()?),
-        (Form::Json, "apply request took too long") => (request(), took()?),
-        (Form::EtcdText, _) if message.starts_with("wal: ") => {
+        (EntryFormat::Json, "slow fdatasync") => (DISK_SYNC, took()?),
+        (EntryFormat::Json, "apply request took too long") => (request(), took()?),
+        (EntryFormat::EtcdText, _) if message.starts_with("wal: ") => {
             (DISK_SYNC, between("sync duration of ", ",")?)
         }
-        (Form::EtcdText, _) => (request(), between("took too long (", ")")?),
+        (EntryFormat::EtcdText, _) => (request(), between("took too long (", ")")?),
         _ => return None,
     };
     Some(SlowOperation { name, duration: duration_of(&length)?.max(0) })

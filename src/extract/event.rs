@@ -11,14 +11,14 @@ use crate::base::scan::{around, contains};
 use crate::reader::Entry;
 use crate::syntax::header::Severity;
 use crate::syntax::json::Json;
-use crate::syntax::other_formats::Form;
+use crate::syntax::other_formats::EntryFormat;
 use crate::syntax::scalar::go_duration;
 
 /// What a message says lies near its start. Further on it quotes stacks and objects.
-const TELLING_LEN: usize = 1200;
+const SEARCHED_LEN: usize = 1200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) enum Sign {
+pub(crate) enum EventKind {
     /// Its subject is the webhook.
     WebhookFailed {
         mode: Mode,
@@ -78,29 +78,29 @@ pub(crate) enum Reason {
 }
 
 #[derive(Debug)]
-pub(crate) struct Clue<'a> {
-    pub(crate) sign: Sign,
+pub(crate) struct Event<'a> {
+    pub(crate) kind: EventKind,
     pub(crate) subject: Cow<'a, str>,
     pub(crate) detail: Cow<'a, str>,
 }
 
-impl<'a> Clue<'a> {
-    pub(super) fn new(sign: Sign, subject: impl Into<Cow<'a, str>>) -> Self {
-        Self { sign, subject: subject.into(), detail: Cow::Borrowed("") }
+impl<'a> Event<'a> {
+    pub(super) fn new(kind: EventKind, subject: impl Into<Cow<'a, str>>) -> Self {
+        Self { kind, subject: subject.into(), detail: Cow::Borrowed("") }
     }
 
     pub(crate) fn of(entry: &Entry<'a>) -> Option<Self> {
         let message = entry.body().strip_prefix('"').unwrap_or(entry.body());
         match (entry.form, entry.severity()) {
             _ if entry.trace().is_some() => None,
-            (Form::Audit, _) => audited(entry.text()),
-            (Form::Dump, severity) => severity.map(|_| Self::new(Sign::Panic, "")),
+            (EntryFormat::Audit, _) => audited(entry.text()),
+            (EntryFormat::Dump, severity) => severity.map(|_| Self::new(EventKind::Panic, "")),
             _ if is_from_etcd(entry) => from_etcd(entry),
             (_, None) => None,
             // JSON logs mark no warnings, so what matters among them is known by its opening.
             (_, Some(Severity::Info)) => milestone::of(entry, message)
                 .or_else(|| opening(entry, message))
-                .or_else(|| activity(entry, message).map(|sign| Self::new(sign, ""))),
+                .or_else(|| activity(entry, message).map(|kind| Self::new(kind, ""))),
             (_, Some(severity)) => milestone::of(entry, message)
                 .or_else(|| opening(entry, message))
                 .or_else(|| trouble(entry, severity)),
@@ -108,9 +108,9 @@ impl<'a> Clue<'a> {
     }
 }
 
-fn telling<'a>(entry: &Entry<'a>) -> &'a str {
+fn searched_text<'a>(entry: &Entry<'a>) -> &'a str {
     let text = entry.text();
-    &text[..text.floor_char_boundary(TELLING_LEN)]
+    &text[..text.floor_char_boundary(SEARCHED_LEN)]
 }
 
 /// The word after `start`, without quotes however they are escaped.
@@ -126,10 +126,10 @@ fn has_any(text: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| contains(text, phrase))
 }
 
-fn opening<'a>(entry: &Entry<'a>, message: &'a str) -> Option<Clue<'a>> {
+fn opening<'a>(entry: &Entry<'a>, message: &'a str) -> Option<Event<'a>> {
     let starts =
         |phrase: &str| message.get(..phrase.len()).is_some_and(|start| start.eq_ignore_ascii_case(phrase));
-    let text = telling(entry);
+    let text = searched_text(entry);
     let lease = || {
         ["resource lock ", "renew lease ", "lock=", "\"lock\":"]
             .into_iter()
@@ -141,13 +141,13 @@ fn opening<'a>(entry: &Entry<'a>, message: &'a str) -> Option<Clue<'a>> {
             let mode = if starts("Failed calling webhook, failing open") { Mode::Open } else { Mode::Closed };
             let name =
                 word_after(message, if mode == Mode::Open { "failing open " } else { "failing closed " })?;
-            Clue::new(Sign::WebhookFailed { mode, reason: reason_in(text) }, name)
+            Event::new(EventKind::WebhookFailed { mode, reason: reason_in(text) }, name)
         }
         b'f' if starts("failed to renew lease") && !contains(text, "context canceled") => {
-            Clue::new(Sign::LeaseLost, lease())
+            Event::new(EventKind::LeaseLost, lease())
         }
         b'l' if starts("leaderelection lost") || starts("leader election lost") => {
-            Clue::new(Sign::LeaseLost, "")
+            Event::new(EventKind::LeaseLost, "")
         }
         b'e' | b'f'
             if [
@@ -161,7 +161,7 @@ fn opening<'a>(entry: &Entry<'a>, message: &'a str) -> Option<Clue<'a>> {
         {
             let is_out_of_reach =
                 matches!(reason_in(text), Reason::Timeout | Reason::Refused) || contains(text, "timed out");
-            Clue::new(if is_out_of_reach { Sign::LeaseUnreachable } else { Sign::Error }, lease())
+            Event::new(if is_out_of_reach { EventKind::LeaseUnreachable } else { EventKind::Error }, lease())
         }
         b't' if starts("Throttling request took") => throttled(text, "took ")?,
         b'w' if starts("Waited for ") && contains(text, "client-side throttling") => {
@@ -171,13 +171,15 @@ fn opening<'a>(entry: &Entry<'a>, message: &'a str) -> Option<Clue<'a>> {
             throttled(text, "delay=").or_else(|| throttled(text, "\"delay\":"))?
         }
         b'h' if starts("http: TLS handshake error") && contains(text, "certificate") => {
-            Clue::new(Sign::AuthFailed, auth_reason(text))
+            Event::new(EventKind::AuthFailed, auth_reason(text))
         }
-        b'h' if starts("http2: panic serving") || starts("http: panic serving") => Clue::new(Sign::Panic, ""),
-        b's' if starts("Slow SQL") => Clue::new(Sign::SlowSql, ""),
+        b'h' if starts("http2: panic serving") || starts("http: panic serving") => {
+            Event::new(EventKind::Panic, "")
+        }
+        b's' if starts("Slow SQL") => Event::new(EventKind::SlowSql, ""),
         b'r' if starts("retrying of unary invoker failed") => storage_trouble(text).or_else(|| {
             let is_down = has_any(text, &["code = DeadlineExceeded", "code = Unavailable"]);
-            is_down.then(|| Clue::new(Sign::EtcdTimedOut, ""))
+            is_down.then(|| Event::new(EventKind::EtcdTimedOut, ""))
         })?,
         b'[' | b'g' if contains(message, "grpc: addrConn.createTransport failed") => storage_trouble(text)?,
         _ => return None,
@@ -185,7 +187,7 @@ fn opening<'a>(entry: &Entry<'a>, message: &'a str) -> Option<Clue<'a>> {
 }
 
 /// What a program says at the lowest severity, and that still belongs to the story of an incident.
-fn activity(entry: &Entry<'_>, message: &str) -> Option<Sign> {
+fn activity(entry: &Entry<'_>, message: &str) -> Option<EventKind> {
     let starts = |phrases: &[&str]| {
         phrases
             .iter()
@@ -194,10 +196,10 @@ fn activity(entry: &Entry<'_>, message: &str) -> Option<Sign> {
     match entry.source_stem() {
         "httplog" => None,
         "leaderelection" if !starts(&["successfully renewed", "lock is held", "failed to acquire"]) => {
-            Some(Sign::LeaseChange)
+            Some(EventKind::LeaseChange)
         }
-        "healthz" if contains(message, "check failed") => Some(Sign::HealthCheckFailed),
-        _ if message == "Starting" || message.ends_with(" shutdown") => Some(Sign::StartOrStop),
+        "healthz" if contains(message, "check failed") => Some(EventKind::HealthCheckFailed),
+        _ if message == "Starting" || message.ends_with(" shutdown") => Some(EventKind::StartOrStop),
         _ => starts(&[
             "Starting\"",
             "Shutting down",
@@ -207,17 +209,17 @@ fn activity(entry: &Entry<'_>, message: &str) -> Option<Sign> {
             "Requested to terminate",
             "Received SIG",
         ])
-        .then_some(Sign::StartOrStop),
+        .then_some(EventKind::StartOrStop),
     }
 }
 
-fn throttled<'a>(text: &'a str, start: &str) -> Option<Clue<'a>> {
+fn throttled<'a>(text: &'a str, start: &str) -> Option<Event<'a>> {
     let (_, micros) = go_duration(word_after(text, start)?.as_bytes()).ok()?;
-    Some(Clue::new(Sign::Throttled { millis: u32::try_from(micros / 1000).ok()? }, ""))
+    Some(Event::new(EventKind::Throttled { millis: u32::try_from(micros / 1000).ok()? }, ""))
 }
 
-fn trouble<'a>(entry: &Entry<'a>, severity: Severity) -> Option<Clue<'a>> {
-    let text = telling(entry);
+fn trouble<'a>(entry: &Entry<'a>, severity: Severity) -> Option<Event<'a>> {
+    let text = searched_text(entry);
     if severity == Severity::Warning {
         return has_any(text, &["etcdserver: "]).then(|| storage_trouble(text)).flatten();
     }
@@ -226,10 +228,10 @@ fn trouble<'a>(entry: &Entry<'a>, severity: Severity) -> Option<Clue<'a>> {
     if is_abort
         || has_any(text, &["ost-timeout activity", "imeout or abort while handling", "http: Handler timeout"])
     {
-        return Some(Clue::new(Sign::RequestTimedOut, ""));
+        return Some(Event::new(EventKind::RequestTimedOut, ""));
     }
     if has_any(text, &["Observed a panic", "apiserver panic'd"]) {
-        return Some(Clue::new(Sign::Panic, ""));
+        return Some(Event::new(EventKind::Panic, ""));
     }
     // The warning before it has counted that failure, and a client's hanging up is none.
     if (contains(text, "failed calling webhook") && matches!(entry.source_stem(), "dispatcher" | ""))
@@ -238,7 +240,7 @@ fn trouble<'a>(entry: &Entry<'a>, severity: Severity) -> Option<Clue<'a>> {
         return None;
     }
     if contains(text, "Unable to authenticate the request") || contains(text, "certificate has expired") {
-        return Some(Clue::new(Sign::AuthFailed, auth_reason(text)));
+        return Some(Event::new(EventKind::AuthFailed, auth_reason(text)));
     }
     let aggregated = around(text, " failed with: ").filter(|(_, cause)| {
         has_any(cause, &["failing or missing response", "ResponseCode: 503", "no response from"])
@@ -246,51 +248,53 @@ fn trouble<'a>(entry: &Entry<'a>, severity: Severity) -> Option<Clue<'a>> {
     if let Some(service) =
         aggregated.and_then(|(before, _)| before.trim_end_matches(['"', '\\']).rsplit([' ', '"']).next())
     {
-        return Some(Clue::new(Sign::AggregatedApiDown, service));
+        return Some(Event::new(EventKind::AggregatedApiDown, service));
     }
-    storage_trouble(text)
-        .or(Some(Clue::new(if severity == Severity::Fatal { Sign::Fatal } else { Sign::Error }, "")))
+    storage_trouble(text).or(Some(Event::new(
+        if severity == Severity::Fatal { EventKind::Fatal } else { EventKind::Error },
+        "",
+    )))
 }
 
-fn storage_trouble(text: &str) -> Option<Clue<'static>> {
+fn storage_trouble(text: &str) -> Option<Event<'static>> {
     let is_dialling = contains(text, "createTransport") || contains(text, "last connection error");
-    let sign = if contains(text, "database space exceeded") {
-        Sign::EtcdFull
+    let kind = if contains(text, "database space exceeded") {
+        EventKind::EtcdFull
     } else if has_any(text, &["etcdserver: leader changed", "etcdserver: no leader"]) {
-        Sign::EtcdElection
+        EventKind::EtcdElection
     } else if contains(text, "etcdserver: request timed out") {
-        Sign::EtcdTimedOut
+        EventKind::EtcdTimedOut
     } else if is_dialling
         && has_any(text, &["connection refused", "no route to host", "i/o timeout", "no such file"])
     {
-        Sign::EtcdUnreachable
+        EventKind::EtcdUnreachable
     } else {
         return None;
     };
-    Some(Clue::new(sign, ""))
+    Some(Event::new(kind, ""))
 }
 
-fn from_etcd(entry: &Entry<'_>) -> Option<Clue<'static>> {
+fn from_etcd(entry: &Entry<'_>) -> Option<Event<'static>> {
     let message = entry.body();
-    let sign = match entry.severity()? {
-        _ if has_any(message, &[" lost leader ", " changed leader from "]) => Sign::EtcdElection,
+    let kind = match entry.severity()? {
+        _ if has_any(message, &[" lost leader ", " changed leader from "]) => EventKind::EtcdElection,
         Severity::Info => etcd_activity(message)?,
-        _ if has_any(telling(entry), &["database space exceeded", "NOSPACE"]) => Sign::EtcdFull,
-        Severity::Fatal => Sign::Fatal,
+        _ if has_any(searched_text(entry), &["database space exceeded", "NOSPACE"]) => EventKind::EtcdFull,
+        Severity::Fatal => EventKind::Fatal,
         _ => return None,
     };
-    Some(Clue::new(sign, ""))
+    Some(Event::new(kind, ""))
 }
 
-fn etcd_activity(message: &str) -> Option<Sign> {
+fn etcd_activity(message: &str) -> Option<EventKind> {
     let votes =
         [" elected leader ", " a new election ", " became ", " no leader at term ", "leadership transfer "];
     let starts_and_stops =
         ["starting etcd server", "ready to serve client", "received signal", "closed etcd server"];
     match () {
-        () if has_any(message, &votes) && !contains(message, "peer became") => Some(Sign::EtcdVote),
-        () if contains(message, "defragment") => Some(Sign::EtcdDefragmentation),
-        () if has_any(message, &starts_and_stops) => Some(Sign::StartOrStop),
+        () if has_any(message, &votes) && !contains(message, "peer became") => Some(EventKind::EtcdVote),
+        () if contains(message, "defragment") => Some(EventKind::EtcdDefragmentation),
+        () if has_any(message, &starts_and_stops) => Some(EventKind::StartOrStop),
         () => None,
     }
 }
@@ -328,21 +332,21 @@ fn auth_reason(text: &str) -> &'static str {
 }
 
 /// An audit event names a webhook that failed open in an annotation, and one that failed closed in its status.
-fn audited(event: &str) -> Option<Clue<'_>> {
-    let at = contains(event, "failed")
-        .then(|| memchr::memmem::find_iter(event.as_bytes(), "failed"))?
-        .map(|at| &event[at..])
+fn audited(audit_event: &str) -> Option<Event<'_>> {
+    let at = contains(audit_event, "failed")
+        .then(|| memchr::memmem::find_iter(audit_event.as_bytes(), "failed"))?
+        .map(|at| &audit_event[at..])
         .find(|rest| rest.starts_with("failed-open.") || rest.starts_with("failed calling webhook"))?;
-    let event = Json::unchecked(event);
+    let audit_event = Json::unchecked(audit_event);
     if at.starts_with("failed-open.") {
         let (_, name) =
-            event.get("annotations")?.members().find(|(key, _)| key.starts_with("failed-open."))?;
-        return Some(Clue::new(
-            Sign::WebhookFailed { mode: Mode::Open, reason: Reason::Unstated },
+            audit_event.get("annotations")?.members().find(|(key, _)| key.starts_with("failed-open."))?;
+        return Some(Event::new(
+            EventKind::WebhookFailed { mode: Mode::Open, reason: Reason::Unstated },
             name.text(),
         ));
     }
-    let message = event.get("responseStatus")?.get("message")?.text();
+    let message = audit_event.get("responseStatus")?.get("message")?.text();
     let name = word_after(&message, "failed calling webhook ")?.to_owned();
-    Some(Clue::new(Sign::WebhookFailed { mode: Mode::Closed, reason: reason_in(&message) }, name))
+    Some(Event::new(EventKind::WebhookFailed { mode: Mode::Closed, reason: reason_in(&message) }, name))
 }

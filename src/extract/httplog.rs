@@ -1,7 +1,7 @@
 //! The line that the server prints for every request at `-v=3`.
 
-use super::call::{Call, Seen};
-use super::segments::Spent;
+use super::call::{Call, RequestSource};
+use super::segments::TimeCategory;
 use crate::base::time::MILLISECOND;
 use crate::reader::Entry;
 use crate::syntax::scalar::duration_of;
@@ -18,7 +18,7 @@ pub(super) fn call<'a>(entry: &Entry<'a>) -> Option<Call<'a>> {
 }
 
 fn structured<'a>(entry: &Entry<'a>) -> Option<Call<'a>> {
-    let mut call = Call { seen: Seen::Httplog, ..Call::default() };
+    let mut call = Call { source: RequestSource::Httplog, ..Call::default() };
     let (mut latency, mut execution, mut queued, mut other_filters, mut may_queue) =
         (None, None, None, 0, false);
     for field in entry.message_and_fields().1 {
@@ -47,8 +47,8 @@ fn structured<'a>(entry: &Entry<'a>) -> Option<Call<'a>> {
     let before_execution = executing.map(|executing| call.duration - executing - other_filters);
     let queued = queued.or(before_execution.filter(|&wait| wait >= NOTABLE_WAIT));
     // An exempt request never queues, however long that filter took.
-    call.measured.add(if may_queue { Spent::Queue } else { Spent::Other }, queued.unwrap_or(0));
-    call.measured.add(Spent::Other, other_filters);
+    call.measured.add(if may_queue { TimeCategory::Queue } else { TimeCategory::Other }, queued.unwrap_or(0));
+    call.measured.add(TimeCategory::Other, other_filters);
     Some(call)
 }
 
@@ -68,7 +68,7 @@ fn positional(body: &str) -> Option<Call<'_>> {
         agent.strip_prefix('[').and_then(|agent| agent.strip_suffix(']')).unwrap_or(agent)
     });
     Some(Call {
-        seen: Seen::Httplog,
+        source: RequestSource::Httplog,
         verb: verb.into(),
         uri: uri.into(),
         agent: agent.into(),

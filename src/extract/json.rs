@@ -10,7 +10,7 @@ use crate::reader::Entry;
 use crate::reader::trace::{Child, Trace};
 use crate::syntax::fields::{Field, KeysSeen};
 use crate::syntax::header::Severity;
-use crate::syntax::other_formats::Form;
+use crate::syntax::other_formats::EntryFormat;
 use crate::syntax::trace::{ChildKind, fields};
 
 /// Appends the entry to `out` as one JSON object on one line, as `klogscope entries` prints it.
@@ -56,7 +56,7 @@ pub(crate) fn write_entry(entry: &Entry<'_>, out: &mut Vec<u8>) {
         raw(out, r#"","fields":{}}"#);
     } else {
         raw(out, r#"","fields":{"#);
-        members(out, &fields, entry.form != Form::Klog);
+        members(out, &fields, entry.form != EntryFormat::Klog);
         raw(out, "}");
         if let Some(trace) = entry.etcd_trace() {
             raw(out, r#","etcd_trace":"#);

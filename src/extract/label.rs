@@ -1,4 +1,4 @@
-//! What a trace is called in lists and on bars.
+//! What a trace is called in lists and on spans.
 
 use std::fmt;
 

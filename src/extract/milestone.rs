@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::event::{Clue, Sign, word_after};
+use super::event::{Event, EventKind, word_after};
 use crate::base::scan;
 use crate::base::scan::contains;
 use crate::reader::Entry;
@@ -43,7 +43,7 @@ impl Milestone {
 }
 
 /// Flags that bear on speed, on storage or on what is logged. At `-v=1` the server prints every flag.
-const TELLING_FLAGS: [&str; 14] = [
+const RELEVANT_FLAGS: [&str; 14] = [
     "audit-log-mode",
     "audit-log-path",
     "authorization-mode",
@@ -62,12 +62,12 @@ const TELLING_FLAGS: [&str; 14] = [
 
 /// `message` is the entry's, without an opening quote.
 #[inline]
-pub(super) fn of<'a>(entry: &Entry<'a>, message: &'a str) -> Option<Clue<'a>> {
+pub(super) fn of<'a>(entry: &Entry<'a>, message: &'a str) -> Option<Event<'a>> {
     use Milestone::*;
     let after = |start: &str| message.strip_prefix(start);
-    let named = |milestone, subject: &'a str| Clue::new(Sign::Start(milestone), subject.trim());
-    let with = |milestone, subject: Cow<'a, str>, detail: Cow<'a, str>| Clue {
-        sign: Sign::Start(milestone),
+    let named = |milestone, subject: &'a str| Event::new(EventKind::Start(milestone), subject.trim());
+    let with = |milestone, subject: Cow<'a, str>, detail: Cow<'a, str>| Event {
+        kind: EventKind::Start(milestone),
         subject,
         detail,
     };
@@ -82,7 +82,7 @@ pub(super) fn of<'a>(entry: &Entry<'a>, message: &'a str) -> Option<Clue<'a>> {
         }
         b'F' => after("FLAG: --")?
             .split_once('=')
-            .filter(|(flag, _)| TELLING_FLAGS.contains(flag))
+            .filter(|(flag, _)| RELEVANT_FLAGS.contains(flag))
             .map(|(flag, value)| setting(flag, value))?,
         b'e' => setting("external host", after("external host was not specified, using ")?),
         b'G' if message.starts_with("Golang settings") => {

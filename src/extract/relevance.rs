@@ -2,7 +2,7 @@
 
 use super::call::Call;
 use super::etcd::slow_etcd_operation;
-use super::event::Clue;
+use super::event::Event;
 use super::milestone::CacheSync;
 use crate::reader::Entry;
 use crate::syntax::header::Severity;
@@ -11,7 +11,7 @@ use crate::syntax::header::Severity;
 pub(crate) fn bears_on_diagnosis(entry: &Entry<'_>) -> bool {
     entry.trace().is_some()
         || entry.severity() > Some(Severity::Info)
-        || Clue::of(entry).is_some()
+        || Event::of(entry).is_some()
         || Call::of(entry).is_some_and(|call| call.is_slow_or_failed())
         || CacheSync::of(entry).is_some()
         || entry.etcd_trace().is_some()

@@ -8,7 +8,7 @@ use crate::syntax::trace::vocabulary::{is_storage, is_webhook};
 
 /// Where a stretch of a request's time went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) enum Spent {
+pub(crate) enum TimeCategory {
     Storage,
     Webhook,
     Queue,
@@ -36,13 +36,13 @@ pub struct TimeSplit {
 }
 
 impl TimeSplit {
-    pub(crate) fn add(&mut self, spent: Spent, micros: i64) {
-        let part = match spent {
-            Spent::Storage => &mut self.storage,
-            Spent::Webhook => &mut self.webhook,
-            Spent::Queue => &mut self.queue,
-            Spent::Response => &mut self.response,
-            Spent::Other | Spent::Unaccounted => &mut self.other,
+    pub(crate) fn add(&mut self, category: TimeCategory, micros: i64) {
+        let part = match category {
+            TimeCategory::Storage => &mut self.storage,
+            TimeCategory::Webhook => &mut self.webhook,
+            TimeCategory::Queue => &mut self.queue,
+            TimeCategory::Response => &mut self.response,
+            TimeCategory::Other | TimeCategory::Unaccounted => &mut self.other,
         };
         *part = part.saturating_add(micros);
     }
@@ -53,7 +53,7 @@ impl TimeSplit {
 pub(crate) struct Segment {
     pub(crate) start: i64,
     pub(crate) end: i64,
-    pub(crate) spent: Spent,
+    pub(crate) category: TimeCategory,
 }
 
 /// What a step or trace says about the time it covers. Where two overlap, the later variant
@@ -73,32 +73,32 @@ enum Claim {
     Webhook,
 }
 
-const SPENT_BY_CLAIM: [Spent; 7] = [
-    Spent::Other,
-    Spent::Storage,
-    Spent::Storage,
-    Spent::Other,
-    Spent::Storage,
-    Spent::Response,
-    Spent::Webhook,
+const CATEGORY_BY_CLAIM: [TimeCategory; 7] = [
+    TimeCategory::Other,
+    TimeCategory::Storage,
+    TimeCategory::Storage,
+    TimeCategory::Other,
+    TimeCategory::Storage,
+    TimeCategory::Response,
+    TimeCategory::Webhook,
 ];
 
 /// For a trace that is not joined with others. Before 1.26 its slow webhooks are among those
 /// others, so a write step says nothing.
 pub(crate) fn segments_alone(trace: &Trace<'_>) -> Vec<Segment> {
-    let mut cover = Cover::default();
-    cover.lay(trace, !trace.predates_nesting);
-    cover.segments
+    let mut segmenter = Segmenter::default();
+    segmenter.lay(trace, !trace.predates_nesting);
+    segmenter.segments
 }
 
 /// Keeps its lists from one trace to the next.
 #[derive(Debug, Default)]
-pub(crate) struct Cover {
+pub(crate) struct Segmenter {
     edges: Vec<Edge>,
     segments: Vec<Segment>,
 }
 
-impl Cover {
+impl Segmenter {
     /// Segments that cover the whole trace in order, with no gap and no overlap.
     pub(crate) fn of(&mut self, trace: &Trace<'_>) -> &[Segment] {
         self.lay(trace, true);
@@ -115,17 +115,17 @@ impl Cover {
         edges.sort_by_key(|edge| edge.time);
         edges.push(Edge { time: origin + trace.duration_us(), claim: Claim::SomeStep, change: 0 });
 
-        let (mut open, mut start) = ([0_i32; SPENT_BY_CLAIM.len()], 0);
+        let (mut open, mut start) = ([0_i32; CATEGORY_BY_CLAIM.len()], 0);
         for edge in edges.drain(..) {
             let end = edge.time - origin;
             if end > start {
-                let spent = open
+                let category = open
                     .iter()
                     .rposition(|&count| count > 0)
-                    .map_or(Spent::Unaccounted, |claim| SPENT_BY_CLAIM[claim]);
+                    .map_or(TimeCategory::Unaccounted, |claim| CATEGORY_BY_CLAIM[claim]);
                 match segments.last_mut() {
-                    Some(last) if last.spent == spent => last.end = end,
-                    _ => segments.push(Segment { start, end, spent }),
+                    Some(last) if last.category == category => last.end = end,
+                    _ => segments.push(Segment { start, end, category }),
                 }
                 start = end;
             }
@@ -137,7 +137,7 @@ impl Cover {
 pub(crate) fn split(segments: impl IntoIterator<Item = Segment>) -> TimeSplit {
     let mut split = TimeSplit::default();
     for segment in segments {
-        split.add(segment.spent, segment.end - segment.start);
+        split.add(segment.category, segment.end - segment.start);
     }
     split
 }
@@ -181,7 +181,7 @@ fn trace_claim(name: &str, has_children: bool) -> Option<Claim> {
     }
 }
 
-/// A step is named after its end, so `About to X` is the time before X.
+/// A step is named after its end, so `SpanAttributes to X` is the time before X.
 fn step_claim(parent: &str, step: &str) -> Claim {
     match step {
         "Transaction committed" | "initial value restored" => Claim::Storage,

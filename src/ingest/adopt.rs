@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::StoreBuilder;
 use super::join::{MOST_CANDIDATES, keep_best};
 use crate::base::time::MILLISECOND;
-use crate::extract::call::Seen;
+use crate::extract::call::RequestSource;
 use crate::model::names::{Name, Names};
-use crate::model::{BarId, BarKind};
+use crate::model::{SpanId, SpanKind};
 use crate::reader::trace::Trace;
 use crate::syntax::trace::vocabulary::{is_storage, is_webhook};
 
@@ -19,8 +19,8 @@ const ROUNDING: i64 = 2 * MILLISECOND;
 const CLOSE: i64 = 100 * MILLISECOND;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Part {
-    bar: BarId,
+pub(crate) struct Orphan {
+    span: SpanId,
     work: Work,
     /// Text in which the name of their resource would stand.
     resource: Option<Name>,
@@ -51,13 +51,13 @@ impl Work {
     }
 }
 
-impl Part {
-    pub(super) fn moved(self, first_bar: BarId, rename: impl Fn(Name) -> Name) -> Self {
-        Self { bar: first_bar + self.bar, resource: self.resource.map(rename), ..self }
+impl Orphan {
+    pub(super) fn moved(self, first_span: SpanId, rename: impl Fn(Name) -> Name) -> Self {
+        Self { span: first_span + self.span, resource: self.resource.map(rename), ..self }
     }
 
     /// `None` for a trace that is surely the server's own work, or that has an id to go by.
-    pub(super) fn of(bar: BarId, trace: &Trace<'_>, names: &mut Names) -> Option<Self> {
+    pub(super) fn of(span: SpanId, trace: &Trace<'_>, names: &mut Names) -> Option<Self> {
         let field = |wanted| trace.pairs().find(|&(key, _)| key == wanted).map(|(_, value)| value);
         let name = trace.name();
         let (work, resource) = if is_webhook(name) {
@@ -84,7 +84,7 @@ impl Part {
         };
         let resource = resource.filter(|resource| !resource.contains("nstructured"));
         Some(Self {
-            bar,
+            span,
             work,
             resource: resource.map(|text| names.intern(&text.to_ascii_lowercase())),
             is_webhook: is_webhook(name),
@@ -93,18 +93,18 @@ impl Part {
 }
 
 impl StoreBuilder {
-    pub(super) fn adopt_parts(&mut self) {
-        let mut parts = std::mem::take(&mut self.parts);
-        if parts.is_empty() {
+    pub(super) fn adopt_orphans(&mut self) {
+        let mut orphans = std::mem::take(&mut self.orphans);
+        if orphans.is_empty() {
             return;
         }
-        let is_traced = |&bar: &BarId| self.bars.about.get(bar).sources.has(Seen::Trace);
-        let mut handlers = Vec::from_iter(self.bars.of_kind(BarKind::Request).filter(is_traced));
-        handlers.sort_by_key(|&bar| (self.process_of(bar), self.bars.start.get(bar)));
-        parts.sort_by_key(|part| (self.process_of(part.bar), self.bars.start.get(part.bar)));
+        let is_traced = |&span: &SpanId| self.spans.attributes.get(span).sources.has(RequestSource::Trace);
+        let mut handlers = Vec::from_iter(self.spans.of_kind(SpanKind::Request).filter(is_traced));
+        handlers.sort_by_key(|&span| (self.process_of(span), self.spans.start.get(span)));
+        orphans.sort_by_key(|orphan| (self.process_of(orphan.span), self.spans.start.get(orphan.span)));
         let mut adopted = HashMap::new();
-        while self.adopt_closest(&parts, &handlers, &mut adopted) {
-            parts.retain(|part| self.bars.kind.get(part.bar) == BarKind::OwnWork);
+        while self.adopt_closest(&orphans, &handlers, &mut adopted) {
+            orphans.retain(|orphan| self.spans.kind.get(orphan.span) == SpanKind::OwnWork);
         }
     }
 
@@ -112,62 +112,65 @@ impl StoreBuilder {
     /// handler's parts so far. Returns whether another round may adopt more.
     fn adopt_closest(
         &mut self,
-        parts: &[Part],
-        handlers: &[BarId],
-        adopted: &mut HashMap<BarId, Vec<BarId>>,
+        orphans: &[Orphan],
+        handlers: &[SpanId],
+        adopted: &mut HashMap<SpanId, Vec<SpanId>>,
     ) -> bool {
-        let has_room = |store: &Self, adopted: &HashMap<BarId, Vec<BarId>>, handler, part| {
+        let has_room = |store: &Self, adopted: &HashMap<SpanId, Vec<SpanId>>, handler, orphan| {
             adopted.get(&handler).is_none_or(|siblings| {
-                !siblings.iter().any(|&sibling| store.is_same_call_at_once(part, sibling))
+                !siblings.iter().any(|&sibling| store.is_same_call_at_once(orphan, sibling))
             })
         };
         let (mut pairs, mut has_more, is_first_round) = (Vec::new(), false, adopted.is_empty());
         let (mut upcoming, mut running) = (handlers.iter().copied().peekable(), Vec::new());
-        for part in parts {
-            let (process, start) = (self.process_of(part.bar), self.bars.start.get(part.bar));
-            let has_begun = |&bar: &BarId| {
-                (self.process_of(bar), self.bars.start.get(bar)) <= (process, start + ROUNDING)
+        for orphan in orphans {
+            let (process, start) = (self.process_of(orphan.span), self.spans.start.get(orphan.span));
+            let has_begun = |&span: &SpanId| {
+                (self.process_of(span), self.spans.start.get(span)) <= (process, start + ROUNDING)
             };
             running.extend(std::iter::from_fn(|| upcoming.next_if(has_begun)));
-            running
-                .retain(|&bar| self.process_of(bar) == process && self.bars.end.get(bar) + ROUNDING >= start);
+            running.retain(|&span| {
+                self.process_of(span) == process && self.spans.end.get(span) + ROUNDING >= start
+            });
             if running.len() > MOST_CANDIDATES {
                 running.drain(..running.len() - MOST_CANDIDATES);
-                is_first_round.then(|| self.note_crowd(part.bar));
+                is_first_round.then(|| self.note_crowd(orphan.span));
             }
             let (before, open) =
-                (pairs.len(), running.iter().filter(|&&bar| has_room(self, adopted, bar, part.bar)));
-            pairs.extend(open.filter_map(|&bar| Some((self.slack(part, bar)?, part.bar, bar))));
+                (pairs.len(), running.iter().filter(|&&span| has_room(self, adopted, span, orphan.span)));
+            pairs.extend(open.filter_map(|&span| Some((self.slack(orphan, span)?, orphan.span, span))));
             has_more |= keep_best(&mut pairs, before);
         }
         pairs.sort_unstable();
-        for (_, part, handler) in pairs {
-            if self.bars.kind.get(part) == BarKind::OwnWork && has_room(self, adopted, handler, part) {
-                adopted.entry(handler).or_default().push(part);
-                self.tie(handler, part);
+        for (_, orphan, handler) in pairs {
+            if self.spans.kind.get(orphan) == SpanKind::OwnWork && has_room(self, adopted, handler, orphan) {
+                adopted.entry(handler).or_default().push(orphan);
+                self.tie(handler, orphan);
             }
         }
         has_more
     }
 
     /// How much of a request lies outside a part, if the part can be its own.
-    fn slack(&self, part: &Part, handler: BarId) -> Option<i64> {
-        let (inner, outer, label) = (self.bars.time(part.bar), self.bars.time(handler), self.label(handler));
+    fn slack(&self, orphan: &Orphan, handler: SpanId) -> Option<i64> {
+        let (inner, outer, label) =
+            (self.spans.time(orphan.span), self.spans.time(handler), self.label(handler));
         let (before, after) = (inner.start - outer.start, outer.end - inner.end);
         let is_about_it = || {
-            part.resource
+            orphan
+                .resource
                 .zip(label.subject)
                 .is_none_or(|(text, resource)| names_resource(self.names.text(text), resource))
         };
         let fits = after >= -ROUNDING
-            && (part.is_webhook || before.min(after) <= CLOSE)
-            && part.work.verbs().contains(&label.action);
+            && (orphan.is_webhook || before.min(after) <= CLOSE)
+            && orphan.work.verbs().contains(&label.action);
         (fits && is_about_it()).then_some(before.abs() + after.abs())
     }
 
-    fn is_same_call_at_once(&self, one: BarId, other: BarId) -> bool {
+    fn is_same_call_at_once(&self, one: SpanId, other: SpanId) -> bool {
         let (a, b, first, second) =
-            (self.label(one), self.label(other), self.bars.time(one), self.bars.time(other));
+            (self.label(one), self.label(other), self.spans.time(one), self.spans.time(other));
         let is_same_call = if is_webhook(a.action) {
             (a.action, a.subject) == (b.action, b.subject)
         } else {

@@ -6,8 +6,8 @@ use super::StoreBuilder;
 use crate::base::notes::Note;
 use crate::base::time::clock_offset::{clock_lead, zone_near};
 use crate::base::time::{DAY, MILLISECOND, SECOND, date_of};
-use crate::extract::call::Seen;
-use crate::model::BarId;
+use crate::extract::call::RequestSource;
+use crate::model::SpanId;
 use crate::model::audit_id::AuditId;
 use crate::model::processes::Process;
 use crate::reader::options::Correction;
@@ -68,16 +68,16 @@ impl StoreBuilder {
         let voted = |process: &Process| {
             alignment.corrections.get(&process.file).and_then(|correction| correction.offset)
         };
-        let span = |process: &Process| process.first_time.zip(process.latest_time);
+        let extent = |process: &Process| process.first_time.zip(process.latest_time);
         let anchor = self.processes.all.iter().find_map(|process| {
-            let (first, last) = span(process)?;
+            let (first, last) = extent(process)?;
             let shift = voted(process).filter(|_| process.assumes_zone);
             Some((shift.or(process.shown_offset)?, first - shift.unwrap_or(0), last - shift.unwrap_or(0)))
         });
         let Some((offset, first, last)) = anchor else { return };
         for process in self.processes.all.iter().filter(|process| process.assumes_zone) {
             let overlaps = |shift: i64| {
-                span(process).is_some_and(|(start, end)| start - shift <= last && first <= end - shift)
+                extent(process).is_some_and(|(start, end)| start - shift <= last && first <= end - shift)
             };
             if overlaps(offset) && (offset == 0 || !overlaps(0)) {
                 alignment.changes_times |= *alignment
@@ -93,45 +93,47 @@ impl StoreBuilder {
 
     /// For each file and offset, how many of its requests an audit log shows that far off.
     fn zone_votes(&self) -> BTreeMap<(&str, i64), u32> {
-        let mut samples: HashMap<(AuditId, u32), Vec<BarId>> = HashMap::new();
+        let mut samples: HashMap<(AuditId, u32), Vec<SpanId>> = HashMap::new();
         let mut taken = vec![0; self.processes.all.len()];
-        let audited = self.bars.all(|bar| self.bars.about.get(bar).sources.has(Seen::AuditComplete));
+        let audited =
+            self.spans.all(|span| self.spans.attributes.get(span).sources.has(RequestSource::AuditComplete));
         if audited.is_empty() {
             return BTreeMap::new();
         }
         // Samples are also spread over the whole log, since the audit log may start late.
-        let stride = self.bars.len() / SAMPLES_PER_PROCESS + 1;
-        for bar in (0..self.bars.len()).filter(|&bar| self.bars.is_request(bar)) {
-            let (about, process) = (self.bars.about.get(bar), self.process_of(bar));
+        let stride = self.spans.len() / SAMPLES_PER_PROCESS + 1;
+        for span in (0..self.spans.len()).filter(|&span| self.spans.is_request(span)) {
+            let (attributes, process) = (self.spans.attributes.get(span), self.process_of(span));
             let count = &mut taken[process as usize];
             if self.processes.get(process).assumes_zone
-                && !about.sources.has_audit()
-                && (*count < SAMPLES_PER_PROCESS || bar % stride == 0)
+                && !attributes.sources.has_audit()
+                && (*count < SAMPLES_PER_PROCESS || span % stride == 0)
             {
-                let bars = samples.entry((about.audit_id, about.fingerprint)).or_default();
-                bars.extend((bars.len() < SAMPLES_PER_KEY).then_some(bar));
+                let spans = samples.entry((attributes.audit_id, attributes.fingerprint)).or_default();
+                spans.extend((spans.len() < SAMPLES_PER_KEY).then_some(span));
                 *count += 1;
             }
         }
         let mut votes = BTreeMap::new();
         for event in audited {
-            let about = self.bars.about.get(event);
+            let attributes = self.spans.attributes.get(event);
             for (id, weight, tolerance) in
-                [(about.audit_id, FEWEST_VOTES, 60 * SECOND), (AuditId::NONE, 1, 10 * MILLISECOND)]
+                [(attributes.audit_id, FEWEST_VOTES, 60 * SECOND), (AuditId::NONE, 1, 10 * MILLISECOND)]
             {
-                for &bar in samples.get(&(id, about.fingerprint)).into_iter().flatten() {
-                    let end = self.bars.end.get(bar);
+                for &span in samples.get(&(id, attributes.fingerprint)).into_iter().flatten() {
+                    let end = self.spans.end.get(span);
                     let lead = clock_lead(
                         end.rem_euclid(DAY),
                         Some(date_of(end).day() as u8),
-                        self.bars.end.get(event),
+                        self.spans.end.get(event),
                     );
-                    let is_as_long = (self.bars.duration(bar) - self.bars.duration(event)).abs() <= tolerance;
+                    let is_as_long =
+                        (self.spans.duration(span) - self.spans.duration(event)).abs() <= tolerance;
                     if let Some(offset) =
                         lead.and_then(|lead| zone_near(lead, tolerance)).filter(|_| is_as_long)
                     {
                         *votes
-                            .entry((self.processes.get(self.process_of(bar)).file.as_str(), offset))
+                            .entry((self.processes.get(self.process_of(span)).file.as_str(), offset))
                             .or_default() += weight;
                     }
                 }

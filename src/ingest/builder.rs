@@ -4,16 +4,16 @@ use std::ops::{Deref, Range};
 
 use super::adopt;
 use super::cache_syncs::CacheEvent;
-use super::levels::Skyline;
+use super::levels::StepStacker;
 use crate::base::notes::{Limit, Note, NoteKind, Notes, Position};
-use crate::extract::event::{Clue, Sign};
+use crate::extract::event::{Event, EventKind};
 use crate::extract::pattern::wording;
 use crate::extract::request::Request;
-use crate::extract::segments::Cover;
+use crate::extract::segments::Segmenter;
 use crate::model::column::Column;
-use crate::model::entries::NO_BAR;
+use crate::model::entries::NO_SPAN;
 use crate::model::summary::{SLOWEST_KEPT, Slow};
-use crate::model::{BarId, BarKind, EntryId, Store, StoredClue, for_each_below};
+use crate::model::{EntryId, SpanId, SpanKind, Store, StoredEvent, for_each_below};
 use crate::reader::Entry;
 use std::cmp::Reverse;
 
@@ -22,9 +22,9 @@ use std::cmp::Reverse;
 pub(crate) struct StoreBuilder {
     pub(super) store: Store,
     pub(super) cache_events: Column<CacheEvent>,
-    pub(super) parts: Vec<adopt::Part>,
-    pub(super) skyline: Skyline,
-    pub(super) cover: Cover,
+    pub(super) orphans: Vec<adopt::Orphan>,
+    pub(super) stacker: StepStacker,
+    pub(super) segmenter: Segmenter,
 }
 
 impl Deref for StoreBuilder {
@@ -44,10 +44,10 @@ impl StoreBuilder {
         let source_file = entry.source_file().map(|file| self.store.names.intern(file));
         self.store.entries.add(entry, time, text, process, source_file);
         self.store.summary.add(entry);
-        self.record_clue(id, entry);
+        self.record_event(id, entry);
 
-        let bar = time.and_then(|time| self.record_bar(id, entry, time));
-        self.store.entries.bar.push(bar.unwrap_or(NO_BAR));
+        let span = time.and_then(|time| self.record_span(id, entry, time));
+        self.store.entries.span.push(span.unwrap_or(NO_SPAN));
         time.into_iter().for_each(|time| self.extend_to(time));
     }
 
@@ -74,10 +74,10 @@ impl StoreBuilder {
             .collect();
         self.pair_cache_syncs();
         self.join();
-        for_each_below(self.bars.len(), |bar| {
-            if !matches!(self.bars.kind.get(bar), BarKind::LongRunning | BarKind::JoinedTo(_)) {
-                self.extend_to(self.bars.start.get(bar));
-                self.extend_to(self.bars.end.get(bar));
+        for_each_below(self.spans.len(), |span| {
+            if !matches!(self.spans.kind.get(span), SpanKind::LongRunning | SpanKind::JoinedTo(_)) {
+                self.extend_to(self.spans.start.get(span));
+                self.extend_to(self.spans.end.get(span));
             }
         });
         self.count_requests();
@@ -102,9 +102,9 @@ impl StoreBuilder {
         self.store.order.iter().zip(0..).for_each(|(&entry, rank)| self.store.ranks[entry as usize] = rank);
     }
 
-    /// Counts one more bar that had too many like it to be joined with certainty.
-    pub(crate) fn note_crowd(&mut self, bar: BarId) {
-        let (entry, mut notes) = (self.bars.entry.get(bar), Notes::default());
+    /// Counts one more span that had too many like it to be joined with certainty.
+    pub(crate) fn note_crowd(&mut self, span: SpanId) {
+        let (entry, mut notes) = (self.spans.entry.get(span), Notes::default());
         match self.store.notes.first_mut() {
             Some(note) => note.count += 1,
             None => {
@@ -114,7 +114,7 @@ impl StoreBuilder {
                 };
                 notes.add(NoteKind::Limit(Limit::LikeRequests), at);
                 let file =
-                    Some(self.process_file(self.process_of(bar)).to_owned()).filter(|file| !file.is_empty());
+                    Some(self.process_file(self.process_of(span)).to_owned()).filter(|file| !file.is_empty());
                 self.store
                     .notes
                     .extend(notes.list().into_iter().map(|note| Note { file: file.clone(), ..note }));
@@ -128,44 +128,44 @@ impl StoreBuilder {
             Some(self.extent.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
     }
 
-    fn record_clue(&mut self, id: EntryId, entry: &Entry<'_>) {
-        let Some(Clue { sign, subject, detail }) = Clue::of(entry) else { return };
-        let is_quoted = !matches!(sign, Sign::Start(_));
+    fn record_event(&mut self, id: EntryId, entry: &Entry<'_>) {
+        let Some(Event { kind, subject, detail }) = Event::of(entry) else { return };
+        let is_quoted = !matches!(kind, EventKind::Start(_));
         let detail = self.store.names.intern(&if is_quoted { wording(entry).into() } else { detail });
-        self.store.clues.push(StoredClue {
+        self.store.events.push(StoredEvent {
             entry: id,
-            sign,
+            kind,
             subject: self.store.names.intern_list(&subject),
             detail,
         });
     }
 
     fn count_requests(&mut self) {
-        let mut slowest: Vec<BarId> = Vec::new();
-        for_each_below(self.bars.len(), |bar| {
-            if !self.bars.is_request(bar) {
+        let mut slowest: Vec<SpanId> = Vec::new();
+        for_each_below(self.spans.len(), |span| {
+            if !self.spans.is_request(span) {
                 return;
             }
             self.store.summary.requests += 1;
-            self.store.sources = self.sources.and(self.bars.about.get(bar).sources);
-            if self.bars.is_slow_request(bar) {
+            self.store.sources = self.sources.and(self.spans.attributes.get(span).sources);
+            if self.spans.is_slow_request(span) {
                 self.store.summary.slow_requests += 1;
-                self.store.bars.segments(bar).for_each(|segment| {
-                    self.store.summary.time_us.add(segment.spent, segment.end - segment.start)
+                self.store.spans.segments(span).for_each(|segment| {
+                    self.store.summary.time_us.add(segment.category, segment.end - segment.start)
                 });
             }
             let is_among_them = slowest
                 .get(SLOWEST_KEPT - 1)
-                .is_none_or(|&last| self.bars.duration(last) < self.bars.duration(bar));
-            if is_among_them && self.bars.kind.get(bar) == BarKind::Request {
-                slowest.push(bar);
-                slowest.sort_by_key(|&bar| Reverse(self.bars.duration(bar)));
+                .is_none_or(|&last| self.spans.duration(last) < self.spans.duration(span));
+            if is_among_them && self.spans.kind.get(span) == SpanKind::Request {
+                slowest.push(span);
+                slowest.sort_by_key(|&span| Reverse(self.spans.duration(span)));
                 slowest.truncate(SLOWEST_KEPT);
             }
         });
-        let describe = |bar| {
-            let Request { audit_id, start, duration_us, client, .. } = self.request(bar);
-            let (entry, label) = (self.bars.entry.get(bar).into(), self.label(bar).to_string());
+        let describe = |span| {
+            let Request { audit_id, start, duration_us, client, .. } = self.request(span);
+            let (entry, label) = (self.spans.entry.get(span).into(), self.label(span).to_string());
             Slow { id: audit_id.unwrap_or_default(), entry, start, duration_us, label, client }
         };
         self.store.summary.slowest_requests = slowest.into_iter().map(describe).collect();

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::StoreBuilder;
 use super::record::whole;
 use crate::extract::milestone::CacheSync;
-use crate::extract::segments::Spent;
+use crate::extract::segments::TimeCategory;
 use crate::model::names::{Name, Names};
-use crate::model::spans::About;
-use crate::model::{BarKind, EntryId};
+use crate::model::spans::SpanAttributes;
+use crate::model::{EntryId, SpanKind};
 use crate::reader::Entry;
 
 /// Either of the two messages.
@@ -36,16 +36,17 @@ impl StoreBuilder {
                 waiting_since.insert(key, time);
             } else if let Some(start) = waiting_since.remove(&key) {
                 let action = *action.get_or_insert_with(|| self.store.names.intern("Cache sync"));
-                let (about, end) = (About { subject: Some(cache), ..About::new(action) }, time.max(start));
-                let bar = self.store.bars.add(
+                let (attributes, end) =
+                    (SpanAttributes { subject: Some(cache), ..SpanAttributes::new(action) }, time.max(start));
+                let span = self.store.spans.add(
                     entry,
-                    BarKind::CacheSync,
+                    SpanKind::CacheSync,
                     start..end,
-                    about,
-                    &whole(end - start, Spent::Other),
+                    attributes,
+                    &whole(end - start, TimeCategory::Other),
                     &[],
                 );
-                self.store.entries.bar.set(entry, bar);
+                self.store.entries.span.set(entry, span);
             }
         }
     }
@@ -54,12 +55,12 @@ impl StoreBuilder {
 #[cfg(test)]
 mod tests {
     use crate::ingest::fixtures::store;
-    use crate::model::BarKind;
+    use crate::model::SpanKind;
 
     fn syncs(text: &str) -> Vec<(String, i64)> {
         let store = store(text);
-        let syncs = (0..store.bars.len()).filter(|&bar| store.bars.kind.get(bar) == BarKind::CacheSync);
-        syncs.map(|bar| (store.label(bar).to_string(), store.bars.duration(bar))).collect()
+        let syncs = (0..store.spans.len()).filter(|&span| store.spans.kind.get(span) == SpanKind::CacheSync);
+        syncs.map(|span| (store.label(span).to_string(), store.spans.duration(span))).collect()
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Finds the bars that tell of the same request.
+//! Finds the spans that tell of the same request.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -6,9 +6,9 @@ use fixedbitset::FixedBitSet;
 
 use super::StoreBuilder;
 use crate::base::time::MILLISECOND;
-use crate::extract::call::{Seen, Sources};
+use crate::extract::call::{RequestSource, Sources};
 use crate::model::audit_id::AuditId;
-use crate::model::{BarId, BarKind, for_each_below};
+use crate::model::{SpanId, SpanKind, for_each_below};
 
 /// Each source reads the clock for itself, and a trace prints whole milliseconds.
 const CLOCK_SLACK: i64 = 20 * MILLISECOND;
@@ -23,40 +23,40 @@ impl StoreBuilder {
     pub(crate) fn join(&mut self) {
         self.join_by_id();
         self.join_by_time();
-        self.adopt_parts();
+        self.adopt_orphans();
         self.join_etcd_reports();
         self.merge_joined();
     }
 
-    /// Ties two leads together. The one whose source tells more stands for both.
-    pub(super) fn tie(&mut self, one: BarId, other: BarId) {
-        let rank = |bar| {
+    /// Ties two primaries together. The one whose source tells more stands for both.
+    pub(super) fn tie(&mut self, one: SpanId, other: SpanId) {
+        let rank = |span| {
             (
-                !self.bars.is_request(bar),
-                self.bars.about.get(bar).sources.first().map_or(u8::MAX, |seen| seen as u8),
-                bar,
+                !self.spans.is_request(span),
+                self.spans.attributes.get(span).sources.first().map_or(u8::MAX, |seen| seen as u8),
+                span,
             )
         };
-        let (lead, member) = if rank(one) <= rank(other) { (one, other) } else { (other, one) };
-        if self.bars.kind.get(member) == BarKind::LongRunning {
-            self.store.bars.kind.set(lead, BarKind::LongRunning);
+        let (primary, member) = if rank(one) <= rank(other) { (one, other) } else { (other, one) };
+        if self.spans.kind.get(member) == SpanKind::LongRunning {
+            self.store.spans.kind.set(primary, SpanKind::LongRunning);
         }
-        self.store.bars.kind.set(member, BarKind::JoinedTo(lead));
+        self.store.spans.kind.set(member, SpanKind::JoinedTo(primary));
     }
 
     fn join_by_id(&mut self) {
         // Most ids stand alone. Finding the digests that repeat first spares sorting those.
-        let slots = (32 * u64::from(self.bars.len())).next_power_of_two().clamp(2, 1 << 25) as u32;
+        let slots = (32 * u64::from(self.spans.len())).next_power_of_two().clamp(2, 1 << 25) as u32;
         let slot = |id: AuditId| id.digest() >> (u32::BITS - slots.ilog2());
         let (mut seen, mut repeated) =
             (FixedBitSet::with_capacity(slots as usize), FixedBitSet::with_capacity(slots as usize));
-        let id_of = |bar| self.bars.about.get(bar).audit_id;
-        let mut slot_of = Vec::with_capacity(self.bars.len() as usize);
-        for_each_below(self.bars.len(), |bar| {
-            slot_of.push((id_of(bar) != AuditId::NONE).then(|| slot(id_of(bar))))
+        let id_of = |span| self.spans.attributes.get(span).audit_id;
+        let mut slot_of = Vec::with_capacity(self.spans.len() as usize);
+        for_each_below(self.spans.len(), |span| {
+            slot_of.push((id_of(span) != AuditId::NONE).then(|| slot(id_of(span))))
         });
-        for_each_below(self.bars.len(), |bar| {
-            if let Some(slot) = slot_of[bar as usize] {
+        for_each_below(self.spans.len(), |span| {
+            if let Some(slot) = slot_of[span as usize] {
                 if seen.contains(slot as usize) {
                     repeated.insert(slot as usize)
                 } else {
@@ -64,58 +64,60 @@ impl StoreBuilder {
                 }
             }
         });
-        let bars =
-            self.bars.all(|bar| slot_of[bar as usize].is_some_and(|slot| repeated.contains(slot as usize)));
-        let mut bars = Vec::from_iter(bars.into_iter().map(|bar| (id_of(bar), bar)));
-        bars.sort_by_key(|(id, _)| id.digest());
-        bars.chunk_by_mut(|a, b| a.0.digest() == b.0.digest())
+        let spans = self
+            .spans
+            .all(|span| slot_of[span as usize].is_some_and(|slot| repeated.contains(slot as usize)));
+        let mut spans = Vec::from_iter(spans.into_iter().map(|span| (id_of(span), span)));
+        spans.sort_by_key(|(id, _)| id.digest());
+        spans
+            .chunk_by_mut(|a, b| a.0.digest() == b.0.digest())
             .for_each(|alike| alike.sort_by_key(|&(id, _)| id));
-        for group in bars.chunk_by_mut(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
-            group.sort_by_key(|&(_, bar)| (self.bars.start.get(bar), bar));
-            self.join_group(&Vec::from_iter(group.iter().map(|&(_, bar)| bar)));
+        for group in spans.chunk_by_mut(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
+            group.sort_by_key(|&(_, span)| (self.spans.start.get(span), span));
+            self.join_group(&Vec::from_iter(group.iter().map(|&(_, span)| span)));
         }
     }
 
     /// A client may send the same id twice, and then only time tells its requests apart.
-    fn join_group(&mut self, group: &[BarId]) {
+    fn join_group(&mut self, group: &[SpanId]) {
         let mut all = Sources::default();
-        let is_reused = group.iter().map(|&bar| self.bars.about.get(bar).sources).any(|sources| {
+        let is_reused = group.iter().map(|&span| self.spans.attributes.get(span).sources).any(|sources| {
             let is_again = all.shares_any_with(sources);
             all = all.and(sources);
             is_again
         });
-        let mut open: Vec<(BarId, Sources, i64)> = Vec::new();
-        for (at, &bar) in
-            group.iter().enumerate().filter(|&(_, &bar)| self.bars.is_request(bar)).collect::<Vec<_>>()
+        let mut open: Vec<(SpanId, Sources, i64)> = Vec::new();
+        for (at, &span) in
+            group.iter().enumerate().filter(|&(_, &span)| self.spans.is_request(span)).collect::<Vec<_>>()
         {
-            let (sources, time) = (self.bars.about.get(bar).sources, self.bars.time(bar));
+            let (sources, time) = (self.spans.attributes.get(span).sources, self.spans.time(span));
             open.retain(|&(.., end)| !is_reused || end + CLOCK_SLACK >= time.start);
             if open.len() > MOST_CANDIDATES {
                 self.note_crowd(open.remove(0).0);
             }
-            let is_copy = |&&other: &&BarId| {
-                self.bars.time(other) == time && self.bars.about.get(other).sources == sources
+            let is_copy = |&&other: &&SpanId| {
+                self.spans.time(other) == time && self.spans.attributes.get(other).sources == sources
             };
             let earlier = group[..at].iter().rev().take(MOST_CANDIDATES);
             if let Some(&original) =
-                earlier.take_while(|&&other| self.bars.start.get(other) == time.start).find(is_copy)
+                earlier.take_while(|&&other| self.spans.start.get(other) == time.start).find(is_copy)
             {
-                self.tie(self.bars.lead(original), bar);
+                self.tie(self.spans.primary(original), span);
             } else if let Some((other, seen, end)) =
                 open.iter_mut().rfind(|(_, seen, _)| !seen.shares_any_with(sources))
             {
                 (*seen, *end) = (seen.and(sources), time.end.max(*end));
-                self.tie(self.bars.lead(*other), bar);
+                self.tie(self.spans.primary(*other), span);
             } else {
-                open.push((bar, sources, time.end));
+                open.push((span, sources, time.end));
             }
         }
-        let mut request = group.iter().copied().find(|&bar| self.bars.kind.get(bar) != BarKind::OwnWork);
-        for &bar in group {
-            match (self.bars.kind.get(bar), request) {
-                (BarKind::OwnWork, Some(request)) => self.tie(self.bars.lead(request), bar),
-                (BarKind::OwnWork, None) => {}
-                _ => request = Some(bar),
+        let mut request = group.iter().copied().find(|&span| self.spans.kind.get(span) != SpanKind::OwnWork);
+        for &span in group {
+            match (self.spans.kind.get(span), request) {
+                (SpanKind::OwnWork, Some(request)) => self.tie(self.spans.primary(request), span),
+                (SpanKind::OwnWork, None) => {}
+                _ => request = Some(span),
             }
         }
     }
@@ -123,22 +125,25 @@ impl StoreBuilder {
     /// Before 1.22, traces and httplog lines have no id. They are the same request when they agree
     /// on verb, path and client, and one lies within the other.
     fn join_by_time(&mut self) {
-        let about = |bar| self.bars.about.get(bar);
+        let attributes = |span| self.spans.attributes.get(span);
         let (mut first_sources, mut has_several_sources, mut lacks_an_id) = (None, false, false);
-        let mut bars = self.bars.all(|bar| {
-            let can_be_joined = self.bars.is_request(bar) && about(bar).fingerprint != 0;
+        let mut spans = self.spans.all(|span| {
+            let can_be_joined = self.spans.is_request(span) && attributes(span).fingerprint != 0;
             if can_be_joined {
-                has_several_sources |= *first_sources.get_or_insert(about(bar).sources) != about(bar).sources;
-                lacks_an_id |= about(bar).audit_id == AuditId::NONE;
+                has_several_sources |=
+                    *first_sources.get_or_insert(attributes(span).sources) != attributes(span).sources;
+                lacks_an_id |= attributes(span).audit_id == AuditId::NONE;
             }
             can_be_joined
         });
         if !has_several_sources || !lacks_an_id {
             return;
         }
-        bars.sort_by_key(|&bar| self.bars.end.get(bar));
-        bars.sort_by_key(|&bar| about(bar).fingerprint);
-        for alike in Vec::from_iter(bars.chunk_by(|&a, &b| about(a).fingerprint == about(b).fingerprint)) {
+        spans.sort_by_key(|&span| self.spans.end.get(span));
+        spans.sort_by_key(|&span| attributes(span).fingerprint);
+        for alike in
+            Vec::from_iter(spans.chunk_by(|&a, &b| attributes(a).fingerprint == attributes(b).fingerprint))
+        {
             let mut gathered = HashMap::new();
             while self.join_closest(alike, &mut gathered) {}
         }
@@ -146,43 +151,43 @@ impl StoreBuilder {
 
     /// One round of matching among like requests, in order of their ends. `gathered` holds the sources
     /// of those that were joined. Returns whether another round may join more.
-    fn join_closest(&mut self, bars: &[BarId], gathered: &mut HashMap<BarId, Sources>) -> bool {
-        let sources = |store: &Self, gathered: &HashMap<BarId, Sources>, bar: BarId| {
-            let lead = store.bars.lead(bar);
-            gathered.get(&lead).copied().unwrap_or(store.bars.about.get(lead).sources)
+    fn join_closest(&mut self, spans: &[SpanId], gathered: &mut HashMap<SpanId, Sources>) -> bool {
+        let sources = |store: &Self, gathered: &HashMap<SpanId, Sources>, span: SpanId| {
+            let primary = store.spans.primary(span);
+            gathered.get(&primary).copied().unwrap_or(store.spans.attributes.get(primary).sources)
         };
-        let known = Vec::from_iter(bars.iter().map(|&bar| sources(self, gathered, bar)));
+        let known = Vec::from_iter(spans.iter().map(|&span| sources(self, gathered, span)));
         let (mut pairs, mut has_more, is_first_round) = (Vec::new(), false, gathered.is_empty());
-        for (at, &bar) in bars.iter().enumerate() {
-            let (horizon, later) = (self.bars.end.get(bar) + LONGEST_LAG, &bars[at + 1..]);
-            let near = later.partition_point(|&other| self.bars.end.get(other) <= horizon);
+        for (at, &span) in spans.iter().enumerate() {
+            let (horizon, later) = (self.spans.end.get(span) + LONGEST_LAG, &spans[at + 1..]);
+            let near = later.partition_point(|&other| self.spans.end.get(other) <= horizon);
             if near > MOST_CANDIDATES && is_first_round {
-                self.note_crowd(bar);
+                self.note_crowd(span);
             }
             let candidates = later.iter().zip(&known[at + 1..]).take(near.min(MOST_CANDIDATES));
             let open = candidates.filter(|(_, sources)| !sources.shares_any_with(known[at]));
             let before = pairs.len();
-            pairs.extend(open.filter_map(|(&other, _)| Some((self.mismatch(bar, other)?, bar, other))));
+            pairs.extend(open.filter_map(|(&other, _)| Some((self.mismatch(span, other)?, span, other))));
             has_more |= keep_best(&mut pairs, before);
         }
         pairs.sort_unstable();
         for (_, one, other) in pairs {
-            let [first, second] = [one, other].map(|bar| sources(self, gathered, bar));
+            let [first, second] = [one, other].map(|span| sources(self, gathered, span));
             if !first.shares_any_with(second) {
-                self.tie(self.bars.lead(one), self.bars.lead(other));
-                gathered.insert(self.bars.lead(one), first.and(second));
+                self.tie(self.spans.primary(one), self.spans.primary(other));
+                gathered.insert(self.spans.primary(one), first.and(second));
             }
         }
         has_more
     }
 
     /// How far two sightings are from agreeing, if they can be of one request.
-    fn mismatch(&self, one: BarId, other: BarId) -> Option<i64> {
-        let (a, b) = (self.bars.about.get(one), self.bars.about.get(other));
-        let (first, second) = (self.bars.time(one), self.bars.time(other));
+    fn mismatch(&self, one: SpanId, other: SpanId) -> Option<i64> {
+        let (a, b) = (self.spans.attributes.get(one), self.spans.attributes.get(other));
+        let (first, second) = (self.spans.time(one), self.spans.time(other));
         let (starts, ends) = (first.start - second.start, first.end - second.end);
         // A trace starts after authentication and queueing, so it alone may start much later.
-        let start_fits = match (a.sources.has(Seen::Trace), b.sources.has(Seen::Trace)) {
+        let start_fits = match (a.sources.has(RequestSource::Trace), b.sources.has(RequestSource::Trace)) {
             (true, _) => starts >= -CLOCK_SLACK,
             (_, true) => starts <= CLOCK_SLACK,
             _ => starts.abs() <= LONGEST_LAG,
@@ -199,25 +204,25 @@ impl StoreBuilder {
     /// etcd 3.5 reports a slow request twice: as a warning, and as a trace.
     fn join_etcd_reports(&mut self) {
         let mut warnings = BTreeSet::new();
-        for bar in self.bars.of_kind(BarKind::Etcd) {
-            let (about, process, start) =
-                (self.bars.about.get(bar), self.process_of(bar), self.bars.start.get(bar));
-            let key = |start, bar| (process, about.subject, start, bar);
-            if !about.sources.has(Seen::Trace) {
-                warnings.insert(key(start, bar));
+        for span in self.spans.of_kind(SpanKind::Etcd) {
+            let (attributes, process, start) =
+                (self.spans.attributes.get(span), self.process_of(span), self.spans.start.get(span));
+            let key = |start, span| (process, attributes.subject, start, span);
+            if !attributes.sources.has(RequestSource::Trace) {
+                warnings.insert(key(start, span));
                 continue;
             }
-            let near = warnings.range(key(start - CLOCK_SLACK, 0)..=key(start + CLOCK_SLACK, BarId::MAX));
-            if let Some(&warning) = near.max_by_key(|&&(.., bar)| bar) {
+            let near = warnings.range(key(start - CLOCK_SLACK, 0)..=key(start + CLOCK_SLACK, SpanId::MAX));
+            if let Some(&warning) = near.max_by_key(|&&(.., span)| span) {
                 warnings.remove(&warning);
-                self.tie(bar, warning.3);
+                self.tie(span, warning.3);
             }
         }
     }
 }
 
 /// Keeps the best of the candidates from `first` on, and returns whether any were dropped.
-pub(super) fn keep_best(pairs: &mut Vec<(i64, BarId, BarId)>, first: usize) -> bool {
+pub(super) fn keep_best(pairs: &mut Vec<(i64, SpanId, SpanId)>, first: usize) -> bool {
     let has_more = pairs.len() - first > CANDIDATES_KEPT;
     if has_more {
         pairs[first..].select_nth_unstable(CANDIDATES_KEPT);

@@ -1,7 +1,7 @@
 //! Stacks a trace's steps and nested traces into levels on which none overlaps another.
 
 use crate::base::time::MILLISECOND;
-use crate::model::{Names, Node};
+use crate::model::{Names, Step};
 use crate::reader::trace::Child;
 use crate::syntax::trace::ChildKind;
 use crate::syntax::trace::fields::pairs;
@@ -14,20 +14,20 @@ const MOST_LEVELS: usize = 96;
 
 /// Keeps its lists from one trace to the next.
 #[derive(Debug, Default)]
-pub(super) struct Skyline {
+pub(super) struct StepStacker {
     /// For each level, the end of the last thing on it.
     busy_until: Vec<i64>,
     origin: i64,
     /// Of the latest trace, parents first.
-    pub(super) nodes: Vec<Node>,
+    pub(super) steps: Vec<Step>,
 }
 
-impl Skyline {
+impl StepStacker {
     /// Returns the number of levels that the nodes use.
     pub(super) fn stack(&mut self, children: &[Child<'_>], origin: i64, names: &mut Names) -> u8 {
         self.origin = origin;
         self.busy_until.clear();
-        self.nodes.clear();
+        self.steps.clear();
         self.place(children, 0, 0, names);
         self.busy_until.len() as u8
     }
@@ -54,7 +54,7 @@ impl Skyline {
                 None => names.intern(child.name()),
             };
             let (is_trace, end_estimated) = (child.kind() == ChildKind::Span, child.is_end_estimated());
-            self.nodes.push(Node { start, end, name, level: level as u8, depth, is_trace, end_estimated });
+            self.steps.push(Step { start, end, name, level: level as u8, depth, is_trace, end_estimated });
             if !child.children().is_empty() {
                 self.place(child.children(), level + 1, depth + 1, names);
             }

@@ -17,4 +17,4 @@ pub(crate) mod tests;
 
 pub(crate) use align::Alignment;
 pub(crate) use builder::StoreBuilder;
-pub(crate) use parsed_slice::Sheet;
+pub(crate) use parsed_slice::ParsedSlice;

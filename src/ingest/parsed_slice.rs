@@ -4,30 +4,30 @@
 use serde::{Deserialize, Serialize};
 
 use super::StoreBuilder;
-use super::adopt::Part;
+use super::adopt::Orphan;
 use super::cache_syncs::CacheEvent;
 use crate::model::column::Column;
 use crate::model::entries::{Entries, UNDATED};
 use crate::model::summary::Summary;
-use crate::model::{Bars, Names, Process, Store, StoredClue};
+use crate::model::{Names, Process, Spans, Store, StoredEvent};
 use crate::reader::parser::{Checkpoint, Slice};
 use crate::reader::{Entry, Parser};
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Sheet {
+pub(crate) struct ParsedSlice {
     slice: Slice,
     entries: Entries,
-    bars: Bars,
+    spans: Spans,
     names: Names,
     process: Process,
     summary: Summary,
-    clues: Column<StoredClue>,
+    events: Column<StoredEvent>,
     cache_events: Column<CacheEvent>,
-    parts: Vec<Part>,
+    orphans: Vec<Orphan>,
     extent: (i64, i64),
 }
 
-impl Sheet {
+impl ParsedSlice {
     /// Takes what [`Slice::read`] does.
     pub(crate) fn read(bytes: &[u8], offset: u64, len: usize, guess: Checkpoint) -> Option<Self> {
         let (mut store, mut is_as_found) = (StoreBuilder::default(), true);
@@ -35,70 +35,72 @@ impl Sheet {
             is_as_found &= entry.origin.is_as_found;
             store.add(entry, entry.input_range());
         })?;
-        let StoreBuilder { store, cache_events, parts, .. } = store;
-        let Store { entries, bars, names, mut processes, summary, clues, extent, .. } = store;
+        let StoreBuilder { store, cache_events, orphans, .. } = store;
+        let Store { entries, spans, names, mut processes, summary, events, extent, .. } = store;
         let (process, extent) = processes.all.pop().zip(extent)?;
         // An entry without a time takes that of the one before it, which is not known here.
         (is_as_found && entries.time.get(0) != UNDATED).then_some(Self {
             slice,
             entries,
-            bars,
+            spans,
             names,
             process,
             summary,
-            clues,
+            events,
             cache_events,
-            parts,
+            orphans,
             extent,
         })
     }
 
-    /// How far a parser that has been fed up to `reached` must be fed before [`StoreBuilder::add_sheet`]: to the
-    /// sheet's start, or through the whole slice if there is no sheet or the parser is already in it.
-    pub(crate) fn due_at(sheet: Option<&Self>, reached: u64, slice_end: u64) -> u64 {
-        sheet.map(|sheet| sheet.slice.range.start).filter(|&start| start >= reached).unwrap_or(slice_end)
+    /// How far a parser that has been fed up to `reached` must be fed before [`StoreBuilder::add_slice`]: to the
+    /// parsed slice's start, or through the whole slice if there is no parsed slice or the parser is already in it.
+    pub(crate) fn due_at(parsed: Option<&Self>, reached: u64, slice_end: u64) -> u64 {
+        parsed.map(|parsed| parsed.slice.range.start).filter(|&start| start >= reached).unwrap_or(slice_end)
     }
 }
 
 impl StoreBuilder {
-    /// Adds a sheet in place of its bytes if `parser`, which has been fed up to `reached`, can skip them.
+    /// Adds a parsed slice in place of its bytes if `parser`, which has been fed up to `reached`, can skip them.
     /// Returns where feeding goes on. `add` gets the entry that the parser was still holding, and `base` is
     /// where the file starts among all that are read back.
-    pub(crate) fn add_sheet(
+    pub(crate) fn add_slice(
         &mut self,
-        sheet: Option<Sheet>,
+        parsed: Option<ParsedSlice>,
         parser: &mut Parser,
         reached: u64,
         base: u64,
         add: &mut dyn FnMut(&mut Self, &Entry<'_>),
     ) -> u64 {
-        let Some(sheet) = sheet.filter(|sheet| sheet.slice.range.start == reached) else { return reached };
-        parser.come_to_slice(&mut |entry| add(self, entry));
-        let Some(first_line) = parser.skip(&sheet.slice) else {
+        let Some(parsed) = parsed.filter(|parsed| parsed.slice.range.start == reached) else {
             return reached;
         };
-        let (first_entry, first_bar) = (self.len(), self.bars.len());
+        parser.come_to_slice(&mut |entry| add(self, entry));
+        let Some(first_line) = parser.skip(&parsed.slice) else {
+            return reached;
+        };
+        let (first_entry, first_span) = (self.len(), self.spans.len());
         let (rename, process) =
-            (self.store.names.append(&sheet.names), self.store.processes.continue_with(&sheet.process));
+            (self.store.names.append(&parsed.names), self.store.processes.continue_with(&parsed.process));
 
-        self.store.entries.append(&sheet.entries, first_line, base, first_bar, process, &rename);
-        self.store.bars.append(&sheet.bars, first_entry, &rename);
-        self.store.clues.append(&sheet.clues, |clue| StoredClue {
-            entry: first_entry + clue.entry,
-            subject: rename(clue.subject),
-            detail: rename(clue.detail),
-            ..clue
-        });
-        self.cache_events.append(&sheet.cache_events, |event| CacheEvent {
+        self.store.entries.append(&parsed.entries, first_line, base, first_span, process, &rename);
+        self.store.spans.append(&parsed.spans, first_entry, &rename);
+        self.store.events.append(&parsed.events, |event| StoredEvent {
             entry: first_entry + event.entry,
-            cache: rename(event.cache),
+            subject: rename(event.subject),
+            detail: rename(event.detail),
             ..event
         });
-        self.parts.extend(sheet.parts.into_iter().map(|part| part.moved(first_bar, &rename)));
-        self.store.summary.append(sheet.summary);
-        self.extend_to(sheet.extent.0);
-        self.extend_to(sheet.extent.1);
-        sheet.slice.range.end
+        self.cache_events.append(&parsed.cache_events, |sync| CacheEvent {
+            entry: first_entry + sync.entry,
+            cache: rename(sync.cache),
+            ..sync
+        });
+        self.orphans.extend(parsed.orphans.into_iter().map(|orphan| orphan.moved(first_span, &rename)));
+        self.store.summary.append(parsed.summary);
+        self.extend_to(parsed.extent.0);
+        self.extend_to(parsed.extent.1);
+        parsed.slice.range.end
     }
 }
 
@@ -115,14 +117,14 @@ mod tests {
     const FIRST: usize = 70_000;
 
     /// Through bytes, as between workers.
-    fn sent(sheet: Sheet) -> Sheet {
+    fn sent(parsed: ParsedSlice) -> ParsedSlice {
         #[cfg(feature = "web")]
-        let sheet = postcard::from_bytes(&postcard::to_allocvec(&sheet).unwrap()).unwrap();
-        sheet
+        let parsed = postcard::from_bytes(&postcard::to_allocvec(&parsed).unwrap()).unwrap();
+        parsed
     }
 
-    /// All that was read, and how many sheets were taken. `chunk_len` 1 leaves no room for short cuts.
-    fn read(log: &[u8], options: &Options, chunk_len: usize, uses_sheets: bool) -> (String, usize) {
+    /// All that was read, and how many parsed slices were taken. `chunk_len` 1 leaves no room for short cuts.
+    fn read(log: &[u8], options: &Options, chunk_len: usize, uses_slices: bool) -> (String, usize) {
         let (mut store, mut parser, mut reached, mut taken) =
             (StoreBuilder::default(), Parser::new(options.clone()), 0, 0);
         let feed = |bytes: &[u8], parser: &mut Parser, store: &mut StoreBuilder| {
@@ -131,18 +133,19 @@ mod tests {
                 .for_each(|chunk| parser.feed(chunk, |entry| store.add(entry, entry.input_range())).unwrap());
         };
         let mut guesses = Vec::new();
-        for offset in (FIRST..log.len()).step_by(LEN).filter(|_| uses_sheets) {
+        for offset in (FIRST..log.len()).step_by(LEN).filter(|_| uses_slices) {
             feed(&log[reached..offset.max(reached)], &mut parser, &mut store);
             reached = offset.max(reached);
             // Other threads run ahead, and so guess from an older state.
             guesses.push(parser.guess());
             let guess = guesses[guesses.len().saturating_sub(4)].clone();
-            let sheet =
-                guess.and_then(|guess| Sheet::read(&log[offset..], offset as u64, LEN, guess)).map(sent);
-            let due = (Sheet::due_at(sheet.as_ref(), reached as u64, (offset + LEN) as u64) as usize)
+            let parsed = guess
+                .and_then(|guess| ParsedSlice::read(&log[offset..], offset as u64, LEN, guess))
+                .map(sent);
+            let due = (ParsedSlice::due_at(parsed.as_ref(), reached as u64, (offset + LEN) as u64) as usize)
                 .clamp(reached, log.len());
             feed(&log[reached..due], &mut parser, &mut store);
-            reached = store.add_sheet(sheet, &mut parser, due as u64, 0, &mut |store, entry| {
+            reached = store.add_slice(parsed, &mut parser, due as u64, 0, &mut |store, entry| {
                 store.add(entry, entry.input_range())
             }) as usize;
             taken += usize::from(reached > due);
@@ -150,15 +153,15 @@ mod tests {
         feed(&log[reached..], &mut parser, &mut store);
         let notes = parser.finish(|entry| store.add(entry, entry.input_range())).unwrap();
         let store = store.finish();
-        let Store { entries, bars, clues, summary, processes, extent, joined, names, .. } = &store;
+        let Store { entries, spans, events, summary, processes, extent, joined, names, .. } = &store;
         (
             format!(
                 "{:?}",
                 (
                     notes,
                     entries,
-                    bars,
-                    clues,
+                    spans,
+                    events,
                     summary,
                     &processes.all,
                     extent,

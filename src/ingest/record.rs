@@ -1,4 +1,4 @@
-//! Turns an entry into a bar, if it tells of something that lasted.
+//! Turns an entry into a span, if it tells of something that lasted.
 
 use std::hash::BuildHasher;
 use std::num::NonZeroU16;
@@ -6,32 +6,40 @@ use std::num::NonZeroU16;
 use foldhash::quality::FixedState;
 
 use super::StoreBuilder;
-use super::adopt::Part;
+use super::adopt::Orphan;
 use super::cache_syncs::CacheEvent;
-use crate::extract::call::{Call, Seen};
+use crate::extract::call::{Call, RequestSource};
 use crate::extract::component::Component;
 use crate::extract::etcd::etcd_key;
 use crate::extract::etcd::slow_etcd_operation;
 use crate::extract::label::Label;
-use crate::extract::segments::{Segment, Spent};
-use crate::extract::time_attribution::Blend;
+use crate::extract::segments::{Segment, TimeCategory};
+use crate::extract::time_attribution::TimeAttribution;
 use crate::model::audit_id::AuditId;
-use crate::model::spans::About;
-use crate::model::{BarId, BarKind, EntryId};
+use crate::model::spans::SpanAttributes;
+use crate::model::{EntryId, SpanId, SpanKind};
 use crate::reader::Entry;
 use crate::reader::trace::Trace;
 
 impl StoreBuilder {
     /// `time` is when the entry was written.
-    pub(crate) fn record_bar(&mut self, id: EntryId, entry: &Entry<'_>, time: i64) -> Option<BarId> {
+    pub(crate) fn record_span(&mut self, id: EntryId, entry: &Entry<'_>, time: i64) -> Option<SpanId> {
         let call = Call::of(entry);
         if let Some(trace) = entry.trace() {
             return Some(self.record_trace(id, trace, call.as_ref(), time));
         }
         if let Some(call) = call {
-            let ((kind, about), mut blend) = (self.about_call(&call), Blend::unaccounted(call.duration));
-            blend.honour(call.measured);
-            return Some(self.store.bars.add(id, kind, time - call.duration..time, about, &blend.0, &[]));
+            let ((kind, attributes), mut attribution) =
+                (self.attributes_of_call(&call), TimeAttribution::unaccounted(call.duration));
+            attribution.apply_measured(call.measured);
+            return Some(self.store.spans.add(
+                id,
+                kind,
+                time - call.duration..time,
+                attributes,
+                &attribution.0,
+                &[],
+            ));
         }
         match self.entries.component.get(id) {
             Component::Storage => self.record_etcd(id, entry, time),
@@ -45,42 +53,49 @@ impl StoreBuilder {
         }
     }
 
-    fn record_trace(&mut self, id: EntryId, trace: &Trace<'_>, call: Option<&Call<'_>>, time: i64) -> BarId {
+    fn record_trace(&mut self, id: EntryId, trace: &Trace<'_>, call: Option<&Call<'_>>, time: i64) -> SpanId {
         let start = trace.start().map_or(time - trace.duration_us(), |start| start.0);
-        let (kind, about) = call.map(|call| self.about_call(call)).unwrap_or_else(|| {
+        let (kind, attributes) = call.map(|call| self.attributes_of_call(call)).unwrap_or_else(|| {
             let Label { action, subject, .. } = Label::of(trace, None);
             let audit_id = trace
                 .pairs()
                 .find(|&(key, _)| key == "audit-id")
                 .map(|(_, id)| AuditId::new(id, &mut self.store.names));
-            let about = About::new(self.store.names.intern(action));
+            let attributes = SpanAttributes::new(self.store.names.intern(action));
             let subject = subject.map(|subject| self.store.names.intern(subject));
-            (BarKind::OwnWork, About { subject, audit_id: audit_id.unwrap_or(AuditId::NONE), ..about })
+            (
+                SpanKind::OwnWork,
+                SpanAttributes { subject, audit_id: audit_id.unwrap_or(AuditId::NONE), ..attributes },
+            )
         });
-        let levels = self.skyline.stack(trace.children(), start, &mut self.store.names);
-        let about =
-            About { is_complete: trace.is_complete(), has_error: trace.error().is_some(), levels, ..about };
-        let bar = self.store.bars.add(
+        let levels = self.stacker.stack(trace.children(), start, &mut self.store.names);
+        let attributes = SpanAttributes {
+            is_complete: trace.is_complete(),
+            has_error: trace.error().is_some(),
+            levels,
+            ..attributes
+        };
+        let span = self.store.spans.add(
             id,
             kind,
             start..start + trace.duration_us(),
-            about,
-            self.cover.of(trace),
-            &self.skyline.nodes,
+            attributes,
+            self.segmenter.of(trace),
+            &self.stacker.steps,
         );
-        if kind == BarKind::OwnWork {
-            self.parts.extend(Part::of(bar, trace, &mut self.store.names));
+        if kind == SpanKind::OwnWork {
+            self.orphans.extend(Orphan::of(span, trace, &mut self.store.names));
         }
-        bar
+        span
     }
 
-    fn about_call(&mut self, call: &Call<'_>) -> (BarKind, About) {
+    fn attributes_of_call(&mut self, call: &Call<'_>) -> (SpanKind, SpanAttributes) {
         let (target, client, names) = (call.target(), call.client(), &mut self.store.names);
         let Label { action, subject, object } = Label::of_call_at(call, target);
-        let about = About::new(names.intern(action));
+        let attributes = SpanAttributes::new(names.intern(action));
         let audit_id = call.audit_id.as_deref().map_or(AuditId::NONE, |id| AuditId::new(id, names));
         let mut intern = |text: Option<&str>| text.map(|text| names.intern(text));
-        let about = About {
+        let attributes = SpanAttributes {
             subject: intern(subject),
             object: intern(object),
             namespace: intern(target.namespace),
@@ -90,42 +105,46 @@ impl StoreBuilder {
             fingerprint: if call.audit_id.as_deref() == Some("") { 0 } else { fingerprint(call) },
             status: call.status.and_then(NonZeroU16::new),
             is_rejected: call.is_rejected,
-            sources: about.sources.with(call.seen),
-            is_complete: call.seen <= Seen::AuditComplete,
-            ..about
+            sources: attributes.sources.with(call.source),
+            is_complete: call.source <= RequestSource::AuditComplete,
+            ..attributes
         };
-        (if call.is_long_running_at(target) { BarKind::LongRunning } else { BarKind::Request }, about)
+        (if call.is_long_running_at(target) { SpanKind::LongRunning } else { SpanKind::Request }, attributes)
     }
 
-    fn record_etcd(&mut self, id: EntryId, entry: &Entry<'_>, time: i64) -> Option<BarId> {
+    fn record_etcd(&mut self, id: EntryId, entry: &Entry<'_>, time: i64) -> Option<SpanId> {
         let trace = entry.etcd_trace();
         let (name, duration) = match &trace {
             Some(trace) => (trace.name(), trace.duration_us()),
             None => slow_etcd_operation(entry).map(|operation| (operation.name, operation.duration))?,
         };
         self.store.summary.etcd_traces += u64::from(trace.is_some());
-        let levels = self.skyline.stack(
+        let levels = self.stacker.stack(
             trace.as_ref().map_or(&[], Trace::children),
             time - duration,
             &mut self.store.names,
         );
         let subject = etcd_key(entry).map(|key| self.store.names.intern(key));
-        let mut about =
-            About { subject, levels, ..About::new(self.store.names.intern(&format!("etcd {name}"))) };
-        about.sources = trace.map_or(about.sources, |_| about.sources.with(Seen::Trace));
-        Some(self.store.bars.add(
+        let mut attributes = SpanAttributes {
+            subject,
+            levels,
+            ..SpanAttributes::new(self.store.names.intern(&format!("etcd {name}")))
+        };
+        attributes.sources =
+            trace.map_or(attributes.sources, |_| attributes.sources.with(RequestSource::Trace));
+        Some(self.store.spans.add(
             id,
-            BarKind::Etcd,
+            SpanKind::Etcd,
             time - duration..time,
-            about,
-            &whole(duration, Spent::Storage),
-            &self.skyline.nodes,
+            attributes,
+            &whole(duration, TimeCategory::Storage),
+            &self.stacker.steps,
         ))
     }
 }
 
-pub(super) fn whole(duration: i64, spent: Spent) -> [Segment; 1] {
-    [Segment { start: 0, end: duration, spent }]
+pub(super) fn whole(duration: i64, category: TimeCategory) -> [Segment; 1] {
+    [Segment { start: 0, end: duration, category }]
 }
 
 fn fingerprint(call: &Call<'_>) -> u32 {

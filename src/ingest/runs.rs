@@ -3,29 +3,29 @@
 use std::ops::Range;
 
 use crate::base::time::SECOND;
-use crate::extract::event::Sign;
+use crate::extract::event::EventKind;
 use crate::extract::milestone::Milestone;
-use crate::model::{EntryId, ProcessId, Role, Store, StoredClue, for_each_below};
+use crate::model::{EntryId, ProcessId, Role, Store, StoredEvent, for_each_below};
 
 /// Flags and warnings come at most this long before the version.
 const PREAMBLE: i64 = 2 * SECOND;
 
 /// One server process, from its start or the log's to its end or the log's.
 #[derive(Clone, Debug)]
-pub(crate) struct Life {
+pub(crate) struct ServerRun {
     pub(crate) process: ProcessId,
     pub(crate) time: Range<i64>,
     /// Its first entry and its last.
     pub(crate) entries: (EntryId, EntryId),
     /// These are `None` where the log does not show them.
-    pub(crate) version: Option<StoredClue>,
-    pub(crate) serving: Option<StoredClue>,
-    pub(crate) shutdown: Option<StoredClue>,
-    /// Places among the store's clues, which may include other processes'.
-    pub(crate) clues: Range<u32>,
+    pub(crate) version: Option<StoredEvent>,
+    pub(crate) serving: Option<StoredEvent>,
+    pub(crate) shutdown: Option<StoredEvent>,
+    /// Places among the store's events, which may include other processes'.
+    pub(crate) events: Range<u32>,
 }
 
-impl Life {
+impl ServerRun {
     /// `(1, 29)` for `v1.29.4-eks`.
     pub(crate) fn release(&self, store: &Store) -> Option<(u32, u32)> {
         let mut numbers =
@@ -33,88 +33,88 @@ impl Life {
         numbers.next()?.parse().ok().zip(numbers.next()?.parse().ok())
     }
 
-    pub(crate) fn milestones(&self, store: &Store) -> impl Iterator<Item = (Milestone, StoredClue)> {
+    pub(crate) fn milestones(&self, store: &Store) -> impl Iterator<Item = (Milestone, StoredEvent)> {
         let own =
-            self.clues.clone().map(|at| store.clue(at)).filter(|clue| store.writer(clue) == self.process);
-        own.filter_map(
-            |clue| if let Sign::Start(milestone) = clue.sign { Some((milestone, clue)) } else { None },
-        )
+            self.events.clone().map(|at| store.event(at)).filter(|event| store.writer(event) == self.process);
+        own.filter_map(|event| {
+            if let EventKind::Start(milestone) = event.kind { Some((milestone, event)) } else { None }
+        })
     }
 }
 
 /// In order of process, and then as they were read.
-pub(crate) fn lives(store: &Store) -> Vec<Life> {
-    let mut all: Vec<Vec<Life>> = vec![Vec::new(); store.processes.all.len()];
-    let mut next_clue = 0;
+pub(crate) fn runs(store: &Store) -> Vec<ServerRun> {
+    let mut all: Vec<Vec<ServerRun>> = vec![Vec::new(); store.processes.all.len()];
+    let mut next_event = 0;
     for_each_below(store.len(), |entry| {
-        let clue = (next_clue < store.clue_count())
-            .then(|| store.clue(next_clue))
-            .filter(|clue| clue.entry == entry);
-        next_clue += u32::from(clue.is_some());
+        let event = (next_event < store.event_count())
+            .then(|| store.event(next_event))
+            .filter(|event| event.entry == entry);
+        next_event += u32::from(event.is_some());
         let (process, time) = (store.entries.process.get(entry), store.time(entry));
         if store.processes.get(process).role != Role::Apiserver {
             return;
         }
-        let lives = &mut all[process as usize];
-        let is_version = clue.is_some_and(|clue| clue.sign == Sign::Start(Milestone::Version));
-        let is_new = |life: &Life| {
+        let runs = &mut all[process as usize];
+        let is_version = event.is_some_and(|event| event.kind == EventKind::Start(Milestone::Version));
+        let is_new = |run: &ServerRun| {
             is_version
-                && (life.version.is_some()
-                    || life.serving.is_some()
-                    || life.shutdown.is_some()
-                    || time - life.time.start > 30 * SECOND)
+                && (run.version.is_some()
+                    || run.serving.is_some()
+                    || run.shutdown.is_some()
+                    || time - run.time.start > 30 * SECOND)
         };
-        if lives.last().is_none_or(is_new) {
-            let (first, first_clue) =
-                lives.last_mut().map_or((entry, next_clue - u32::from(clue.is_some())), |before| {
-                    hand_over(store, before, entry, next_clue - 1)
+        if runs.last().is_none_or(is_new) {
+            let (first, first_event) =
+                runs.last_mut().map_or((entry, next_event - u32::from(event.is_some())), |before| {
+                    hand_over(store, before, entry, next_event - 1)
                 });
-            lives.push(Life {
+            runs.push(ServerRun {
                 process,
                 time: store.time(first)..time,
                 entries: (first, entry),
                 version: None,
                 serving: None,
                 shutdown: None,
-                clues: first_clue..next_clue,
+                events: first_event..next_event,
             });
         }
-        let Some(life) = lives.last_mut() else { return };
-        (life.time.end, life.entries.1, life.clues.end) = (life.time.end.max(time), entry, next_clue);
-        match clue.map(|clue| clue.sign) {
-            Some(Sign::Start(Milestone::Version)) => life.version = clue,
-            Some(Sign::Start(Milestone::Serving)) => life.serving = life.serving.or(clue),
-            Some(Sign::Start(Milestone::ShuttingDown)) => life.shutdown = life.shutdown.or(clue),
+        let Some(run) = runs.last_mut() else { return };
+        (run.time.end, run.entries.1, run.events.end) = (run.time.end.max(time), entry, next_event);
+        match event.map(|event| event.kind) {
+            Some(EventKind::Start(Milestone::Version)) => run.version = event,
+            Some(EventKind::Start(Milestone::Serving)) => run.serving = run.serving.or(event),
+            Some(EventKind::Start(Milestone::ShuttingDown)) => run.shutdown = run.shutdown.or(event),
             _ => {}
         }
     });
     all.into_iter().flatten().collect()
 }
 
-/// Takes the next start's first lines from the life `before`. Returns its first entry and its first clue.
-fn hand_over(store: &Store, before: &mut Life, version: EntryId, version_clue: u32) -> (EntryId, u32) {
+/// Takes the next start's first lines from the run `before`. Returns its first entry and its first event.
+fn hand_over(store: &Store, before: &mut ServerRun, version: EntryId, version_event: u32) -> (EntryId, u32) {
     let is_preamble = |entry: EntryId| {
         entry > before.entries.0 && (0..=PREAMBLE).contains(&(store.time(version) - store.time(entry)))
     };
-    let own = (before.clues.start..version_clue)
+    let own = (before.events.start..version_event)
         .rev()
-        .filter(|&at| store.writer(&store.clue(at)) == before.process);
+        .filter(|&at| store.writer(&store.event(at)) == before.process);
     let settings = own.take_while(|&at| {
-        store.clue(at).sign == Sign::Start(Milestone::Setting) && is_preamble(store.clue(at).entry)
+        store.event(at).kind == EventKind::Start(Milestone::Setting) && is_preamble(store.event(at).entry)
     });
-    let first_clue = settings.last().unwrap_or(version_clue);
-    let mut first = store.clue(first_clue).entry;
+    let first_event = settings.last().unwrap_or(version_event);
+    let mut first = store.event(first_event).entry;
     // Lines that follow a silence and lead straight up to it are the new process's too.
     let mut earlier =
         (before.entries.0..first).rev().filter(|&entry| store.entries.process.get(entry) == before.process);
     let last = earlier.find(|&entry| {
         let is_its_own = is_preamble(entry)
-            && store.clue_at(entry).is_none()
+            && store.event_at(entry).is_none()
             && store.time(first) - store.time(entry) <= SECOND / 20;
         first = if is_its_own { entry } else { first };
         !is_its_own
     });
     before.entries.1 = last.unwrap_or(before.entries.0);
-    (before.time.end, before.clues.end) = (store.time(before.entries.1).max(before.time.start), first_clue);
-    (first, first_clue)
+    (before.time.end, before.events.end) = (store.time(before.entries.1).max(before.time.start), first_event);
+    (first, first_event)
 }

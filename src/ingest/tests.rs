@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::fixtures::store_of;
 use crate::base::wording::clock;
-use crate::model::BarKind;
+use crate::model::SpanKind;
 
 fn at(ms: i64) -> String {
     clock((9 * 3_600_000 + ms) * 1000, 3)
@@ -37,8 +37,8 @@ fn audit(id: &str, stage: &str, verb: &str, (start, end): (i64, i64), latencies:
 /// Each as `verb resource client status: storage webhook queue response other, sources`, in milliseconds.
 fn requests(texts: &[&str]) -> Vec<String> {
     let store = store_of(texts);
-    let describe = |bar| {
-        let request = store.request(bar);
+    let describe = |span| {
+        let request = store.request(span);
         let time = request.time_us;
         let parts = [time.storage, time.webhook, time.queue, time.response, time.other];
         assert_eq!(parts.iter().sum::<i64>(), request.duration_us);
@@ -54,7 +54,7 @@ fn requests(texts: &[&str]) -> Vec<String> {
             marks.concat()
         )
     };
-    store.request_bars().map(describe).collect()
+    store.request_spans().map(describe).collect()
 }
 
 const UPDATE: &str = "\"Update\" url:/api/v1/nodes/a,user-agent:kubelet/v1";
@@ -153,7 +153,7 @@ fn an_empty_id_joins_nothing_and_a_reused_one_goes_by_time() {
     );
     let own_work = old("\"GuaranteedUpdate etcd3\" audit-id:,key:/minions/a", "Txn call finished", 0, 700);
     assert_eq!(
-        store_of(&[&(own_work + &old(UPDATE, STORED, 0, 700))]).bars.of_kind(BarKind::OwnWork).count(),
+        store_of(&[&(own_work + &old(UPDATE, STORED, 0, 700))]).spans.of_kind(SpanKind::OwnWork).count(),
         1
     );
 }
@@ -193,7 +193,8 @@ fn old_storage_and_webhook_blocks_are_adopted_by_the_request_that_they_fit() {
         ["PUT endpoints other -: [1000, 0, 0, 0, 0] trace", "PUT nodes kubelet -: [3, 900, 0, 0, 97] trace"]
     );
     let store = store_of(&[&log]);
-    let own = Vec::from_iter(store.bars.of_kind(BarKind::OwnWork).map(|bar| store.label(bar).to_string()));
+    let own =
+        Vec::from_iter(store.spans.of_kind(SpanKind::OwnWork).map(|span| store.label(span).to_string()));
     assert_eq!(own, ["GuaranteedUpdate etcd3", "List etcd3 /pods"]);
 }
 

@@ -1,7 +1,7 @@
-//! Bars in words, as requests, and summed up.
+//! Spans in words, as requests, and summed up.
 
 use super::names::Name;
-use super::{BarId, BarKind, EntryId, Process, ProcessId, Role, Store};
+use super::{EntryId, Process, ProcessId, Role, SpanId, SpanKind, Store};
 use crate::base::time::Timestamp;
 use crate::extract::label::{Label, NAMELESS};
 use crate::extract::request::Request;
@@ -13,35 +13,35 @@ impl Store {
     }
 
     #[inline]
-    pub(crate) fn label(&self, bar: BarId) -> Label<'_> {
-        let about = self.bars.about.get(bar);
+    pub(crate) fn label(&self, span: SpanId) -> Label<'_> {
+        let attributes = self.spans.attributes.get(span);
         Label {
-            action: self.names.text(about.action),
-            subject: self.text(about.subject),
-            object: self.text(about.object),
+            action: self.names.text(attributes.action),
+            subject: self.text(attributes.subject),
+            object: self.text(attributes.object),
         }
     }
 
-    /// Who waited for a bar: the client of a request, else the process that printed it.
-    pub(crate) fn caller(&self, bar: BarId) -> &str {
+    /// Who waited for a span: the client of a request, else the process that printed it.
+    pub(crate) fn caller(&self, span: SpanId) -> &str {
         let is_the_server = |process: &Process| process.role == Role::Apiserver || process.name.is_empty();
-        match self.text(self.bars.about.get(bar).client) {
+        match self.text(self.spans.attributes.get(span).client) {
             Some(client) => client,
-            None if self.bars.is_request(bar) || self.label(bar).action == NAMELESS => "unknown client",
-            None if is_the_server(self.processes.get(self.process_of(bar))) => "the server itself",
-            None => self.process_name(self.process_of(bar)),
+            None if self.spans.is_request(span) || self.label(span).action == NAMELESS => "unknown client",
+            None if is_the_server(self.processes.get(self.process_of(span))) => "the server itself",
+            None => self.process_name(self.process_of(span)),
         }
     }
 
-    pub(crate) fn sentence(&self, bar: BarId) -> String {
+    pub(crate) fn sentence(&self, span: SpanId) -> String {
         let mut sentence = String::with_capacity(128);
-        self.write_sentence(bar, &mut sentence);
+        self.write_sentence(span, &mut sentence);
         sentence
     }
 
-    pub(crate) fn write_sentence(&self, bar: BarId, out: &mut String) {
-        let about = self.bars.about.get(bar);
-        self.label(bar).write_sentence(self.caller(bar), about.status(), about.has_failed(), out);
+    pub(crate) fn write_sentence(&self, span: SpanId, out: &mut String) {
+        let attributes = self.spans.attributes.get(span);
+        self.label(span).write_sentence(self.caller(span), attributes.status(), attributes.has_failed(), out);
     }
 
     /// Like all names, these are replaced in a redacted export.
@@ -53,41 +53,41 @@ impl Store {
         self.names.text(self.process_names[process as usize][1])
     }
 
-    /// The bar of an entry that is about nothing else.
-    pub(crate) fn work_of(&self, entry: EntryId) -> Option<BarId> {
-        self.bar_of(entry).filter(|&bar| self.bars.kind.get(bar) != BarKind::CacheSync)
+    /// The span of an entry that is about nothing else.
+    pub(crate) fn work_of(&self, entry: EntryId) -> Option<SpanId> {
+        self.span_of(entry).filter(|&span| self.spans.kind.get(span) != SpanKind::CacheSync)
     }
 
     /// Those that stand for themselves.
-    pub(crate) fn bars_by_start(&self) -> &[BarId] {
+    pub(crate) fn spans_by_start(&self) -> &[SpanId] {
         self.by_start.get_or_init(|| {
-            let mut bars = self.bars.all(|bar| self.bars.lead(bar) == bar);
-            bars.sort_by_key(|&bar| self.bars.start.get(bar));
-            bars
+            let mut spans = self.spans.all(|span| self.spans.primary(span) == span);
+            spans.sort_by_key(|&span| self.spans.start.get(span));
+            spans
         })
     }
 
     /// In the order in which their leading entries stand on the time line.
-    pub(crate) fn request_bars(&self) -> impl Iterator<Item = BarId> {
+    pub(crate) fn request_spans(&self) -> impl Iterator<Item = SpanId> {
         (0..self.len())
-            .filter_map(|rank| self.own_bar_of(self.nth(rank)))
-            .filter(|&bar| self.bars.is_request(bar))
+            .filter_map(|rank| self.own_span_of(self.nth(rank)))
+            .filter(|&span| self.spans.is_request(span))
     }
 
-    pub(crate) fn request(&self, bar: BarId) -> Request {
-        let (about, label) = (self.bars.about.get(bar), self.label(bar));
+    pub(crate) fn request(&self, span: SpanId) -> Request {
+        let (attributes, label) = (self.spans.attributes.get(span), self.label(span));
         Request {
-            audit_id: about.audit_id.text(&self.names),
-            start: Some(Timestamp(self.bars.start.get(bar))),
-            duration_us: self.bars.duration(bar),
+            audit_id: attributes.audit_id.text(&self.names),
+            start: Some(Timestamp(self.spans.start.get(span))),
+            duration_us: self.spans.duration(span),
             verb: Some(label.action.to_owned()).filter(|verb| !verb.is_empty()),
             resource: label.subject.map(str::to_owned),
-            client: self.text(about.client).map(str::to_owned),
-            status: about.status(),
-            time_us: split(self.bars.segments(bar)),
-            long_running: self.bars.kind.get(bar) == BarKind::LongRunning,
-            complete: about.is_complete,
-            sources: about.sources.names(),
+            client: self.text(attributes.client).map(str::to_owned),
+            status: attributes.status(),
+            time_us: split(self.spans.segments(span)),
+            long_running: self.spans.kind.get(span) == SpanKind::LongRunning,
+            complete: attributes.is_complete,
+            sources: attributes.sources.names(),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::column::Column;
-use super::{BarId, Name, ProcessId, packed};
+use super::{Name, ProcessId, SpanId, packed};
 use crate::extract::component::Component;
 use crate::reader::Entry;
 use crate::syntax::header::Severity;
@@ -28,9 +28,9 @@ pub(crate) struct Entries {
     offset: Column<Offset>,
     #[serde(with = "packed")]
     len: Column<u32>,
-    /// The bar that it added, or [`NO_BAR`].
+    /// The span that it added, or [`NO_SPAN`].
     #[serde(with = "packed")]
-    pub(crate) bar: Column<BarId>,
+    pub(crate) span: Column<SpanId>,
     #[serde(with = "packed")]
     pub(crate) process: Column<ProcessId>,
     pub(crate) severity: Column<Option<Severity>>,
@@ -54,10 +54,10 @@ fn offset_of([a, b, c, d, e]: Offset) -> u64 {
 }
 
 pub(crate) const UNDATED: i64 = i64::MIN;
-pub(crate) const NO_BAR: BarId = BarId::MAX;
+pub(crate) const NO_SPAN: SpanId = SpanId::MAX;
 
 impl Entries {
-    /// Its bar is pushed apart, once that is known.
+    /// Its span is pushed apart, once that is known.
     #[inline(always)]
     pub(crate) fn add(
         &mut self,
@@ -78,13 +78,13 @@ impl Entries {
         self.source_file.push(source_file);
     }
 
-    /// Adds those of a slice, whose lines, offsets and bars count from the ones given.
+    /// Adds those of a slice, whose lines, offsets and spans count from the ones given.
     pub(crate) fn append(
         &mut self,
         other: &Self,
         first_line: u64,
         base: u64,
-        first_bar: BarId,
+        first_span: SpanId,
         process: ProcessId,
         rename: impl Fn(Name) -> Name,
     ) {
@@ -93,7 +93,7 @@ impl Entries {
         self.line.append(&other.line, |line| line.wrapping_add(first_line as u32));
         self.offset.append(&other.offset, |offset| offset_from(base + offset_of(offset)));
         self.len.append(&other.len, identity);
-        self.bar.append(&other.bar, |bar| if bar == NO_BAR { bar } else { first_bar + bar });
+        self.span.append(&other.span, |span| if span == NO_SPAN { span } else { first_span + span });
         self.process.append(&other.process, |_| process);
         self.severity.append(&other.severity, identity);
         self.component.append(&other.component, identity);

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::column::partition_point;
 use super::names::Name;
 use super::{EntryId, ProcessId, Store, for_each_below};
-use crate::extract::event::Sign;
+use crate::extract::event::EventKind;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct StoredClue {
+pub(crate) struct StoredEvent {
     pub(crate) entry: EntryId,
-    pub(crate) sign: Sign,
+    pub(crate) kind: EventKind,
     pub(crate) subject: Name,
     /// For trouble, the entry's wording.
     pub(crate) detail: Name,
@@ -19,32 +19,32 @@ pub(crate) struct StoredClue {
 impl Store {
     /// In the order in which they were read.
     #[inline]
-    pub(crate) fn clues_where(&self, is_wanted: impl Fn(Sign) -> bool) -> Vec<StoredClue> {
-        let mut clues = Vec::new();
-        for_each_below(self.clues.len(), |at| {
-            if is_wanted(self.clue(at).sign) {
-                clues.push(self.clue(at))
+    pub(crate) fn events_where(&self, is_wanted: impl Fn(EventKind) -> bool) -> Vec<StoredEvent> {
+        let mut events = Vec::new();
+        for_each_below(self.events.len(), |at| {
+            if is_wanted(self.event(at).kind) {
+                events.push(self.event(at))
             }
         });
-        clues
+        events
     }
 
-    pub(crate) fn clue_count(&self) -> u32 {
-        self.clues.len()
+    pub(crate) fn event_count(&self) -> u32 {
+        self.events.len()
     }
 
     #[inline]
-    pub(crate) fn clue(&self, at: u32) -> StoredClue {
-        self.clues.get(at)
+    pub(crate) fn event(&self, at: u32) -> StoredEvent {
+        self.events.get(at)
     }
 
-    pub(crate) fn clue_at(&self, entry: EntryId) -> Option<StoredClue> {
+    pub(crate) fn event_at(&self, entry: EntryId) -> Option<StoredEvent> {
         let at =
-            partition_point(self.clues.len() as usize, |at| self.clues.get(at as u32).entry < entry) as u32;
-        (at < self.clues.len()).then(|| self.clues.get(at)).filter(|clue| clue.entry == entry)
+            partition_point(self.events.len() as usize, |at| self.events.get(at as u32).entry < entry) as u32;
+        (at < self.events.len()).then(|| self.events.get(at)).filter(|event| event.entry == entry)
     }
 
-    pub(crate) fn writer(&self, clue: &StoredClue) -> ProcessId {
-        self.entries.process.get(clue.entry)
+    pub(crate) fn writer(&self, event: &StoredEvent) -> ProcessId {
+        self.entries.process.get(event.entry)
     }
 }

@@ -21,12 +21,12 @@ use crate::extract::call::Sources;
 use column::Column;
 pub(crate) use column::{for_each_below, partition_near, partition_point};
 pub(crate) use entries::EntryId;
-use entries::{Entries, NO_BAR, UNDATED};
-pub(crate) use events::StoredClue;
+use entries::{Entries, NO_SPAN, UNDATED};
+pub(crate) use events::StoredEvent;
 pub(crate) use names::{Name, Names};
 pub(crate) use processes::{Process, ProcessId, Processes, Role};
-pub(crate) use spans::{BarId, BarKind, Bars};
-pub(crate) use steps::Node;
+pub(crate) use spans::{SpanId, SpanKind, Spans};
+pub(crate) use steps::Step;
 use summary::Summary;
 pub(crate) use window::Window;
 
@@ -34,7 +34,7 @@ pub(crate) use window::Window;
 #[derive(Debug, Default)]
 pub(crate) struct Store {
     pub(crate) entries: Entries,
-    pub(crate) bars: Bars,
+    pub(crate) spans: Spans,
     pub(crate) names: Names,
     pub(crate) processes: Processes,
     pub(crate) summary: Summary,
@@ -44,14 +44,14 @@ pub(crate) struct Store {
     pub(crate) notes: Vec<Note>,
     /// Each process's name and file.
     pub(crate) process_names: Vec<[Name; 2]>,
-    pub(crate) clues: Column<StoredClue>,
-    /// Each lead with each bar that it stands for, sorted.
-    pub(crate) joined: Vec<(BarId, BarId)>,
+    pub(crate) events: Column<StoredEvent>,
+    /// Each primary with each span that it stands for, sorted.
+    pub(crate) joined: Vec<(SpanId, SpanId)>,
     /// The entries along the time line, and each one's place in that. Empty with one process.
     pub(crate) order: Vec<EntryId>,
     pub(crate) ranks: Vec<u32>,
     pub(crate) extent: Option<(i64, i64)>,
-    by_start: OnceLock<Vec<BarId>>,
+    by_start: OnceLock<Vec<SpanId>>,
 }
 
 impl Store {
@@ -88,44 +88,44 @@ impl Store {
         self.processes.get(self.entries.process.get(entry)).first_time.unwrap_or(self.extent().0)
     }
 
-    /// The bar that stands for an entry, which it may share with others.
+    /// The span that stands for an entry, which it may share with others.
     #[inline]
-    pub(crate) fn bar_of(&self, entry: EntryId) -> Option<BarId> {
-        self.own_bar_of(entry).map(|bar| self.bars.lead(bar))
+    pub(crate) fn span_of(&self, entry: EntryId) -> Option<SpanId> {
+        self.own_span_of(entry).map(|span| self.spans.primary(span))
     }
 
-    /// The bar as this entry alone told it, unless it is the one that stands for the others.
+    /// The span as this entry alone told it, unless it is the one that stands for the others.
     #[inline]
-    pub(crate) fn own_bar_of(&self, entry: EntryId) -> Option<BarId> {
-        Some(self.entries.bar.get(entry)).filter(|&bar| bar != NO_BAR)
+    pub(crate) fn own_span_of(&self, entry: EntryId) -> Option<SpanId> {
+        Some(self.entries.span.get(entry)).filter(|&span| span != NO_SPAN)
     }
 
-    /// [`Store::bar_of`], unless it is of a kind that is drawn as a mark at its end.
-    pub(crate) fn drawn_bar_of(&self, entry: EntryId) -> Option<BarId> {
-        self.bar_of(entry).filter(|&bar| self.bars.kind.get(bar) != BarKind::LongRunning)
+    /// [`Store::span_of`], unless it is of a kind that is drawn as a mark at its end.
+    pub(crate) fn drawn_span_of(&self, entry: EntryId) -> Option<SpanId> {
+        self.span_of(entry).filter(|&span| self.spans.kind.get(span) != SpanKind::LongRunning)
     }
 
-    /// The bars that stand for others.
-    pub(crate) fn leads(&self) -> impl Iterator<Item = BarId> {
+    /// The spans that stand for others.
+    pub(crate) fn primaries(&self) -> impl Iterator<Item = SpanId> {
         self.joined.chunk_by(|a, b| a.0 == b.0).map(|group| group[0].0)
     }
 
-    /// All that a bar stands for, its own first.
-    pub(crate) fn entries_of(&self, bar: BarId) -> impl Iterator<Item = EntryId> {
-        let joined = self.joined[self.joined.partition_point(|&(lead, _)| lead < bar)..].iter();
-        let members = joined.take_while(move |&&(lead, _)| lead == bar).map(|&(_, member)| member);
-        [bar].into_iter().chain(members).map(|bar| self.bars.entry.get(bar))
+    /// All that a span stands for, its own first.
+    pub(crate) fn entries_of(&self, span: SpanId) -> impl Iterator<Item = EntryId> {
+        let joined = self.joined[self.joined.partition_point(|&(primary, _)| primary < span)..].iter();
+        let members = joined.take_while(move |&&(primary, _)| primary == span).map(|&(_, member)| member);
+        [span].into_iter().chain(members).map(|span| self.spans.entry.get(span))
     }
 
     #[inline]
-    pub(crate) fn process_of(&self, bar: BarId) -> ProcessId {
-        self.entries.process.get(self.bars.entry.get(bar))
+    pub(crate) fn process_of(&self, span: SpanId) -> ProcessId {
+        self.entries.process.get(self.spans.entry.get(span))
     }
 
-    /// The time that an entry covers: its bar's, or a single instant.
+    /// The time that an entry covers: its span's, or a single instant.
     pub(crate) fn interval(&self, entry: EntryId) -> (i64, i64) {
-        match self.drawn_bar_of(entry) {
-            Some(bar) => (self.bars.start.get(bar), self.bars.end.get(bar)),
+        match self.drawn_span_of(entry) {
+            Some(span) => (self.spans.start.get(span), self.spans.end.get(span)),
             None => (self.time(entry), self.time(entry)),
         }
     }
@@ -137,7 +137,7 @@ impl Store {
     /// Roughly the memory that names can need to grow, plus joining, sorting and two indexes of the whole store.
     pub(crate) fn working_bytes(&self) -> usize {
         (self.len() as usize).saturating_mul(40)
-            + (self.bars.len() as usize).saturating_mul(80)
+            + (self.spans.len() as usize).saturating_mul(80)
             + self.names.bytes() * 2
     }
 }

@@ -43,7 +43,7 @@ pub(crate) struct Names {
 
 /// Most names come again and again, and this finds them at a fraction of the cost of the interner.
 #[derive(Debug)]
-struct Recent(Box<[Option<(Outline, Name)>; RECENT]>);
+struct Recent(Box<[Option<(NameKey, Name)>; RECENT]>);
 
 impl Default for Recent {
     fn default() -> Self {
@@ -51,15 +51,15 @@ impl Default for Recent {
     }
 }
 
-/// A text's length, and its first and last bytes. Up to [`Outline::WHOLE`] bytes, that is all of it.
+/// A text's length, and its first and last bytes. Up to [`NameKey::WHOLE`] bytes, that is all of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Outline {
+struct NameKey {
     head: u64,
     tail: u64,
     len: u32,
 }
 
-impl Outline {
+impl NameKey {
     const WHOLE: usize = 16;
 
     #[inline(always)]
@@ -103,10 +103,10 @@ impl Names {
     }
 
     fn add(&mut self, text: &str) -> Name {
-        let outline = Outline::of(text.as_bytes());
+        let outline = NameKey::of(text.as_bytes());
         let is_same = |name| scan::starts_with(self.original(name).as_bytes(), text.as_bytes());
         match self.recent.0[outline.slot()] {
-            Some((known, name)) if known == outline && (text.len() <= Outline::WHOLE || is_same(name)) => {
+            Some((known, name)) if known == outline && (text.len() <= NameKey::WHOLE || is_same(name)) => {
                 name
             }
             _ => {

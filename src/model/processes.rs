@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::extract::component::marks_apiserver;
 use crate::extract::etcd::is_from_etcd;
 use crate::reader::Entry;
-use crate::syntax::other_formats::Form;
+use crate::syntax::other_formats::EntryFormat;
 
 pub(crate) type ProcessId = u32;
 
@@ -136,7 +136,7 @@ impl Processes {
 
 fn role_shown_by(entry: &Entry<'_>) -> Role {
     match entry.form {
-        Form::Audit => Role::Audit,
+        EntryFormat::Audit => Role::Audit,
         _ if is_from_etcd(entry) => Role::Etcd,
         _ if marks_apiserver(entry) => Role::Apiserver,
         _ => Role::Other,

@@ -10,16 +10,16 @@ use serde::{Deserialize, Serialize};
 use super::audit_id::AuditId;
 use super::column::Column;
 use super::names::Name;
-use super::steps::Node;
+use super::steps::Step;
 use super::{EntryId, column, packed};
 use crate::extract::breakdown::Breakdown;
 use crate::extract::call::{SLOW, Sources, is_failure};
-use crate::extract::segments::{Segment, Spent};
+use crate::extract::segments::{Segment, TimeCategory};
 
-pub(crate) type BarId = u32;
+pub(crate) type SpanId = u32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum BarKind {
+pub(crate) enum SpanKind {
     Request,
     /// A request that is long by nature.
     LongRunning,
@@ -27,14 +27,14 @@ pub(crate) enum BarKind {
     OwnWork,
     Etcd,
     CacheSync,
-    /// It turned out to tell of the same thing as this other bar, which stands for both.
-    JoinedTo(BarId),
+    /// It turned out to tell of the same thing as this other span, which stands for both.
+    JoinedTo(SpanId),
 }
 
-/// What a bar is, apart from its time.
+/// What a span is, apart from its time.
 #[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]
 #[repr(C)]
-pub(crate) struct About {
+pub(crate) struct SpanAttributes {
     /// A request's verb, or the name of any other trace.
     pub(crate) action: Name,
     pub(crate) subject: Option<Name>,
@@ -56,7 +56,7 @@ pub(crate) struct About {
     pub(crate) padding: u8,
 }
 
-impl About {
+impl SpanAttributes {
     pub(crate) fn new(action: Name) -> Self {
         Self {
             action,
@@ -88,117 +88,117 @@ impl About {
     }
 }
 
-/// All that a bar's picture shows from afar. Thousands are looked up for each frame, so it is kept apart and small.
+/// All that a span's picture shows from afar. Thousands are looked up for each frame, so it is kept apart and small.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Look {
-    pub(crate) mostly: Spent,
+pub(crate) struct SpanStyle {
+    pub(crate) mostly: TimeCategory,
     pub(crate) has_failed: bool,
 }
 
-impl Look {
+impl SpanStyle {
     #[inline]
-    fn of(about: &About, segments: &[Segment]) -> Self {
+    fn of(attributes: &SpanAttributes, segments: &[Segment]) -> Self {
         Self {
             mostly: Breakdown::from_iter(segments.iter().copied()).largest(),
-            has_failed: about.has_failed(),
+            has_failed: attributes.has_failed(),
         }
     }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Bars {
+pub(crate) struct Spans {
     #[serde(with = "packed")]
     pub(crate) entry: Column<EntryId>,
-    pub(crate) kind: Column<BarKind>,
+    pub(crate) kind: Column<SpanKind>,
     #[serde(with = "packed")]
     pub(crate) start: Column<i64>,
     #[serde(with = "packed")]
     pub(crate) end: Column<i64>,
     #[serde(with = "packed")]
-    pub(crate) about: Column<About>,
-    pub(crate) look: Column<Look>,
+    pub(crate) attributes: Column<SpanAttributes>,
+    pub(crate) style: Column<SpanStyle>,
     #[serde(with = "packed")]
-    node_range: Column<[u32; 2]>,
+    step_range: Column<[u32; 2]>,
     #[serde(with = "packed")]
     segment_range: Column<[u32; 2]>,
 
     #[serde(with = "packed")]
-    nodes: Column<Node>,
-    /// Since the bar's start. A segment begins where the one before it ends.
+    steps: Column<Step>,
+    /// Since the span's start. A segment begins where the one before it ends.
     #[serde(with = "packed")]
     segment_end: Column<i64>,
-    segment_spent: Column<Spent>,
+    segment_category: Column<TimeCategory>,
 }
 
-impl Bars {
+impl Spans {
     pub(crate) fn add(
         &mut self,
         entry: EntryId,
-        kind: BarKind,
+        kind: SpanKind,
         time: Range<i64>,
-        about: About,
+        attributes: SpanAttributes,
         segments: &[Segment],
-        nodes: &[Node],
-    ) -> BarId {
+        steps: &[Step],
+    ) -> SpanId {
         self.entry.push(entry);
         self.kind.push(kind);
         self.start.push(time.start);
         self.end.push(time.end);
-        self.about.push(about);
-        self.look.push(Look::of(&about, segments));
-        self.node_range.push([self.nodes.len(), self.nodes.len() + nodes.len() as u32]);
+        self.attributes.push(attributes);
+        self.style.push(SpanStyle::of(&attributes, segments));
+        self.step_range.push([self.steps.len(), self.steps.len() + steps.len() as u32]);
         self.segment_range.push([self.segment_end.len(), self.segment_end.len() + segments.len() as u32]);
-        nodes.iter().for_each(|&node| self.nodes.push(node));
+        steps.iter().for_each(|&step| self.steps.push(step));
         for segment in segments {
             self.segment_end.push(segment.end);
-            self.segment_spent.push(segment.spent);
+            self.segment_category.push(segment.category);
         }
         self.len() - 1
     }
 
-    /// Adds bars that are not joined yet, whose entries follow `first_entry`.
+    /// Adds spans that are not joined yet, whose entries follow `first_entry`.
     pub(crate) fn append(&mut self, other: &Self, first_entry: EntryId, rename: impl Fn(Name) -> Name) {
         let after = |before: u32| move |range: [u32; 2]| range.map(|at| before + at);
         self.entry.append(&other.entry, |entry| first_entry + entry);
         self.kind.append(&other.kind, identity);
         self.start.append(&other.start, identity);
         self.end.append(&other.end, identity);
-        self.about.append(&other.about, |about| About {
-            action: rename(about.action),
-            subject: about.subject.map(&rename),
-            object: about.object.map(&rename),
-            namespace: about.namespace.map(&rename),
-            client: about.client.map(&rename),
-            agent: about.agent.map(&rename),
-            audit_id: about.audit_id.renamed(&rename),
-            ..about
+        self.attributes.append(&other.attributes, |attributes| SpanAttributes {
+            action: rename(attributes.action),
+            subject: attributes.subject.map(&rename),
+            object: attributes.object.map(&rename),
+            namespace: attributes.namespace.map(&rename),
+            client: attributes.client.map(&rename),
+            agent: attributes.agent.map(&rename),
+            audit_id: attributes.audit_id.renamed(&rename),
+            ..attributes
         });
-        self.look.append(&other.look, identity);
-        self.node_range.append(&other.node_range, after(self.nodes.len()));
+        self.style.append(&other.style, identity);
+        self.step_range.append(&other.step_range, after(self.steps.len()));
         self.segment_range.append(&other.segment_range, after(self.segment_end.len()));
-        self.nodes.append(&other.nodes, |node| Node { name: rename(node.name), ..node });
+        self.steps.append(&other.steps, |step| Step { name: rename(step.name), ..step });
         self.segment_end.append(&other.segment_end, identity);
-        self.segment_spent.append(&other.segment_spent, identity);
+        self.segment_category.append(&other.segment_category, identity);
     }
 
-    /// What lies inside the bar goes to the old place where it fits.
+    /// What lies inside the span goes to the old place where it fits.
     pub(crate) fn replace(
         &mut self,
-        bar: BarId,
+        span: SpanId,
         time: Range<i64>,
-        about: About,
+        attributes: SpanAttributes,
         segments: &[Segment],
-        nodes: &[Node],
+        steps: &[Step],
     ) {
-        self.start.set(bar, time.start);
-        self.end.set(bar, time.end);
-        self.about.set(bar, about);
-        self.look.set(bar, Look::of(&about, segments));
-        let range = self.segment_range.get(bar);
+        self.start.set(span, time.start);
+        self.end.set(span, time.end);
+        self.attributes.set(span, attributes);
+        self.style.set(span, SpanStyle::of(&attributes, segments));
+        let range = self.segment_range.get(span);
         self.segment_end.rewrite(range, segments.iter().map(|segment| segment.end));
         self.segment_range
-            .set(bar, self.segment_spent.rewrite(range, segments.iter().map(|segment| segment.spent)));
-        self.node_range.set(bar, self.nodes.rewrite(self.node_range.get(bar), nodes.iter().copied()));
+            .set(span, self.segment_category.rewrite(range, segments.iter().map(|segment| segment.category)));
+        self.step_range.set(span, self.steps.rewrite(self.step_range.get(span), steps.iter().copied()));
     }
 
     pub(crate) fn len(&self) -> u32 {
@@ -207,76 +207,80 @@ impl Bars {
 
     /// All that pass `test`, in the order in which they were read.
     #[inline(always)]
-    pub(crate) fn all(&self, mut test: impl FnMut(BarId) -> bool) -> Vec<BarId> {
+    pub(crate) fn all(&self, mut test: impl FnMut(SpanId) -> bool) -> Vec<SpanId> {
         let mut passed = Vec::new();
-        column::for_each_below(self.len(), |bar| {
-            if test(bar) {
-                passed.push(bar)
+        column::for_each_below(self.len(), |span| {
+            if test(span) {
+                passed.push(span)
             }
         });
         passed
     }
 
-    pub(crate) fn of_kind(&self, kind: BarKind) -> impl Iterator<Item = BarId> + use<> {
-        self.all(|bar| self.kind.get(bar) == kind).into_iter()
+    pub(crate) fn of_kind(&self, kind: SpanKind) -> impl Iterator<Item = SpanId> + use<> {
+        self.all(|span| self.kind.get(span) == kind).into_iter()
     }
 
-    /// The bar that stands for this one.
+    /// The span that stands for this one.
     #[inline(always)]
-    pub(crate) fn lead(&self, mut bar: BarId) -> BarId {
-        while let BarKind::JoinedTo(lead) = self.kind.get(bar) {
-            bar = lead;
+    pub(crate) fn primary(&self, mut span: SpanId) -> SpanId {
+        while let SpanKind::JoinedTo(primary) = self.kind.get(span) {
+            span = primary;
         }
-        bar
+        span
     }
 
     #[inline(always)]
-    pub(crate) fn is_request(&self, bar: BarId) -> bool {
-        matches!(self.kind.get(bar), BarKind::Request | BarKind::LongRunning)
+    pub(crate) fn is_request(&self, span: SpanId) -> bool {
+        matches!(self.kind.get(span), SpanKind::Request | SpanKind::LongRunning)
     }
 
     /// Whether its length is time that something waited.
     #[inline(always)]
-    pub(crate) fn is_work(&self, bar: BarId) -> bool {
-        !matches!(self.kind.get(bar), BarKind::CacheSync | BarKind::LongRunning)
+    pub(crate) fn is_work(&self, span: SpanId) -> bool {
+        !matches!(self.kind.get(span), SpanKind::CacheSync | SpanKind::LongRunning)
     }
 
     #[inline]
-    pub(crate) fn is_slow_request(&self, bar: BarId) -> bool {
-        self.kind.get(bar) == BarKind::Request && self.duration(bar) >= SLOW
+    pub(crate) fn is_slow_request(&self, span: SpanId) -> bool {
+        self.kind.get(span) == SpanKind::Request && self.duration(span) >= SLOW
     }
 
     #[inline]
-    pub(crate) fn time(&self, bar: BarId) -> Range<i64> {
-        self.start.get(bar)..self.end.get(bar)
+    pub(crate) fn time(&self, span: SpanId) -> Range<i64> {
+        self.start.get(span)..self.end.get(span)
     }
 
     #[inline(always)]
-    pub(crate) fn duration(&self, bar: BarId) -> i64 {
-        self.end.get(bar) - self.start.get(bar)
+    pub(crate) fn duration(&self, span: SpanId) -> i64 {
+        self.end.get(span) - self.start.get(span)
     }
 
     #[inline]
-    pub(crate) fn nodes(&self, bar: BarId) -> impl Iterator<Item = Node> {
-        let [first, end] = self.node_range.get(bar);
-        (first..end).map(|index| self.nodes.get(index))
+    pub(crate) fn steps(&self, span: SpanId) -> impl Iterator<Item = Step> {
+        let [first, end] = self.step_range.get(span);
+        (first..end).map(|index| self.steps.get(index))
     }
 
     #[inline]
-    pub(crate) fn segments(&self, bar: BarId) -> impl Iterator<Item = Segment> + Clone {
-        let [first, end] = self.segment_range.get(bar);
+    pub(crate) fn segments(&self, span: SpanId) -> impl Iterator<Item = Segment> + Clone {
+        let [first, end] = self.segment_range.get(span);
         (first..end).scan(0, |start, index| {
             let end = self.segment_end.get(index);
-            Some(Segment { start: std::mem::replace(start, end), end, spent: self.segment_spent.get(index) })
+            Some(Segment {
+                start: std::mem::replace(start, end),
+                end,
+                category: self.segment_category.get(index),
+            })
         })
     }
 
-    pub(crate) fn breakdown(&self, bar: BarId) -> Breakdown {
+    pub(crate) fn breakdown(&self, span: SpanId) -> Breakdown {
         let ([first, last], mut breakdown, mut start) =
-            (self.segment_range.get(bar), Breakdown::default(), 0);
+            (self.segment_range.get(span), Breakdown::default(), 0);
         for index in first..last {
             let end = self.segment_end.get(index);
-            breakdown.add(self.segment_spent.get(index), end - std::mem::replace(&mut start, end));
+            breakdown.add(self.segment_category.get(index), end - std::mem::replace(&mut start, end));
         }
         breakdown
     }

@@ -7,7 +7,7 @@ use super::names::Name;
 /// A step or nested trace, in microseconds since its trace began.
 #[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]
 #[repr(C)]
-pub(crate) struct Node {
+pub(crate) struct Step {
     pub(crate) start: i64,
     pub(crate) end: i64,
     /// A webhook's trace is followed by the webhook's name.
@@ -21,16 +21,16 @@ pub(crate) struct Node {
     pub(crate) end_estimated: bool,
 }
 
-impl Node {
-    /// For each of a bar's nodes, the place of the nested trace around it.
-    pub(crate) fn parents(nodes: &[Self]) -> Vec<Option<usize>> {
+impl Step {
+    /// For each of a span's nodes, the place of the nested trace around it.
+    pub(crate) fn parents(steps: &[Self]) -> Vec<Option<usize>> {
         let mut open: Vec<usize> = Vec::new();
-        let parent = |(at, node): (usize, &Self)| {
-            open.truncate(usize::from(node.depth));
+        let parent = |(at, step): (usize, &Self)| {
+            open.truncate(usize::from(step.depth));
             let parent = open.last().copied();
             open.push(at);
             parent
         };
-        nodes.iter().enumerate().map(parent).collect()
+        steps.iter().enumerate().map(parent).collect()
     }
 }

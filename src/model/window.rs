@@ -20,7 +20,7 @@ impl Window {
         Self { start: first - margin, end: last + margin }
     }
 
-    /// One bar or instant with room around it.
+    /// One span or instant with room around it.
     pub(crate) fn around((start, end): (i64, i64)) -> Self {
         let margin = if start == end { SECOND / 2 } else { ((end - start) / 6).max(SHORTEST) };
         Self { start: start - margin, end: end + margin }

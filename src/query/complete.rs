@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::facts::{Facts, Field, Stored};
+use super::facts::{Facts, Field, StoredEntry};
 use super::parse::{is_built_in, key_of, term_for};
 use crate::model::Store;
 use crate::reader::Entry;
@@ -95,7 +95,7 @@ fn count_values(store: &Store, key: &str) -> Counts {
         }
         false
     };
-    for facts in (0..store.len()).map(|entry| Stored::of(store, entry)) {
+    for facts in (0..store.len()).map(|entry| StoredEntry::of(store, entry)) {
         match (field, facts.status().filter(|_| key == "status")) {
             (Some(&(field, _)), _) => facts.any(field, &mut count),
             (_, status) => status.is_some_and(|status| count(&status.to_string())),

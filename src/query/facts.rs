@@ -4,7 +4,7 @@ use crate::extract::call::{Call, SLOW, is_failure};
 use crate::extract::component::Component;
 use crate::extract::etcd::slow_etcd_operation;
 use crate::extract::label::Label;
-use crate::model::{BarId, BarKind, EntryId, Store};
+use crate::model::{EntryId, SpanId, SpanKind, Store};
 use crate::reader::Entry;
 use crate::syntax::header::Severity;
 use crate::syntax::trace::vocabulary::{is_webhook, webhook_in};
@@ -72,31 +72,34 @@ fn path_or_name(path: &str, test: Test<'_>) -> bool {
 }
 
 /// An entry of the store. It has the facts of the whole request that it belongs to.
-pub(super) struct Stored<'a> {
+pub(super) struct StoredEntry<'a> {
     pub(super) store: &'a Store,
     pub(super) entry: EntryId,
     /// As [`Store::work_of`] gives it.
-    pub(super) bar: Option<BarId>,
+    pub(super) span: Option<SpanId>,
 }
 
-impl<'a> Stored<'a> {
+impl<'a> StoredEntry<'a> {
     pub(super) fn of(store: &'a Store, entry: EntryId) -> Self {
-        Self { store, entry, bar: store.work_of(entry) }
+        Self { store, entry, span: store.work_of(entry) }
     }
 }
 
-impl Facts for Stored<'_> {
+impl Facts for StoredEntry<'_> {
     #[inline]
     fn any(&self, field: Field, test: Test<'_>) -> bool {
         let (store, entry) = (self.store, self.entry);
-        let about =
-            || self.bar.filter(|&bar| store.bars.is_request(bar)).map(|bar| store.bars.about.get(bar));
-        let verb = || about().map(|about| store.names.text(about.action));
+        let attributes = || {
+            self.span
+                .filter(|&span| store.spans.is_request(span))
+                .map(|span| store.spans.attributes.get(span))
+        };
+        let verb = || attributes().map(|attributes| store.names.text(attributes.action));
         let value = match field {
-            Field::Client => about().and_then(|about| store.text(about.client)),
+            Field::Client => attributes().and_then(|attributes| store.text(attributes.client)),
             Field::Verb => verb(),
-            Field::Resource => about().and_then(|about| store.text(about.subject)),
-            Field::Namespace => about().and_then(|about| store.text(about.namespace)),
+            Field::Resource => attributes().and_then(|attributes| store.text(attributes.subject)),
+            Field::Namespace => attributes().and_then(|attributes| store.text(attributes.namespace)),
             Field::Component => Some(store.entries.component.get(entry).name()),
             Field::Severity => store.entries.severity.get(entry).map(Severity::name),
             Field::Process => Some(store.process_name(store.entries.process.get(entry))),
@@ -110,16 +113,16 @@ impl Facts for Stored<'_> {
                 return has_quality(
                     verb(),
                     self.took(),
-                    self.bar.is_some_and(|bar| store.bars.about.get(bar).has_failed()),
+                    self.span.is_some_and(|span| store.spans.attributes.get(span).has_failed()),
                     test,
                 );
             }
             Field::Webhook => {
                 return self
-                    .bar
+                    .span
                     .into_iter()
-                    .flat_map(|bar| store.bars.nodes(bar))
-                    .filter_map(|node| webhook_in(store.names.text(node.name)))
+                    .flat_map(|span| store.spans.steps(span))
+                    .filter_map(|step| webhook_in(store.names.text(step.name)))
                     .any(test);
             }
         };
@@ -128,13 +131,13 @@ impl Facts for Stored<'_> {
 
     #[inline]
     fn took(&self) -> Option<i64> {
-        self.bar
-            .filter(|&bar| self.store.bars.kind.get(bar) != BarKind::LongRunning)
-            .map(|bar| self.store.bars.duration(bar))
+        self.span
+            .filter(|&span| self.store.spans.kind.get(span) != SpanKind::LongRunning)
+            .map(|span| self.store.spans.duration(span))
     }
 
     fn status(&self) -> Option<u16> {
-        self.store.bars.about.get(self.bar?).status()
+        self.store.spans.attributes.get(self.span?).status()
     }
 
     fn interval(&self) -> Option<(i64, i64)> {
@@ -142,18 +145,18 @@ impl Facts for Stored<'_> {
     }
 
     fn sentence(&self) -> Option<String> {
-        self.bar.map(|bar| self.store.sentence(bar))
+        self.span.map(|span| self.store.sentence(span))
     }
 }
 
 /// An entry as it streams past, which knows only what it says itself.
-pub(crate) struct Alone<'a, 'b> {
+pub(crate) struct StreamedEntry<'a, 'b> {
     entry: &'a Entry<'b>,
     call: Option<Call<'b>>,
     file: &'a str,
 }
 
-impl<'a, 'b> Alone<'a, 'b> {
+impl<'a, 'b> StreamedEntry<'a, 'b> {
     pub(crate) fn of(entry: &'a Entry<'b>, input: &'a str) -> Self {
         Self {
             entry,
@@ -168,7 +171,7 @@ impl<'a, 'b> Alone<'a, 'b> {
     }
 }
 
-impl Facts for Alone<'_, '_> {
+impl Facts for StreamedEntry<'_, '_> {
     fn any(&self, field: Field, test: Test<'_>) -> bool {
         let (entry, call) = (self.entry, self.call.as_ref());
         let verb = call.map(|call| &*call.verb);

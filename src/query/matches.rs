@@ -1,6 +1,6 @@
 use fixedbitset::FixedBitSet;
 
-use crate::model::{BarId, EntryId, Store, for_each_below, partition_point};
+use crate::model::{EntryId, SpanId, Store, for_each_below, partition_point};
 
 /// The entries that the query lets through, along the time line.
 #[derive(Clone, Debug)]
@@ -74,9 +74,9 @@ impl Matches {
         let involved = matches!(self, Self::Only(_)).then(|| {
             let mut involved = FixedBitSet::with_capacity(store.len() as usize);
             self.for_each(store, |entry| involved.insert(entry as usize));
-            for lead in store.leads() {
-                if store.entries_of(lead).any(|entry| involved.contains(entry as usize)) {
-                    store.entries_of(lead).for_each(|entry| involved.insert(entry as usize));
+            for primary in store.primaries() {
+                if store.entries_of(primary).any(|entry| involved.contains(entry as usize)) {
+                    store.entries_of(primary).for_each(|entry| involved.insert(entry as usize));
                 }
             }
             involved
@@ -84,15 +84,15 @@ impl Matches {
         move |entry| involved.as_ref().is_none_or(|involved| involved.contains(entry as usize))
     }
 
-    /// The bars of which any entry matches, in start order.
-    pub(crate) fn bars(&self, store: &Store) -> Vec<BarId> {
-        let (mut listed, mut bars) =
-            (FixedBitSet::with_capacity(store.bars.len() as usize), store.bars_by_start().to_vec());
+    /// The spans of which any entry matches, in start order.
+    pub(crate) fn spans(&self, store: &Store) -> Vec<SpanId> {
+        let (mut listed, mut spans) =
+            (FixedBitSet::with_capacity(store.spans.len() as usize), store.spans_by_start().to_vec());
         self.for_each(store, |entry| {
-            store.bar_of(entry).into_iter().for_each(|bar| listed.insert(bar as usize))
+            store.span_of(entry).into_iter().for_each(|span| listed.insert(span as usize))
         });
-        bars.retain(|&bar| listed.contains(bar as usize));
-        bars.shrink_to_fit();
-        bars
+        spans.retain(|&span| listed.contains(span as usize));
+        spans.shrink_to_fit();
+        spans
     }
 }

@@ -18,19 +18,19 @@ use std::ops::Range;
 
 use crate::base::time::DAY;
 use crate::reader::Entry;
-use facts::{Alone, Facts, Field};
+use facts::{Facts, Field, StreamedEntry};
 pub(crate) use matches::Matches;
-pub(crate) use parse::{Mistake, is_built_in, term_for};
-use text_term::{Probe, folded};
+pub(crate) use parse::{QueryError, is_built_in, term_for};
+use text_term::{TextTerm, folded};
 use value::Value;
 
 /// One bit for each probe.
-pub(crate) type Probed = u32;
+pub(crate) type TextMatches = u32;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Query {
     root: Option<Expression>,
-    probes: Vec<Probe>,
+    text_terms: Vec<TextTerm>,
 }
 
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ enum Expression {
     All(Vec<Self>),
     Any(Vec<Self>),
     Not(Box<Self>),
-    Probe(usize),
+    TextTerm(usize),
     Is(Field, Value),
     Took(Comparison),
     Status(Comparison),
@@ -70,42 +70,48 @@ impl Query {
     }
 
     pub(crate) fn needs_text(&self) -> bool {
-        !self.probes.is_empty()
+        !self.text_terms.is_empty()
     }
 
     /// `fields` gives the entry's keys and values, and is called only if a probe asks for one.
-    pub(crate) fn probe(&self, text: &[u8], fields: impl FnOnce() -> Vec<(String, String)>) -> Probed {
+    pub(crate) fn match_text(
+        &self,
+        text: &[u8],
+        fields: impl FnOnce() -> Vec<(String, String)>,
+    ) -> TextMatches {
         let (lower, fields) = (LazyCell::new(|| folded(text)), LazyCell::new(fields));
-        self.probes
+        self.text_terms
             .iter()
             .enumerate()
-            .fold(0, |bits, (at, probe)| bits | Probed::from(probe.finds(text, &lower, &fields)) << at)
+            .fold(0, |bits, (at, term)| bits | TextMatches::from(term.finds(text, &lower, &fields)) << at)
     }
 
-    pub(crate) fn probe_entry(&self, entry: &Entry<'_>) -> Probed {
-        self.probe(entry.text().as_bytes(), || all_fields(entry))
+    pub(crate) fn match_entry_text(&self, entry: &Entry<'_>) -> TextMatches {
+        self.match_text(entry.text().as_bytes(), || all_fields(entry))
     }
 
-    fn matches(&self, facts: &impl Facts, probed: Probed) -> bool {
-        self.root.as_ref().is_none_or(|root| self.judge(root, facts, probed))
+    fn matches(&self, facts: &impl Facts, text_matches: TextMatches) -> bool {
+        self.root.as_ref().is_none_or(|root| self.evaluate(root, facts, text_matches))
     }
 
     /// For an entry that is not joined with others. `input` is its file's name if it gives none.
     pub(crate) fn matches_entry(&self, entry: &Entry<'_>, input: &str) -> bool {
-        self.is_empty() || self.matches(&Alone::of(entry, input), self.probe_entry(entry))
+        self.is_empty() || self.matches(&StreamedEntry::of(entry, input), self.match_entry_text(entry))
     }
 
-    fn judge(&self, expression: &Expression, facts: &impl Facts, probed: Probed) -> bool {
+    fn evaluate(&self, expression: &Expression, facts: &impl Facts, text_matches: TextMatches) -> bool {
         let compare = |time: i64, moment: Moment| match moment {
             Moment::At(moment) => time.cmp(&moment),
             Moment::TimeOfDay(moment) => time.rem_euclid(DAY).cmp(&moment),
         };
         match expression {
-            Expression::All(parts) => parts.iter().all(|part| self.judge(part, facts, probed)),
-            Expression::Any(parts) => parts.iter().any(|part| self.judge(part, facts, probed)),
-            Expression::Not(part) => !self.judge(part, facts, probed),
+            Expression::All(parts) => parts.iter().all(|part| self.evaluate(part, facts, text_matches)),
+            Expression::Any(parts) => parts.iter().any(|part| self.evaluate(part, facts, text_matches)),
+            Expression::Not(part) => !self.evaluate(part, facts, text_matches),
             // Words also find what the page calls an entry, such as `PUT leases` or `warning`.
-            Expression::Probe(at) => probed >> at & 1 == 1 || self.probes[*at].finds_in_wording(facts),
+            Expression::TextTerm(at) => {
+                text_matches >> at & 1 == 1 || self.text_terms[*at].finds_in_wording(facts)
+            }
             Expression::Is(field, value) => facts.any(*field, &mut |found| value.matches(found)),
             Expression::Took(comparison) => comparison.holds(facts.took()),
             Expression::Status(comparison) => comparison.holds(facts.status().map(i64::from)),
@@ -122,7 +128,7 @@ impl Query {
     pub(crate) fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
         let lower = folded(text.as_bytes());
         let mut found =
-            Vec::from_iter(self.probes.iter().flat_map(|probe| probe.occurrences(text.as_bytes(), &lower)));
+            Vec::from_iter(self.text_terms.iter().flat_map(|term| term.occurrences(text.as_bytes(), &lower)));
         found.retain(|range| {
             !range.is_empty() && text.is_char_boundary(range.start) && text.is_char_boundary(range.end)
         });

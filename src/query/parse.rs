@@ -10,15 +10,15 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::{Field, QUALITIES};
 use super::grammar::{Literal, Syntax, SyntaxError, Term};
-use super::text_term::{Probe, Search};
+use super::text_term::{Search, TextTerm};
 use super::value::Value;
-use super::{Comparison, Expression, Moment, Probed, Query, grammar};
-use crate::syntax::printed_time::Written;
+use super::{Comparison, Expression, Moment, Query, TextMatches, grammar};
+use crate::syntax::printed_time::PrintedTime;
 use crate::syntax::scalar::{clock, duration_of};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
-pub(crate) struct Mistake {
+pub(crate) struct QueryError {
     pub(crate) message: String,
     /// Bytes of the query.
     pub(crate) at: Range<usize>,
@@ -28,37 +28,39 @@ pub(crate) struct Mistake {
 type Fault<'a> = (&'a str, String);
 
 impl FromStr for Query {
-    type Err = Mistake;
+    type Err = QueryError;
 
-    fn from_str(text: &str) -> Result<Self, Mistake> {
-        let mut probes = Vec::new();
+    fn from_str(text: &str) -> Result<Self, QueryError> {
+        let mut text_terms = Vec::new();
         let syntax = grammar::query(text).finish().map_err(|SyntaxError(part, message)| {
             // Where something is missing at the end, the last character is pointed at.
             let last = text.trim_end().char_indices().last().map_or(0, |(at, _)| at);
             (if part.is_empty() { &text[last..] } else { part }, message.to_owned())
         });
-        match syntax.and_then(|(_, root)| root.map(|root| expression(root, false, &mut probes)).transpose()) {
-            Ok(root) => Ok(Self { root, probes }),
+        match syntax
+            .and_then(|(_, root)| root.map(|root| expression(root, false, &mut text_terms)).transpose())
+        {
+            Ok(root) => Ok(Self { root, text_terms }),
             Err((part, message)) => {
-                Err(Mistake { message, at: text.offset(part)..text.offset(part) + part.len() })
+                Err(QueryError { message, at: text.offset(part)..text.offset(part) + part.len() })
             }
         }
     }
 }
 
-/// Terms that need an entry's text are added to `probes`.
+/// Terms that need an entry's text are added to `text_terms`.
 fn expression<'a>(
     syntax: Syntax<'a>,
     is_excluded: bool,
-    probes: &mut Vec<Probe>,
+    text_terms: &mut Vec<TextTerm>,
 ) -> Result<Expression, Fault<'a>> {
     let mut each = |parts: Vec<_>| {
-        parts.into_iter().map(|part| expression(part, is_excluded, probes)).collect::<Result<_, _>>()
+        parts.into_iter().map(|part| expression(part, is_excluded, text_terms)).collect::<Result<_, _>>()
     };
     let term = match syntax {
         Syntax::All(parts) => return each(parts).map(Expression::All),
         Syntax::Any(parts) => return each(parts).map(Expression::Any),
-        Syntax::Not(part) => return Ok(Expression::Not(expression(*part, !is_excluded, probes)?.into())),
+        Syntax::Not(part) => return Ok(Expression::Not(expression(*part, !is_excluded, text_terms)?.into())),
         Syntax::Term(term) => term,
     };
     let (text, value) = match &term.literal {
@@ -71,7 +73,7 @@ fn expression<'a>(
         let wrong = if term.value_text.is_empty() { term.text } else { term.value_text };
         return built_in(key, text, value).map_err(|wanted| (wrong, format!("{key}: takes {wanted}.")));
     }
-    if probes.len() == Probed::BITS as usize {
+    if text_terms.len() == TextMatches::BITS as usize {
         return Err((term.text, "A query can hold at most 32 words, phrases and patterns.".to_owned()));
     }
     let search = match (&key, &value) {
@@ -79,8 +81,8 @@ fn expression<'a>(
         (None, Value::Pattern(pattern)) => Search::Pattern(pattern.clone()),
         (None, Value::Parts(_)) => Search::for_text(text),
     };
-    probes.push(Probe { search, field: key.map(|key| (key, value)), is_excluded });
-    Ok(Expression::Probe(probes.len() - 1))
+    text_terms.push(TextTerm { search, field: key.map(|key| (key, value)), is_excluded });
+    Ok(Expression::TextTerm(text_terms.len() - 1))
 }
 
 fn pattern<'a>(source: &str, term: &Term<'a>) -> Result<Regex, Fault<'a>> {
@@ -163,7 +165,7 @@ fn moment(text: &str) -> Option<Moment> {
         .map(|missing| format!("{}{missing}", text.trim_end_matches('Z')))
         .find_map(|text| match clock(text.as_bytes()) {
             Ok(([], time_of_day)) => Some(Moment::TimeOfDay(time_of_day)),
-            _ => Written::parse(&text)?.roughly().map(Moment::At),
+            _ => PrintedTime::parse(&text)?.roughly().map(Moment::At),
         })
 }
 

@@ -2,10 +2,10 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::facts::{Facts, Field, Stored};
-use super::{Expression, Matches, Probed, Query};
+use super::facts::{Facts, Field, StoredEntry};
+use super::{Expression, Matches, Query, TextMatches};
 use crate::extract::call::SLOW;
-use crate::model::{BarId, BarKind, EntryId, Name, Store, for_each_below};
+use crate::model::{EntryId, Name, SpanId, SpanKind, Store, for_each_below};
 
 /// An expression with all worked out that needs no text.
 enum Plan<'a> {
@@ -13,35 +13,37 @@ enum Plan<'a> {
     All(Vec<Self>),
     Any(Vec<Self>),
     Not(Box<Self>),
-    Probe(&'a Expression),
+    TextTerm(&'a Expression),
 }
 
 impl Query {
-    /// `probed` gives what each entry's text gave.
-    pub(crate) fn select(&self, store: &Store, probed: impl Fn(EntryId) -> Probed) -> Matches {
+    /// `text_matches` gives what each entry's text gave.
+    pub(crate) fn select(&self, store: &Store, text_matches: impl Fn(EntryId) -> TextMatches) -> Matches {
         let entries = match self.root.as_ref().map(|root| self.plan(root, store)) {
             None => return Matches::All,
             Some(Plan::Known(entries)) => entries.ones().map(|entry| entry as EntryId).collect(),
-            Some(plan) => {
-                (0..store.len()).filter(|&entry| self.follow(&plan, store, entry, probed(entry))).collect()
-            }
+            Some(plan) => (0..store.len())
+                .filter(|&entry| self.follow(&plan, store, entry, text_matches(entry)))
+                .collect(),
         };
         Matches::of(store, entries)
     }
 
-    pub(crate) fn judge_of<'a>(&'a self, store: &'a Store) -> impl Fn(EntryId, Probed) -> bool {
+    pub(crate) fn evaluator<'a>(&'a self, store: &'a Store) -> impl Fn(EntryId, TextMatches) -> bool {
         let plan = self.root.as_ref().map(|root| self.plan(root, store));
-        move |entry, probed| plan.as_ref().is_none_or(|plan| self.follow(plan, store, entry, probed))
+        move |entry, text_matches| {
+            plan.as_ref().is_none_or(|plan| self.follow(plan, store, entry, text_matches))
+        }
     }
 
-    fn follow(&self, plan: &Plan<'_>, store: &Store, entry: EntryId, probed: Probed) -> bool {
-        let holds = |part| self.follow(part, store, entry, probed);
+    fn follow(&self, plan: &Plan<'_>, store: &Store, entry: EntryId, text_matches: TextMatches) -> bool {
+        let holds = |part| self.follow(part, store, entry, text_matches);
         match plan {
             Plan::Known(entries) => entries.contains(entry as usize),
             Plan::All(parts) => parts.iter().all(holds),
             Plan::Any(parts) => parts.iter().any(holds),
             Plan::Not(part) => !holds(part),
-            Plan::Probe(probe) => self.judge(probe, &Stored::of(store, entry), probed),
+            Plan::TextTerm(term) => self.evaluate(term, &StoredEntry::of(store, entry), text_matches),
         }
     }
 
@@ -71,7 +73,7 @@ impl Query {
                 }
                 plan => Plan::Not(Box::new(plan)),
             },
-            Expression::Probe(_) => Plan::Probe(expression),
+            Expression::TextTerm(_) => Plan::TextTerm(expression),
             term => Plan::Known(self.entries_passing(term, store)),
         }
     }
@@ -79,13 +81,13 @@ impl Query {
     fn entries_passing(&self, term: &Expression, store: &Store) -> FixedBitSet {
         let (mut passing, mut known) =
             (FixedBitSet::with_capacity(store.len() as usize), Vec::<Option<bool>>::new());
-        let judge = |entry| self.judge(term, &Stored::of(store, entry), 0);
+        let evaluate = |entry| self.evaluate(term, &StoredEntry::of(store, entry), 0);
         // Entries that have the same value pass or fail together.
-        let mut judge_value = |entry, value: usize| match known.get(value) {
+        let mut evaluate_value = |entry, value: usize| match known.get(value) {
             Some(&Some(passes)) => passes,
             _ => {
                 known.resize(known.len().max(value + 1), None);
-                *known[value].insert(judge(entry))
+                *known[value].insert(evaluate(entry))
             }
         };
         let mut add_if = |entry, passes| {
@@ -99,27 +101,27 @@ impl Query {
                 _,
             ) => {
                 for_each_below(store.len(), |entry| {
-                    add_if(entry, judge_value(entry, value_of_entry(field, store, entry)))
+                    add_if(entry, evaluate_value(entry, value_of_entry(field, store, entry)))
                 });
             }
             Expression::Since(_) | Expression::Until(_) => {
-                for_each_below(store.len(), |entry| add_if(entry, judge(entry)))
+                for_each_below(store.len(), |entry| add_if(entry, evaluate(entry)))
             }
-            _ => for_each_below(store.bars.len(), |own| {
-                let (entry, bar) = (store.bars.entry.get(own), store.bars.lead(own));
+            _ => for_each_below(store.spans.len(), |own| {
+                let (entry, span) = (store.spans.entry.get(own), store.spans.primary(own));
                 let passes = match *term {
-                    _ if store.bars.kind.get(bar) == BarKind::CacheSync => false,
+                    _ if store.spans.kind.get(span) == SpanKind::CacheSync => false,
                     Expression::Took(comparison) => {
-                        comparison.holds(Stored { store, entry, bar: Some(bar) }.took())
+                        comparison.holds(StoredEntry { store, entry, span: Some(span) }.took())
                     }
-                    Expression::Status(_) => judge_value(
+                    Expression::Status(_) => evaluate_value(
                         entry,
-                        store.bars.about.get(bar).status().map_or(0, |status| usize::from(status) + 1),
+                        store.spans.attributes.get(span).status().map_or(0, |status| usize::from(status) + 1),
                     ),
                     Expression::Is(field, _) if field != Field::Webhook => {
-                        judge_value(entry, value_of_bar(field, store, bar))
+                        evaluate_value(entry, value_of_span(field, store, span))
                     }
-                    _ => judge(entry),
+                    _ => evaluate(entry),
                 };
                 add_if(entry, passes);
             }),
@@ -144,25 +146,25 @@ fn value_of_entry(field: Field, store: &Store, entry: EntryId) -> usize {
 }
 
 #[inline(always)]
-fn value_of_bar(field: Field, store: &Store, bar: BarId) -> usize {
-    let (about, bars) = (store.bars.about.get(bar), &store.bars);
+fn value_of_span(field: Field, store: &Store, span: SpanId) -> usize {
+    let (attributes, spans) = (store.spans.attributes.get(span), &store.spans);
     match field {
         Field::Is => {
             let traits = [
-                bars.is_request(bar),
-                bars.kind.get(bar) == BarKind::LongRunning,
-                bars.duration(bar) >= SLOW,
-                about.has_failed(),
+                spans.is_request(span),
+                spans.kind.get(span) == SpanKind::LongRunning,
+                spans.duration(span) >= SLOW,
+                attributes.has_failed(),
             ];
             traits
                 .into_iter()
-                .fold(about.action.get() as usize, |value, holds| value << 1 | usize::from(holds))
+                .fold(attributes.action.get() as usize, |value, holds| value << 1 | usize::from(holds))
         }
-        _ if !bars.is_request(bar) => 0,
-        Field::Client => number_of(about.client),
-        Field::Resource => number_of(about.subject),
-        Field::Namespace => number_of(about.namespace),
-        _ => number_of(Some(about.action)),
+        _ if !spans.is_request(span) => 0,
+        Field::Client => number_of(attributes.client),
+        Field::Resource => number_of(attributes.subject),
+        Field::Namespace => number_of(attributes.namespace),
+        _ => number_of(Some(attributes.action)),
     }
 }
 
@@ -172,7 +174,7 @@ mod tests {
 
     use flate2::read::GzDecoder;
 
-    use super::{Query, Stored};
+    use super::{Query, StoredEntry};
     use crate::ingest::fixtures::{SAMPLE, store_of};
 
     #[test]
@@ -194,7 +196,7 @@ mod tests {
                 let query: Query = text.parse().unwrap();
                 let in_order = (0..store.len()).map(|rank| store.nth(rank));
                 let expected = Vec::from_iter(
-                    in_order.filter(|&entry| query.matches(&Stored::of(&store, entry), entry & 1)),
+                    in_order.filter(|&entry| query.matches(&StoredEntry::of(&store, entry), entry & 1)),
                 );
                 assert!(
                     text != term || (1..store.len() as usize).contains(&expected.len()),

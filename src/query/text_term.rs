@@ -9,7 +9,7 @@ use super::facts::{Facts, Field};
 use super::value::Value;
 
 #[derive(Clone, Debug)]
-pub(super) struct Probe {
+pub(super) struct TextTerm {
     pub(super) search: Search,
     /// With a key, the search is only for entries that have no such field: `host:443` may be plain text.
     pub(super) field: Option<(String, Value)>,
@@ -29,7 +29,7 @@ impl Search {
     }
 }
 
-impl Probe {
+impl TextTerm {
     pub(super) fn finds(
         &self,
         text: &[u8],

@@ -8,7 +8,7 @@ use crate::base::notes::{NoteKind, Notes, Position};
 use crate::base::time::clock_offset::zone_near;
 use crate::base::time::{DAY, HOUR, Rule, SECOND, Timestamp, Zone, clock_distance, date_of, midnight};
 use crate::syntax::header::Stamp;
-use crate::syntax::printed_time::Written;
+use crate::syntax::printed_time::PrintedTime;
 
 /// A log's clock can run ahead of the reference by its zone and by some drift.
 const CLOCK_LEAD: i64 = 2 * DAY;
@@ -146,11 +146,11 @@ impl Clock {
     }
 
     /// Dates an entry that has no klog header.
-    pub(crate) fn pass(&mut self, written: Written, notes: &mut Notes, at: Position) -> Timestamp {
+    pub(crate) fn pass(&mut self, written: PrintedTime, notes: &mut Notes, at: Position) -> Timestamp {
         let (local, utc) = match written {
-            Written::Yearless(stamp) => return self.resolve(stamp, None, notes, at),
-            Written::Local(local) => (local, self.zone.to_utc(local, self.latest.map(|(_, utc)| utc))),
-            Written::Utc(utc) => (self.zone.roughly_local(utc), utc),
+            PrintedTime::Yearless(stamp) => return self.resolve(stamp, None, notes, at),
+            PrintedTime::Local(local) => (local, self.zone.to_utc(local, self.latest.map(|(_, utc)| utc))),
+            PrintedTime::Utc(utc) => (self.zone.roughly_local(utc), utc),
         };
         self.latest = Some((local, utc));
         Timestamp(utc)

@@ -13,9 +13,9 @@ use crate::base::time::{MINUTE, Timestamp};
 use crate::syntax::fields::Field;
 use crate::syntax::header::{Header, Severity, header};
 use crate::syntax::other_formats;
-use crate::syntax::other_formats::{Foreign, Form};
+use crate::syntax::other_formats::{EntryFormat, OtherEntry};
 use crate::syntax::pairs::structured;
-use crate::syntax::printed_time::Written;
+use crate::syntax::printed_time::PrintedTime;
 use crate::syntax::trace::block;
 use crate::syntax::trace::block::{Block, Timing};
 
@@ -26,7 +26,7 @@ use crate::syntax::trace::block::{Block, Timing};
 pub struct Entry<'a> {
     text: &'a str,
     pub(crate) origin: Origin<'a>,
-    pub(crate) form: Form,
+    pub(crate) form: EntryFormat,
     time: Option<Timestamp>,
     /// Its time was printed without a zone, and so may rest on assumptions.
     pub(crate) is_on_local_clock: bool,
@@ -54,19 +54,19 @@ pub(crate) struct Origin<'a> {
 }
 
 /// An entry as printed, before it has a year and a zone.
-pub(crate) struct Parts<'a> {
+pub(crate) struct EntryParts<'a> {
     text: &'a str,
-    form: Form,
+    form: EntryFormat,
     pub(crate) header: Option<Header>,
     /// What stands in for a header.
-    written: Option<Written>,
+    written: Option<PrintedTime>,
     severity: Option<Severity>,
     source: Option<&'a str>,
     body: &'a str,
     pub(crate) block: Option<Block<'a>>,
 }
 
-impl<'a> Parts<'a> {
+impl<'a> EntryParts<'a> {
     /// Reads klog's text form only.
     pub(crate) fn of(text: &'a str) -> Self {
         Self::under(header(text.as_bytes()), text)
@@ -77,7 +77,7 @@ impl<'a> Parts<'a> {
     pub(crate) fn under(header: Option<Header>, text: &'a str) -> Self {
         let body = &text[header.as_ref().map_or(0, |header| header.len.min(text.len()))..];
         let block = block::read(body);
-        let form = if header.is_some() || block.is_some() { Form::Klog } else { Form::Unknown };
+        let form = if header.is_some() || block.is_some() { EntryFormat::Klog } else { EntryFormat::Unknown };
         Self { text, form, header, written: None, severity: None, source: None, body, block }
     }
 
@@ -85,12 +85,12 @@ impl<'a> Parts<'a> {
     #[inline]
     pub(crate) fn of_any_form(text: &'a str, scratch: &'a mut String) -> Self {
         let klog = Self::of(text);
-        if klog.form == Form::Klog { klog } else { klog.foreign(scratch) }
+        if klog.form == EntryFormat::Klog { klog } else { klog.of_other_format(scratch) }
     }
 
-    fn foreign(self, scratch: &'a mut String) -> Self {
+    fn of_other_format(self, scratch: &'a mut String) -> Self {
         let text = self.text;
-        let Foreign { form, written, severity, source, message } = Foreign::read(text);
+        let OtherEntry { form, written, severity, source, message } = OtherEntry::read(text);
         let message = match message {
             Cow::Borrowed(message) => message,
             Cow::Owned(message) => {
@@ -104,7 +104,7 @@ impl<'a> Parts<'a> {
     }
 
     pub(crate) fn is_recognised(&self) -> bool {
-        self.form != Form::Unknown || self.block.is_some()
+        self.form != EntryFormat::Unknown || self.block.is_some()
     }
 }
 
@@ -113,12 +113,12 @@ impl<'a> Entry<'a> {
     /// fails: see [`Entry::is_recognised`]. For a whole log or another format, use a
     /// [`Parser`](crate::reader::Parser).
     pub fn parse(text: &'a str, options: &Options) -> Self {
-        let mut entry = Self::alone(Parts::of(text.trim_ascii_end()), options);
+        let mut entry = Self::alone(EntryParts::of(text.trim_ascii_end()), options);
         entry.origin.end = text.len() as u64;
         entry
     }
 
-    pub(crate) fn alone(parts: Parts<'a>, options: &Options) -> Self {
+    pub(crate) fn alone(parts: EntryParts<'a>, options: &Options) -> Self {
         let (zone, hint) =
             options.assumptions(parts.block.as_ref().and_then(|block| block.timing), None, false);
         let origin = Origin { position: Position { offset: 0, line: 1 }, ..Origin::default() };
@@ -128,9 +128,9 @@ impl<'a> Entry<'a> {
     /// Reads the next entry of a process. `wrapped` is the time that a wrapper gave it.
     #[inline]
     pub(crate) fn read(
-        parts: Parts<'a>,
+        parts: EntryParts<'a>,
         origin: Origin<'a>,
-        wrapped: Option<Written>,
+        wrapped: Option<PrintedTime>,
         clock: &mut Clock,
         notes: &mut Notes,
     ) -> Self {
@@ -138,35 +138,37 @@ impl<'a> Entry<'a> {
         if !parts.is_recognised() {
             notes.add(NoteKind::Unrecognised, at);
         }
-        let Parts { text, form, header, written, severity, source, body, block } = parts;
+        let EntryParts { text, form, header, written, severity, source, body, block } = parts;
         if let Some(Timing { local_start, zone_offset: Some(offset), .. }) =
             block.as_ref().and_then(|block| block.timing)
         {
             clock.adopt_offset(local_start, offset, notes, at);
         }
         let logged = block.as_ref().and_then(Block::local_end);
-        let outer = if form == Form::Unknown { wrapped.or(written) } else { written.or(wrapped) };
+        let outer = if form == EntryFormat::Unknown { wrapped.or(written) } else { written.or(wrapped) };
         let utc = match (written, wrapped) {
-            (Some(Written::Utc(utc)), _) | (_, Some(Written::Utc(utc))) => Some(utc),
+            (Some(PrintedTime::Utc(utc)), _) | (_, Some(PrintedTime::Utc(utc))) => Some(utc),
             _ => None,
         };
         let lead = utc.and_then(|utc| match &header {
             Some(header) => clock_lead(header.stamp.time_of_day, Some(header.stamp.day), utc),
             None => logged
-                .or(written.filter(|time| matches!(time, Written::Local(_))).and_then(Written::roughly))
+                .or(written
+                    .filter(|time| matches!(time, PrintedTime::Local(_)))
+                    .and_then(PrintedTime::roughly))
                 .map(|local| local - utc),
         });
         let witnessed = lead.zip(utc).and_then(|(lead, utc)| clock.witness(lead, utc, notes, at));
         let own_time = written
-            .or(logged.map(Written::Local))
-            .filter(|_| form != Form::Unknown || logged.is_some())
+            .or(logged.map(PrintedTime::Local))
+            .filter(|_| form != EntryFormat::Unknown || logged.is_some())
             .or(outer);
         let time = match &header {
             Some(header) => Some(clock.resolve(header.stamp, logged.or(witnessed), notes, at)),
             None => own_time.map(|time| clock.pass(time, notes, at)),
         };
         let proven = lead
-            .filter(|_| matches!(written, Some(Written::Utc(_))))
+            .filter(|_| matches!(written, Some(PrintedTime::Utc(_))))
             .and_then(|lead| zone_near(lead, MINUTE));
         let source = header.as_ref().map(|header| &text[header.source.clone()]).or(source);
         Self {
@@ -175,7 +177,7 @@ impl<'a> Entry<'a> {
             form,
             time,
             is_on_local_clock: header.is_some()
-                || !matches!(own_time, Some(Written::Utc(_))) && (time.is_some() || block.is_some()),
+                || !matches!(own_time, Some(PrintedTime::Utc(_))) && (time.is_some() || block.is_some()),
             assumes_zone: false,
             assumes_year: false,
             shown_offset: None,
@@ -246,7 +248,7 @@ impl<'a> Entry<'a> {
     pub fn message_and_fields(&self) -> (Cow<'a, str>, Vec<Field<'a>>) {
         match &self.trace {
             Some(trace) => (Cow::Borrowed(trace.title), Vec::new()),
-            None if self.form == Form::Klog => {
+            None if self.form == EntryFormat::Klog => {
                 structured(self.body).unwrap_or((Cow::Borrowed(self.body), Vec::new()))
             }
             None => (Cow::Borrowed(self.body), other_formats::fields(self.form, self.text)),
@@ -260,7 +262,7 @@ impl<'a> Entry<'a> {
 
     /// Whether it fits a known format.
     pub fn is_recognised(&self) -> bool {
-        self.form != Form::Unknown || self.trace.is_some()
+        self.form != EntryFormat::Unknown || self.trace.is_some()
     }
 
     /// Lists what its trace nests beyond `levels` at that level. Returns whether there was any.

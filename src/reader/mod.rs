@@ -21,14 +21,14 @@ pub use sniff::NotALog;
 
 use crate::base::notes::{Notes, Position};
 use crate::base::time::Timestamp;
-use entry::Parts;
+use entry::EntryParts;
 use framing::decode;
 
 /// Parses a stored entry again from its bytes. Times are taken from the store, not from this.
 pub(crate) fn reread<T>(bytes: &[u8], time: i64, use_entry: impl FnOnce(&Entry<'_>) -> T) -> T {
     let (text, mut scratch) = (decode(bytes, &mut Notes::default(), Position::default()), String::new());
     use_entry(&Entry::alone(
-        Parts::of_any_form(&text, &mut scratch),
+        EntryParts::of_any_form(&text, &mut scratch),
         &Options::default().now(Timestamp(time)),
     ))
 }

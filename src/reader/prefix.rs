@@ -5,7 +5,7 @@ use memchr::memmem;
 use super::framing::flattened::holds_header;
 use super::framing::lines::JUDGED_LEN;
 use crate::syntax::header::{Stamp, header};
-use crate::syntax::printed_time::{Written, dated, utc_offset};
+use crate::syntax::printed_time::{PrintedTime, dated, utc_offset};
 use crate::syntax::scalar::iso_date;
 use crate::syntax::trace::block;
 use crate::syntax::trace::block::Timing;
@@ -97,7 +97,7 @@ fn first_date(text: &[u8]) -> Option<i64> {
         };
         if let Some(stamp) = after("\"ts\":") {
             let stamp = stamp.split(|&byte| byte == b',').next()?;
-            return Written::parse(str::from_utf8(stamp).ok()?.trim_matches('"'))?.roughly();
+            return PrintedTime::parse(str::from_utf8(stamp).ok()?.trim_matches('"'))?.roughly();
         }
         match after(" begin at ")
             .or_else(|| after(" begins at "))

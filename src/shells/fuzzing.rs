@@ -44,8 +44,8 @@ pub fn check_analysis(bytes: &[u8]) {
     let _ = read(bytes, usize::MAX, |entry| store.add(entry, entry.input_range()));
     store.alignment();
     let store = store.finish();
-    for bar in store.request_bars() {
-        assert_eq!(store.bars.breakdown(bar).total(), store.bars.duration(bar));
+    for span in store.request_spans() {
+        assert_eq!(store.spans.breakdown(span).total(), store.spans.duration(span));
     }
     crate::diagnose::findings(&store);
     crate::diagnose::startup::startups(&store).for_each(|startup| startup.write(&mut Default::default()));

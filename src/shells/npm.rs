@@ -70,7 +70,7 @@ impl Reader {
         self.alignment.settle(&mut self.notes);
         let order = serde_json::to_string(&Vec::from_iter((0..store.len()).map(|rank| store.nth(rank))))?;
         let requests =
-            serde_json::to_string(&Vec::from_iter(store.request_bars().map(|bar| store.request(bar))))?;
+            serde_json::to_string(&Vec::from_iter(store.request_spans().map(|span| store.request(span))))?;
         Ok(format!(
             r#"{{"order":{order},"requests":{requests},"notes":{}}}"#,
             serde_json::to_string(&self.notes)?

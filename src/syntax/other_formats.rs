@@ -6,10 +6,10 @@ use super::fields::{Field, number_repeats};
 use super::header::Severity;
 use super::json::Json;
 use super::pairs::bare_pairs;
-use super::printed_time::{Written, dated};
+use super::printed_time::{PrintedTime, dated};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Form {
+pub(crate) enum EntryFormat {
     Klog,
     /// `--logging-format=json`, and zap as etcd and its client use it.
     Json,
@@ -25,21 +25,26 @@ pub(crate) enum Form {
 
 /// What stands in for a klog header, and the message.
 #[derive(Debug)]
-pub(crate) struct Foreign<'a> {
-    pub(crate) form: Form,
-    pub(crate) written: Option<Written>,
+pub(crate) struct OtherEntry<'a> {
+    pub(crate) form: EntryFormat,
+    pub(crate) written: Option<PrintedTime>,
     pub(crate) severity: Option<Severity>,
     pub(crate) source: Option<&'a str>,
     pub(crate) message: Cow<'a, str>,
 }
 
-impl<'a> Foreign<'a> {
+impl<'a> OtherEntry<'a> {
     pub(crate) fn read(text: &'a str) -> Self {
-        let unknown =
-            Self { form: Form::Unknown, written: None, severity: None, source: None, message: text.into() };
+        let unknown = Self {
+            form: EntryFormat::Unknown,
+            written: None,
+            severity: None,
+            source: None,
+            message: text.into(),
+        };
         if starts_dump(text.as_bytes()) {
             let severity = (!text.starts_with("goroutine ")).then_some(Severity::Fatal);
-            return Self { form: Form::Dump, severity, ..unknown };
+            return Self { form: EntryFormat::Dump, severity, ..unknown };
         }
         let known = Json::object(text).and_then(json).or_else(|| etcd_text(text)).or_else(|| logrus(text));
         known.unwrap_or_else(|| Self {
@@ -81,13 +86,13 @@ pub(crate) fn starts_crash(line: &[u8]) -> bool {
         .any(|start| line.starts_with(start))
 }
 
-fn json(object: Json<'_>) -> Option<Foreign<'_>> {
+fn json(object: Json<'_>) -> Option<OtherEntry<'_>> {
     let (mut written, mut level, mut source, mut message, mut has_verbosity) =
         (None, None, None, None, false);
     for (key, value) in object.members() {
         match &*key {
             "auditID" if message.is_none() && written.is_none() => return audit(object),
-            "ts" | "time" if written.is_none() => written = Written::parse(&value.text()),
+            "ts" | "time" if written.is_none() => written = PrintedTime::parse(&value.text()),
             "level" => level = severity(&value.text()),
             "caller" => source = value.string().and_then(borrowed),
             "msg" => message = value.string(),
@@ -111,7 +116,13 @@ fn json(object: Json<'_>) -> Option<Foreign<'_>> {
             Cow::Owned(message)
         }
     };
-    Some(Foreign { form: Form::Json, written: Some(written?), severity: Some(severity), source, message })
+    Some(OtherEntry {
+        form: EntryFormat::Json,
+        written: Some(written?),
+        severity: Some(severity),
+        source,
+        message,
+    })
 }
 
 fn borrowed(text: Cow<'_, str>) -> Option<&str> {
@@ -119,7 +130,7 @@ fn borrowed(text: Cow<'_, str>) -> Option<&str> {
 }
 
 /// Its message reads `list /api/v1/pods`.
-fn audit(event: Json<'_>) -> Option<Foreign<'_>> {
+fn audit(event: Json<'_>) -> Option<OtherEntry<'_>> {
     let (mut verb, mut uri, mut written, mut has_panicked) = (None, None, None, false);
     for (key, value) in event.members() {
         match &*key {
@@ -127,14 +138,20 @@ fn audit(event: Json<'_>) -> Option<Foreign<'_>> {
             "requestURI" => uri = value.string(),
             "stage" => has_panicked = value.text() == "Panic",
             "stageTimestamp" | "requestReceivedTimestamp" | "timestamp" => {
-                written = written.max(Written::parse(&value.text()).and_then(Written::roughly))
+                written = written.max(PrintedTime::parse(&value.text()).and_then(PrintedTime::roughly))
             }
             _ => {}
         }
     }
     let severity = Some(if has_panicked { Severity::Error } else { Severity::Info });
     let message = [&verb.unwrap_or_default(), " ", &uri?].concat().into();
-    Some(Foreign { form: Form::Audit, written: written.map(Written::Utc), severity, source: None, message })
+    Some(OtherEntry {
+        form: EntryFormat::Audit,
+        written: written.map(PrintedTime::Utc),
+        severity,
+        source: None,
+        message,
+    })
 }
 
 fn severity(level: &str) -> Option<Severity> {
@@ -152,7 +169,7 @@ pub(crate) fn is_etcd_text(line: &[u8]) -> bool {
 }
 
 /// `2019-12-14 20:20:21.681584 W | ` or `raft2021/04/07 22:58:43 INFO: `, and its length.
-fn etcd_heading(line: &[u8]) -> Option<(Written, Severity, usize)> {
+fn etcd_heading(line: &[u8]) -> Option<(PrintedTime, Severity, usize)> {
     let (time, end) = line.strip_prefix(b"raft").map_or((line, &b" | "[..]), |time| (time, b": "));
     let (rest, written) = dated(time).ok()?;
     let rest = rest.strip_prefix(b" ")?;
@@ -162,10 +179,10 @@ fn etcd_heading(line: &[u8]) -> Option<(Written, Severity, usize)> {
     Some((written, severity(str::from_utf8(level).ok()?)?, line.len() - message.len()))
 }
 
-fn etcd_text(text: &str) -> Option<Foreign<'_>> {
+fn etcd_text(text: &str) -> Option<OtherEntry<'_>> {
     let (written, severity, len) = etcd_heading(text.as_bytes())?;
-    Some(Foreign {
-        form: Form::EtcdText,
+    Some(OtherEntry {
+        form: EntryFormat::EtcdText,
         written: Some(written),
         severity: Some(severity),
         source: None,
@@ -173,24 +190,30 @@ fn etcd_text(text: &str) -> Option<Foreign<'_>> {
     })
 }
 
-/// `time="2024-03-04T09:15:02Z" level=info msg="Slow SQL"`
-fn logrus(text: &str) -> Option<Foreign<'_>> {
+/// `time="2024-03-04t09:15:02z" level=info msg="Slow SQL"`
+fn logrus(text: &str) -> Option<OtherEntry<'_>> {
     let (pairs, _) = bare_pairs(text.starts_with("time=\"").then_some(text)?);
     let value = |key| pairs.iter().find(|field| field.key == key).map(|field| &field.value);
-    let (written, severity) = (Written::parse(value("time")?), severity(value("level")?));
-    Some(Foreign { form: Form::Logrus, written, severity, source: None, message: value("msg")?.clone() })
+    let (written, severity) = (PrintedTime::parse(value("time")?), severity(value("level")?));
+    Some(OtherEntry {
+        form: EntryFormat::Logrus,
+        written,
+        severity,
+        source: None,
+        message: value("msg")?.clone(),
+    })
 }
 
 /// The fields of an entry, without those that stand in for the header.
-pub(crate) fn fields(form: Form, text: &str) -> Vec<Field<'_>> {
+pub(crate) fn fields(form: EntryFormat, text: &str) -> Vec<Field<'_>> {
     let mut fields = Vec::new();
     let stands_in = |key: &str| matches!(key, "ts" | "time" | "level" | "caller" | "msg");
     match form {
-        Form::Json => {
+        EntryFormat::Json => {
             let members = Json::unchecked(text).members().filter(|(key, _)| !stands_in(key));
             fields.extend(members.map(|(key, value)| Field { key, value: value.text() }));
         }
-        Form::Audit => {
+        EntryFormat::Audit => {
             for (key, value) in Json::unchecked(text).members() {
                 if value.is_object() && !key.ends_with("Object") {
                     let prefix = if key == "annotations" { String::new() } else { format!("{key}.") };
@@ -203,7 +226,9 @@ pub(crate) fn fields(form: Form, text: &str) -> Vec<Field<'_>> {
                 }
             }
         }
-        Form::Logrus => fields.extend(bare_pairs(text).0.into_iter().filter(|field| !stands_in(&field.key))),
+        EntryFormat::Logrus => {
+            fields.extend(bare_pairs(text).0.into_iter().filter(|field| !stands_in(&field.key)))
+        }
         _ => {}
     }
     number_repeats(&mut fields);

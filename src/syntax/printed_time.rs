@@ -11,14 +11,14 @@ use super::scalar::{byte, clock, digits, iso_date, month_name, number, plausible
 use crate::base::time::{DAY, HOUR, MINUTE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Written {
+pub(crate) enum PrintedTime {
     Utc(i64),
     /// A date and a time in an unknown zone.
     Local(i64),
     Yearless(Stamp),
 }
 
-impl Written {
+impl PrintedTime {
     /// Text that is a date and time, or a count of seconds, ms, µs or ns since 1970.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         match dated(text.trim().as_bytes()) {
@@ -70,15 +70,15 @@ fn since_epoch(text: &str) -> Option<i64> {
     })
 }
 
-/// `2024-03-04T09:15:02.000417Z`, also with a space, with any offset or none, and as Go's `log`
+/// `2024-03-04t09:15:02.000417z`, also with a space, with any offset or none, and as Go's `log`
 /// writes it.
 #[inline]
-pub(crate) fn dated(input: &[u8]) -> Parsed<'_, Written> {
+pub(crate) fn dated(input: &[u8]) -> Parsed<'_, PrintedTime> {
     let slashed = (digits::<4>, byte(b'/'), digits::<2>, byte(b'/'), digits::<2>)
         .map_opt(|(year, (), month, (), day)| plausible_date(year, month, day));
     (alt((iso_date, slashed)), alt((byte(b'T'), byte(b' '))), clock, opt(utc_offset))
         .map(|(date, (), time, offset)| {
-            offset.map_or(Written::Local(date + time), |offset| Written::Utc(date + time - offset))
+            offset.map_or(PrintedTime::Local(date + time), |offset| PrintedTime::Utc(date + time - offset))
         })
         .parse(input)
 }
@@ -92,12 +92,12 @@ pub(crate) fn utc_offset(input: &[u8]) -> Parsed<'_, i64> {
 }
 
 /// `Mar 04 09:15:02`, as syslog writes it.
-pub(crate) fn month_and_day(input: &[u8]) -> Parsed<'_, Written> {
+pub(crate) fn month_and_day(input: &[u8]) -> Parsed<'_, PrintedTime> {
     (month_name, take_while1(|byte| byte == b' '), number, byte(b' '), clock)
         .map_opt(|(month, _, day, (), time_of_day)| {
             let (month, day) = (month as u8, u8::try_from(day).ok()?);
             plausible_date(2000, month.into(), day.into())
-                .map(|_| Written::Yearless(Stamp { month, day, time_of_day }))
+                .map(|_| PrintedTime::Yearless(Stamp { month, day, time_of_day }))
         })
         .parse(input)
 }
@@ -117,9 +117,12 @@ mod tests {
             "1709543702250000",
             "1709543702250000999",
         ] {
-            assert_eq!(Written::parse(text), Some(Written::Utc(1_709_543_702_250_000)), "{text}");
+            assert_eq!(PrintedTime::parse(text), Some(PrintedTime::Utc(1_709_543_702_250_000)), "{text}");
         }
-        assert_eq!(Written::parse("2024/03/04 09:15:02"), Some(Written::Local(1_709_543_702_000_000)));
-        assert_eq!(["17", "3/4/2024", "1.70954E+12"].map(Written::parse), [None; 3]);
+        assert_eq!(
+            PrintedTime::parse("2024/03/04 09:15:02"),
+            Some(PrintedTime::Local(1_709_543_702_000_000))
+        );
+        assert_eq!(["17", "3/4/2024", "1.70954E+12"].map(PrintedTime::parse), [None; 3]);
     }
 }

@@ -4,40 +4,45 @@
 use super::slow_list::NEXT_CHECK;
 use crate::base::time::SECOND;
 use crate::base::wording::counted;
-use crate::diagnose::context::{Case, Report, Wait};
-use crate::diagnose::episodes::{episodes, span};
-use crate::diagnose::phrases::{length, longest, whom};
+use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
+use crate::diagnose::episodes::{episodes, extent};
+use crate::diagnose::phrases::{describe_victims, length, longest};
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::call::SLOW;
-use crate::extract::segments::Spent;
+use crate::extract::segments::TimeCategory;
 
 const FEWEST: usize = 5;
 /// On average, this many were running at once.
 const LEAST_OVERLAP: i64 = 2;
 
-pub(super) fn find(case: &mut Case<'_>) {
-    let (store, bars) = (case.store, &case.store.bars);
-    let lists =
-        Vec::from_iter(case.open_waits().filter(|wait| wait.is_list && !wait.is_outside_handler).copied());
-    let key = |wait: &Wait| (bars.about.get(wait.bar).agent, bars.about.get(wait.bar).subject);
+pub(super) fn find(context: &mut DetectorContext<'_>) {
+    let (store, spans) = (context.store, &context.store.spans);
+    let lists = Vec::from_iter(
+        context.unclaimed_spans().filter(|slow| slow.is_list && !slow.is_outside_handler).copied(),
+    );
+    let key =
+        |slow: &SlowSpan| (spans.attributes.get(slow.span).agent, spans.attributes.get(slow.span).subject);
     let mut storms = Vec::from_iter(
-        episodes(lists, 2 * SECOND, key, Wait::time)
+        episodes(lists, 2 * SECOND, key, SlowSpan::time)
             .filter(|storm| storm.len() >= FEWEST)
-            .map(|storm| (storm.iter().map(Wait::duration).sum::<i64>(), storm)),
+            .map(|storm| (storm.iter().map(SlowSpan::duration).sum::<i64>(), storm)),
     );
     // The heaviest comes first, and takes lesser ones of the same time as its victims.
     storms.sort_by_key(|(total, _)| -total);
     for (_, mut storm) in storms {
-        storm.retain(|wait| !case.is_claimed(wait.entry));
+        storm.retain(|slow| !context.is_claimed(slow.entry));
         if storm.len() < FEWEST {
             continue;
         }
-        let time = span(storm.iter().map(Wait::time));
-        let total: i64 = storm.iter().map(Wait::duration).sum();
-        let sending: i64 = storm.iter().map(|wait| bars.breakdown(wait.bar).of(Spent::Response)).sum();
-        let ends = span(storm.iter().map(|wait| wait.end..wait.end));
+        let time = extent(storm.iter().map(SlowSpan::time));
+        let total: i64 = storm.iter().map(SlowSpan::duration).sum();
+        let sending: i64 =
+            storm.iter().map(|slow| spans.breakdown(slow.span).of(TimeCategory::Response)).sum();
+        let ends = extent(storm.iter().map(|slow| slow.end..slow.end));
         let others = Vec::from_iter(
-            case.open_waits_ending(time.start..time.end + SLOW).filter(|wait| key(wait) != key(&storm[0])),
+            context
+                .unclaimed_spans_ending(time.start..time.end + SLOW)
+                .filter(|slow| key(slow) != key(&storm[0])),
         );
         // In a stall LISTs pile up too, but they end together, and other requests wait as long as they do.
         let is_own_doing = sending * 4 >= total
@@ -51,13 +56,13 @@ pub(super) fn find(case: &mut Case<'_>) {
         if total < LEAST_OVERLAP * (time.end - time.start) || !is_own_doing {
             continue;
         }
-        let bystanders = Vec::from_iter(others.into_iter().filter(|wait| wait.start >= time.start - SLOW));
+        let bystanders = Vec::from_iter(others.into_iter().filter(|slow| slow.start >= time.start - SLOW));
         let (client, resource) =
-            (store.caller(storm[0].bar), store.label(storm[0].bar).subject.unwrap_or("objects"));
+            (store.caller(storm[0].span), store.label(storm[0].span).subject.unwrap_or("objects"));
         let slowed = if bystanders.is_empty() {
             String::new()
         } else {
-            format!(", slowing {}", whom(store, &bystanders))
+            format!(", slowing {}", describe_victims(store, &bystanders))
         };
         let report = Report {
             kind: Kind::SlowList,
@@ -69,8 +74,8 @@ pub(super) fn find(case: &mut Case<'_>) {
             next_check: NEXT_CHECK.into(),
             harm: 0.0,
         };
-        let waits = [storm, bystanders].concat();
-        case.report(report, &waits, &[]);
-        case.claim_waits(&waits);
+        let slow_spans = [storm, bystanders].concat();
+        context.report(report, &slow_spans, &[]);
+        context.claim_spans(&slow_spans);
     }
 }

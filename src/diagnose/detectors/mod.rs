@@ -1,4 +1,4 @@
-//! One rule to a module.
+//! One detector to a module.
 
 mod aggregated_api;
 mod authentication;
@@ -18,10 +18,10 @@ mod traces_hidden;
 mod unexplained;
 mod webhook_failure;
 
-use super::context::Case;
+use super::context::DetectorContext;
 
 /// A cause comes before those that it can pass for.
-pub(super) const ALL: [fn(&mut Case<'_>); 17] = [
+pub(super) const ALL: [fn(&mut DetectorContext<'_>); 17] = [
     pause::find,
     queueing::find,
     list_storm::find,

@@ -2,34 +2,35 @@
 
 use crate::base::time::{MINUTE, SECOND};
 use crate::base::wording::{counted, duration};
-use crate::diagnose::context::{Case, Report};
-use crate::diagnose::episodes::{episodes, span};
-use crate::diagnose::phrases::{length, who};
+use crate::diagnose::context::{DetectorContext, Report};
+use crate::diagnose::episodes::{episodes, extent};
+use crate::diagnose::phrases::{describe_process, length};
 use crate::diagnose::{Confidence, Kind};
-use crate::model::{BarId, BarKind, Role};
+use crate::model::{Role, SpanId, SpanKind};
 
 /// Such programs trace from 100 ms on, and that harms nobody.
 const SHORTEST: i64 = 2 * SECOND;
 
-pub(super) fn find(case: &mut Case<'_>) {
-    let (store, bars) = (case.store, &case.store.bars);
-    let is_list = |bar: BarId| store.label(bar).action.starts_with("Reflector ");
-    let is_foreign = |&bar: &BarId| {
-        store.processes.get(store.process_of(bar)).role != Role::Apiserver
-            && bars.duration(bar) >= SHORTEST
-            && bars.about.get(bar).is_complete
+pub(super) fn find(context: &mut DetectorContext<'_>) {
+    let (store, spans) = (context.store, &context.store.spans);
+    let is_list = |span: SpanId| store.label(span).action.starts_with("Reflector ");
+    let is_foreign = |&span: &SpanId| {
+        store.processes.get(store.process_of(span)).role != Role::Apiserver
+            && spans.duration(span) >= SHORTEST
+            && spans.attributes.get(span).is_complete
     };
-    let slow = bars.of_kind(BarKind::OwnWork).filter(is_foreign);
+    let slow = spans.of_kind(SpanKind::OwnWork).filter(is_foreign);
     for mut traces in episodes(
         slow.collect(),
         5 * MINUTE,
-        |&bar| (store.process_of(bar), is_list(bar)),
-        |&bar| bars.time(bar),
+        |&span| (store.process_of(span), is_list(span)),
+        |&span| spans.time(span),
     ) {
-        let time = span(traces.iter().map(|&bar| bars.time(bar)));
-        traces.sort_by_key(|&bar| -bars.duration(bar));
-        let (name, longest) = (who(store, store.process_of(traces[0])), duration(bars.duration(traces[0])));
-        let failed = traces.iter().filter(|&&bar| bars.about.get(bar).has_error).count();
+        let time = extent(traces.iter().map(|&span| spans.time(span)));
+        traces.sort_by_key(|&span| -spans.duration(span));
+        let (name, longest) =
+            (describe_process(store, store.process_of(traces[0])), duration(spans.duration(traces[0])));
+        let failed = traces.iter().filter(|&&span| spans.attributes.get(span).has_error).count();
         let (title, detail, next_check) = if is_list(traces[0]) {
             let failures = if failed > 0 { format!(", and {failed} failed") } else { String::new() };
             (
@@ -67,6 +68,6 @@ pub(super) fn find(case: &mut Case<'_>) {
             next_check: next_check.into(),
             harm: (traces.len() as f64).sqrt(),
         };
-        case.report(report, &[], &Vec::from_iter(traces.iter().map(|&bar| bars.entry.get(bar))));
+        context.report(report, &[], &Vec::from_iter(traces.iter().map(|&span| spans.entry.get(span))));
     }
 }

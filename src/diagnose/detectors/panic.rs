@@ -1,19 +1,19 @@
-//! Panics, and fatal errors that no other rule explains.
+//! Panics, and fatal errors that no other detector explains.
 
 use crate::base::time::{MINUTE, SECOND};
 use crate::base::wording::shortened;
-use crate::diagnose::context::{Case, Report, entries_of};
-use crate::diagnose::phrases::{how_often, who};
+use crate::diagnose::context::{DetectorContext, Report, entries_of};
+use crate::diagnose::phrases::{describe_process, how_often};
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::event::Sign;
+use crate::extract::event::EventKind;
 use crate::model::{Process, Role};
 
 /// How far back the line is looked for that quotes another program's log.
 const QUOTED_LINES: u32 = 100;
 
-pub(super) fn find(case: &mut Case<'_>) {
-    let store = case.store;
-    let mut clues = case.open_clues(|sign| matches!(sign, Sign::Panic | Sign::Fatal));
+pub(super) fn find(context: &mut DetectorContext<'_>) {
+    let store = context.store;
+    let mut events = context.unclaimed_events(|kind| matches!(kind, EventKind::Panic | EventKind::Fatal));
     // An add-on exits whenever the server is out of reach, and a line from the past is a quotation.
     let is_control_plane = |process: &Process| {
         process.role != Role::Other
@@ -24,22 +24,22 @@ pub(super) fn find(case: &mut Case<'_>) {
             .filter(|&other| store.entries.process.get(other) == store.entries.process.get(entry));
         before.any(|other| store.time(entry) < store.time(other) - SECOND)
     };
-    clues.retain(|clue| {
-        (case.lives.is_empty()
-            || clue.sign == Sign::Panic
-            || is_control_plane(store.processes.get(store.writer(clue))))
-            && !is_quoted(clue.entry)
+    events.retain(|event| {
+        (context.runs.is_empty()
+            || event.kind == EventKind::Panic
+            || is_control_plane(store.processes.get(store.writer(event))))
+            && !is_quoted(event.entry)
     });
-    for clues in case.episodes(clues, 10 * MINUTE, |clue| (store.writer(clue), clue.sign)) {
-        let (time, is_fatal) = (case.time_of(&clues), clues[0].sign == Sign::Fatal);
+    for events in context.episodes(events, 10 * MINUTE, |event| (store.writer(event), event.kind)) {
+        let (time, is_fatal) = (context.time_of(&events), events[0].kind == EventKind::Fatal);
         let what = if is_fatal { "exited with a fatal error" } else { "panicked" };
-        let words = shortened(store.names.text(clues[0].detail), 120);
+        let words = shortened(store.names.text(events[0].detail), 120);
         let report = Report {
             kind: Kind::Panic,
             title: format!(
                 "{} {what} {}: {words}",
-                who(store, store.writer(&clues[0])),
-                how_often(clues.len(), &time)
+                describe_process(store, store.writer(&events[0])),
+                how_often(events.len(), &time)
             ),
             time,
             confidence: Confidence::High,
@@ -54,6 +54,6 @@ pub(super) fn find(case: &mut Case<'_>) {
                 "Read the entry with its stack, and search the project's issues for its first frames.".into(),
             harm: if is_fatal { -250.0 } else { 0.0 },
         };
-        case.report(report, &[], &entries_of(&clues));
+        context.report(report, &[], &entries_of(&events));
     }
 }

@@ -2,59 +2,65 @@
 
 use crate::base::time::SECOND;
 use crate::base::wording::counted;
-use crate::diagnose::context::{Case, Report, Wait};
-use crate::diagnose::episodes::{episodes, span};
-use crate::diagnose::phrases::{length, longest, tally, whom};
+use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
+use crate::diagnose::episodes::{episodes, extent};
+use crate::diagnose::phrases::{describe_victims, length, longest, tally};
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::segments::Spent;
-use crate::model::{BarId, BarKind};
+use crate::extract::segments::TimeCategory;
+use crate::model::{SpanId, SpanKind};
 
 const GAP: i64 = 5 * SECOND;
 /// A server that is starting or stopping turns a few away for other reasons.
 const FEWEST_REJECTIONS: usize = 5;
 
-pub(super) fn find(case: &mut Case<'_>) {
-    let (store, bars) = (case.store, &case.store.bars);
-    let is_rejected = |bar: BarId| bars.about.get(bar).is_rejected;
-    let rejected = bars.all(|bar| {
-        is_rejected(bar)
-            && bars.kind.get(bar) == BarKind::Request
-            && !case.is_starting_or_stopping(bars.entry.get(bar))
+pub(super) fn find(context: &mut DetectorContext<'_>) {
+    let (store, spans) = (context.store, &context.store.spans);
+    let is_rejected = |span: SpanId| spans.attributes.get(span).is_rejected;
+    let rejected = spans.all(|span| {
+        is_rejected(span)
+            && spans.kind.get(span) == SpanKind::Request
+            && !context.is_starting_or_stopping(spans.entry.get(span))
     });
-    let queued = case
-        .open_waits()
-        .filter(|wait| wait.mostly == Spent::Queue && !is_rejected(wait.bar))
-        .map(|wait| wait.bar);
-    for episode in episodes(rejected.into_iter().chain(queued).collect(), GAP, |_| (), |&bar| bars.time(bar))
+    let queued = context
+        .unclaimed_spans()
+        .filter(|slow| slow.mostly == TimeCategory::Queue && !is_rejected(slow.span))
+        .map(|slow| slow.span);
+    for episode in
+        episodes(rejected.into_iter().chain(queued).collect(), GAP, |_| (), |&span| spans.time(span))
     {
-        let rejections =
-            Vec::from_iter(episode.iter().filter(|&&bar| is_rejected(bar)).map(|&bar| bars.entry.get(bar)));
+        let rejections = Vec::from_iter(
+            episode.iter().filter(|&&span| is_rejected(span)).map(|&span| spans.entry.get(span)),
+        );
         let is_measured = episode.len() > rejections.len();
         if !is_measured && rejections.len() < FEWEST_REJECTIONS {
             continue;
         }
-        let agents = tally(episode.iter().map(|&bar| bars.about.get(bar).agent));
+        let agents = tally(episode.iter().map(|&span| spans.attributes.get(span).agent));
         let (agent, is_dominant) = (agents[0].0, agents[0].1 * 2 > episode.len() as u64);
-        let time = span(episode.iter().map(|&bar| bars.time(bar)));
+        let time = extent(episode.iter().map(|&span| spans.time(span)));
         // Most audit logs give no queue time, but show that this client's slow requests lay around its rejections.
-        let is_its_own = |wait: &Wait| {
-            wait.mostly == Spent::Queue
-                || (wait.mostly == Spent::Unaccounted && bars.about.get(wait.bar).agent == agent)
+        let is_its_own = |slow: &SlowSpan| {
+            slow.mostly == TimeCategory::Queue
+                || (slow.mostly == TimeCategory::Unaccounted
+                    && spans.attributes.get(slow.span).agent == agent)
         };
         let around = Vec::from_iter(
-            case.open_waits_ending(time.start - 12 * GAP..time.end + 12 * GAP).filter(is_its_own),
+            context.unclaimed_spans_ending(time.start - 12 * GAP..time.end + 12 * GAP).filter(is_its_own),
         );
         let overlaps =
-            |run: &Vec<Wait>| run.iter().any(|wait| wait.start <= time.end && time.start <= wait.end);
-        let waits = episodes(around, 0, |_| (), Wait::time).filter(overlaps).collect::<Vec<_>>().concat();
-        let time = span(waits.iter().map(Wait::time).chain([time]));
+            |run: &Vec<SlowSpan>| run.iter().any(|slow| slow.start <= time.end && time.start <= slow.end);
+        let slow_spans =
+            episodes(around, 0, |_| (), SlowSpan::time).filter(overlaps).collect::<Vec<_>>().concat();
+        let time = extent(slow_spans.iter().map(SlowSpan::time).chain([time]));
 
         let turned_away =
             format!("turned {} away with 429", counted(rejections.len() as u64, "request", "requests"));
-        let held = format!("held {} for up to {}", whom(store, &waits), longest(&waits));
-        let client = store
-            .caller(*episode.iter().find(|&&bar| bars.about.get(bar).agent == agent).unwrap_or(&episode[0]));
-        let what = match (waits.is_empty(), rejections.is_empty()) {
+        let held =
+            format!("held {} for up to {}", describe_victims(store, &slow_spans), longest(&slow_spans));
+        let client = store.caller(
+            *episode.iter().find(|&&span| spans.attributes.get(span).agent == agent).unwrap_or(&episode[0]),
+        );
+        let what = match (slow_spans.is_empty(), rejections.is_empty()) {
             (true, _) => format!("{turned_away}, most of them from {client},"),
             (_, true) => format!("{held},"),
             _ => format!("{held} and {turned_away},"),
@@ -73,7 +79,7 @@ pub(super) fn find(case: &mut Case<'_>) {
             next_check: "Compare apiserver_flowcontrol_request_wait_duration_seconds and apiserver_flowcontrol_rejected_requests_total by priority level.".into(),
             harm: rejections.len() as f64,
         };
-        case.report(report, &waits, &rejections);
-        case.claim_waits(&waits);
+        context.report(report, &slow_spans, &rejections);
+        context.claim_spans(&slow_spans);
     }
 }

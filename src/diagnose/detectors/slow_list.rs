@@ -2,8 +2,8 @@
 
 use crate::base::time::SECOND;
 use crate::base::wording::counted;
-use crate::diagnose::context::{Case, Report, Wait};
-use crate::diagnose::episodes::{episodes, span};
+use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
+use crate::diagnose::episodes::{episodes, extent};
 use crate::diagnose::phrases::{listed, longest, tally};
 use crate::diagnose::{Confidence, Kind};
 
@@ -12,24 +12,26 @@ const GAP: i64 = 5 * SECOND;
 /// Leases are renewed every two seconds, so a stall this long would have slowed other requests too.
 const LONG: i64 = 2 * SECOND;
 
-pub(super) fn find(case: &mut Case<'_>) {
-    let (store, bars) = (case.store, &case.store.bars);
-    let is_list = |wait: &Wait| wait.is_list && !wait.is_outside_handler;
-    let has_company = |wait: &Wait| {
-        case.open_waits_ending(wait.end - SECOND / 2..wait.end + SECOND / 2).any(|other| {
-            !other.is_list && bars.is_request(other.bar) && other.duration() * 2 >= wait.duration()
+pub(super) fn find(context: &mut DetectorContext<'_>) {
+    let (store, spans) = (context.store, &context.store.spans);
+    let is_list = |slow: &SlowSpan| slow.is_list && !slow.is_outside_handler;
+    let has_company = |slow: &SlowSpan| {
+        context.unclaimed_spans_ending(slow.end - SECOND / 2..slow.end + SECOND / 2).any(|other| {
+            !other.is_list && spans.is_request(other.span) && other.duration() * 2 >= slow.duration()
         })
     };
-    let lists = case.open_waits().filter(|wait| {
-        is_list(wait) && (wait.sends_long || (wait.duration() >= LONG / 2 && !has_company(wait)))
+    let lists = context.unclaimed_spans().filter(|slow| {
+        is_list(slow) && (slow.has_slow_response || (slow.duration() >= LONG / 2 && !has_company(slow)))
     });
-    for lists in episodes(lists.copied().collect(), GAP, |wait| bars.about.get(wait.bar).agent, Wait::time) {
-        let (confidence, detail) = if lists.iter().any(|wait| wait.sends_long) {
+    for lists in
+        episodes(lists.copied().collect(), GAP, |slow| spans.attributes.get(slow.span).agent, SlowSpan::time)
+    {
+        let (confidence, detail) = if lists.iter().any(|slow| slow.has_slow_response) {
             (
                 Confidence::High,
                 "Much of the time went to encoding and sending the response: it is large, or the client reads it slowly. The etcd trace within it prints a longer time than etcd took.",
             )
-        } else if lists.iter().any(|wait| wait.duration() >= LONG) {
+        } else if lists.iter().any(|slow| slow.duration() >= LONG) {
             (
                 Confidence::Medium,
                 "No other request waited with it, so storage as a whole was not stalled. The log does not separate reading a large list from sending it to a slow client.",
@@ -41,13 +43,13 @@ pub(super) fn find(case: &mut Case<'_>) {
             )
         };
         let resources = Vec::from_iter(
-            tally(lists.iter().filter_map(|wait| store.label(wait.bar).subject))
+            tally(lists.iter().filter_map(|slow| store.label(slow.span).subject))
                 .into_iter()
                 .map(|(name, _)| name),
         );
         let resources =
             if resources.len() > 3 { format!("{} resources", resources.len()) } else { listed(&resources) };
-        let client = store.caller(lists[0].bar);
+        let client = store.caller(lists[0].span);
         let title = match lists.len() {
             1 => format!("A LIST of {resources} by {client} took {}", longest(&lists)),
             count => format!(
@@ -57,10 +59,10 @@ pub(super) fn find(case: &mut Case<'_>) {
             ),
         };
         let (time, culprit) = (
-            span(lists.iter().map(Wait::time)),
-            store.text(bars.about.get(lists[0].bar).agent).map(str::to_owned),
+            extent(lists.iter().map(SlowSpan::time)),
+            store.text(spans.attributes.get(lists[0].span).agent).map(str::to_owned),
         );
-        case.report(
+        context.report(
             Report {
                 kind: Kind::SlowList,
                 time,
@@ -74,6 +76,6 @@ pub(super) fn find(case: &mut Case<'_>) {
             &lists,
             &[],
         );
-        case.claim_waits(&lists);
+        context.claim_spans(&lists);
     }
 }

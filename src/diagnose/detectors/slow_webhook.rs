@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use crate::base::time::SECOND;
 use crate::base::wording::duration;
-use crate::diagnose::context::{Case, NEARLY_SLOW, Report, Wait};
-use crate::diagnose::episodes::{episodes, span};
-use crate::diagnose::phrases::{length, whom};
+use crate::diagnose::context::{DetectorContext, NEARLY_SLOW, Report, SlowSpan};
+use crate::diagnose::episodes::{episodes, extent};
+use crate::diagnose::phrases::{describe_victims, length};
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::segments::Spent;
+use crate::extract::segments::TimeCategory;
 use crate::model::Store;
 use crate::syntax::trace::vocabulary::webhook_in;
 
@@ -17,68 +17,71 @@ const GAP: i64 = 15 * SECOND;
 /// A call that took long. Audit events time webhooks without naming them.
 #[derive(Clone, Copy)]
 pub(super) struct SlowCall<'a> {
-    pub(super) wait: Wait,
+    pub(super) slow: SlowSpan,
     pub(super) webhook: Option<&'a str>,
     start: i64,
     end: i64,
 }
 
-pub(super) fn slow_calls(store: &Store, wait: Wait) -> Vec<SlowCall<'_>> {
+pub(super) fn slow_calls(store: &Store, slow: SlowSpan) -> Vec<SlowCall<'_>> {
     let call = |webhook, time: Range<i64>| SlowCall {
-        wait,
+        slow,
         webhook,
-        start: wait.start + time.start,
-        end: wait.start + time.end,
+        start: slow.start + time.start,
+        end: slow.start + time.end,
     };
-    if !wait.has_slow_webhook {
+    if !slow.has_slow_webhook {
         return Vec::new();
     }
     // At -v=4 a trace lists quick webhooks too.
-    let slow_nodes = store.bars.nodes(wait.bar).filter(|node| node.end - node.start >= NEARLY_SLOW);
+    let slow_steps = store.spans.steps(slow.span).filter(|step| step.end - step.start >= NEARLY_SLOW);
     let named =
-        Vec::from_iter(slow_nodes.filter_map(|node| {
-            Some(call(Some(webhook_in(store.names.text(node.name))?), node.start..node.end))
+        Vec::from_iter(slow_steps.filter_map(|step| {
+            Some(call(Some(webhook_in(store.names.text(step.name))?), step.start..step.end))
         }));
     if named.is_empty() {
-        vec![call(None, 0..store.bars.breakdown(wait.bar).of(Spent::Webhook))]
+        vec![call(None, 0..store.spans.breakdown(slow.span).of(TimeCategory::Webhook))]
     } else {
         named
     }
 }
 
-/// A request that waited on storage as well stays open for that rule.
-pub(super) fn claim_unless_stalled(case: &mut Case<'_>, waits: &[Wait]) {
-    case.claim_waits(&Vec::from_iter(waits.iter().copied().filter(|wait| !wait.has_slow_storage)));
+/// A request that waited on storage as well stays open for that detector.
+pub(super) fn claim_unless_stalled(context: &mut DetectorContext<'_>, slow_spans: &[SlowSpan]) {
+    context.claim_spans(&Vec::from_iter(slow_spans.iter().copied().filter(|slow| !slow.has_slow_storage)));
 }
 
-pub(super) fn find(case: &mut Case<'_>) {
-    let store = case.store;
+pub(super) fn find(context: &mut DetectorContext<'_>) {
+    let store = context.store;
     let calls = Vec::from_iter(
-        case.open_waits().filter(|wait| wait.has_slow_webhook).flat_map(|&wait| slow_calls(store, wait)),
+        context
+            .unclaimed_spans()
+            .filter(|slow| slow.has_slow_webhook)
+            .flat_map(|&slow| slow_calls(store, slow)),
     );
     for calls in episodes(calls, GAP, |call| call.webhook, |call| call.start..call.end) {
-        let (webhook, time) = (calls[0].webhook, span(calls.iter().map(|call| call.start..call.end)));
-        let mut waits = Vec::from_iter(calls.iter().map(|call| call.wait));
-        waits.dedup_by_key(|wait| wait.bar);
+        let (webhook, time) = (calls[0].webhook, extent(calls.iter().map(|call| call.start..call.end)));
+        let mut slow_spans = Vec::from_iter(calls.iter().map(|call| call.slow));
+        slow_spans.dedup_by_key(|slow| slow.span);
         let slowest = duration(calls.iter().map(|call| call.end - call.start).max().unwrap_or(0));
         let subject = webhook.map_or("Admission webhooks".to_owned(), |name| format!("Webhook {name}"));
         // Calls that were all in flight when the server fell silent may have been answered at once.
-        let may_be_pause = case
+        let may_be_pause = context
             .silences
-            .get(case.silences.partition_point(|silence| silence.start < time.start))
+            .get(context.silences.partition_point(|silence| silence.start < time.start))
             .is_some_and(|silence| {
                 calls.iter().all(|call| call.start <= silence.start && silence.end <= call.end)
             });
         let title = match calls.len() {
             _ if may_be_pause => format!(
                 "{subject} took {slowest}, or the server itself stood still, holding up {}",
-                whom(store, &waits)
+                describe_victims(store, &slow_spans)
             ),
-            1 => format!("{subject} took {slowest}, holding up {}", whom(store, &waits)),
+            1 => format!("{subject} took {slowest}, holding up {}", describe_victims(store, &slow_spans)),
             _ => format!(
                 "{subject} took up to {slowest} a call for {}, holding up {}",
                 length(&time),
-                whom(store, &waits)
+                describe_victims(store, &slow_spans)
             ),
         };
         let detail = match webhook {
@@ -98,7 +101,7 @@ pub(super) fn find(case: &mut Case<'_>) {
             (_, Some(_), 2..) => Confidence::High,
             _ => Confidence::Medium,
         };
-        case.report(
+        context.report(
             Report {
                 kind: Kind::SlowWebhook,
                 time,
@@ -109,9 +112,9 @@ pub(super) fn find(case: &mut Case<'_>) {
                 next_check: next_check.into(),
                 harm: 0.0,
             },
-            &waits,
+            &slow_spans,
             &[],
         );
-        claim_unless_stalled(case, &waits);
+        claim_unless_stalled(context, &slow_spans);
     }
 }

@@ -1,42 +1,47 @@
 //! Slowness whose cause the log does not show.
 
 use crate::base::time::SECOND;
-use crate::diagnose::context::{Case, Report, Wait};
-use crate::diagnose::episodes::{episodes, span};
-use crate::diagnose::phrases::{length, longest, tally, whom};
+use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
+use crate::diagnose::episodes::{episodes, extent};
+use crate::diagnose::phrases::{describe_victims, length, longest, tally};
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::call::Seen;
-use crate::extract::segments::Spent;
+use crate::extract::call::RequestSource;
+use crate::extract::segments::TimeCategory;
 
 const GAP: i64 = 5 * SECOND;
 
-pub(super) fn find(case: &mut Case<'_>) {
-    let store = case.store;
+pub(super) fn find(context: &mut DetectorContext<'_>) {
+    let store = context.store;
     // A health check waits for a starting server, as it should.
-    let is_api_call = |wait: &Wait| store.label(wait.bar).subject.is_some() || wait.duration() >= 2 * SECOND;
-    let open = case.open_waits().filter(|wait| store.bars.is_request(wait.bar) && is_api_call(wait));
-    for waits in episodes(open.copied().collect(), GAP, |_| (), Wait::time) {
-        let time = span(waits.iter().map(Wait::time));
-        let is_mostly =
-            |test: &dyn Fn(&Wait) -> bool| waits.iter().filter(|wait| test(wait)).count() * 2 > waits.len();
-        let (detail, next_check) = match tally(waits.iter().map(|wait| wait.mostly))[0].0 {
-            _ if is_mostly(&|wait| wait.is_outside_handler) => (
+    let is_api_call =
+        |slow: &SlowSpan| store.label(slow.span).subject.is_some() || slow.duration() >= 2 * SECOND;
+    let open =
+        context.unclaimed_spans().filter(|slow| store.spans.is_request(slow.span) && is_api_call(slow));
+    for slow_spans in episodes(open.copied().collect(), GAP, |_| (), SlowSpan::time) {
+        let time = extent(slow_spans.iter().map(SlowSpan::time));
+        let is_mostly = |test: &dyn Fn(&SlowSpan) -> bool| {
+            slow_spans.iter().filter(|slow| test(slow)).count() * 2 > slow_spans.len()
+        };
+        let (detail, next_check) = match tally(slow_spans.iter().map(|slow| slow.mostly))[0].0 {
+            _ if is_mostly(&|slow| slow.is_outside_handler) => (
                 "Their handlers were quick, or they would have printed a trace. So the time went before or after: to authentication, authorization, a queue or the audit log, or the host was short of CPU.",
                 "Compare apiserver_request_filter_duration_seconds by filter, and look at the load on the server's host.",
             ),
-            Spent::Storage => (
+            TimeCategory::Storage => (
                 "The time went to storage, but too few requests waited to tell a brief stall from a large object or list.",
                 "Look at etcd_request_duration_seconds for that time, or add etcd's log.",
             ),
-            Spent::Unaccounted
-                if is_mostly(&|wait| !store.bars.about.get(wait.bar).sources.has(Seen::Trace)) =>
+            TimeCategory::Unaccounted
+                if is_mostly(&|slow| {
+                    !store.spans.attributes.get(slow.span).sources.has(RequestSource::Trace)
+                }) =>
             {
                 (
                     "The log gives their length and no breakdown, so storage, a webhook or a queue could each be the cause. Traces would tell.",
                     "Add the server's own log. From Kubernetes 1.31 it needs -v=2 to print traces.",
                 )
             }
-            Spent::Response => (
+            TimeCategory::Response => (
                 "The time went to sending the response, so the object is large or the client slow.",
                 "Look at apiserver_response_sizes, and at the network to that client.",
             ),
@@ -45,20 +50,20 @@ pub(super) fn find(case: &mut Case<'_>) {
                 "Look at the server's CPU use and throttling, and at apiserver_admission_step_admission_duration_seconds.",
             ),
         };
-        let title = match waits.len() {
+        let title = match slow_spans.len() {
             1 => format!(
                 "{} took {}, for a reason that the log does not show",
-                whom(store, &waits),
-                longest(&waits)
+                describe_victims(store, &slow_spans),
+                longest(&slow_spans)
             ),
             _ => format!(
                 "{} took up to {} within {}, for a reason that the log does not show",
-                whom(store, &waits),
-                longest(&waits),
+                describe_victims(store, &slow_spans),
+                longest(&slow_spans),
                 length(&time)
             ),
         };
-        case.report(
+        context.report(
             Report {
                 kind: Kind::Unexplained,
                 time,
@@ -69,7 +74,7 @@ pub(super) fn find(case: &mut Case<'_>) {
                 next_check: next_check.into(),
                 harm: 0.0,
             },
-            &waits,
+            &slow_spans,
             &[],
         );
     }

@@ -2,61 +2,66 @@
 
 use super::slow_webhook::{claim_unless_stalled, slow_calls};
 use crate::base::time::SECOND;
-use crate::diagnose::context::{Case, Report, Wait, entries_of};
-use crate::diagnose::episodes::span;
-use crate::diagnose::phrases::{how_often, whom};
+use crate::diagnose::context::{DetectorContext, Report, SlowSpan, entries_of};
+use crate::diagnose::episodes::extent;
+use crate::diagnose::phrases::{describe_victims, how_often};
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::event::{Mode, Reason, Sign};
-use crate::model::StoredClue;
+use crate::extract::event::{EventKind, Mode, Reason};
+use crate::model::StoredEvent;
 
 const GAP: i64 = 90 * SECOND;
 
-fn failure(clue: &StoredClue) -> Option<(Mode, Reason)> {
-    if let Sign::WebhookFailed { mode, reason } = clue.sign { Some((mode, reason)) } else { None }
+fn failure(event: &StoredEvent) -> Option<(Mode, Reason)> {
+    if let EventKind::WebhookFailed { mode, reason } = event.kind { Some((mode, reason)) } else { None }
 }
 
-pub(super) fn find(case: &mut Case<'_>) {
-    let store = case.store;
-    let clues = case
-        .open_clues(|sign| matches!(sign, Sign::WebhookFailed { reason, .. } if reason != Reason::Cancelled));
-    for episode in case.episodes(clues, GAP, |clue| (clue.subject, failure(clue).map(|(mode, _)| mode))) {
+pub(super) fn find(context: &mut DetectorContext<'_>) {
+    let store = context.store;
+    let events = context.unclaimed_events(
+        |kind| matches!(kind, EventKind::WebhookFailed { reason, .. } if reason != Reason::Cancelled),
+    );
+    for episode in
+        context.episodes(events, GAP, |event| (event.subject, failure(event).map(|(mode, _)| mode)))
+    {
         // An audit event tells of the same failure as the warning does, and also of its request.
-        let (audited, logged): (Vec<StoredClue>, Vec<_>) =
-            episode.iter().partition(|clue| store.bar_of(clue.entry).is_some());
+        let (audited, logged): (Vec<StoredEvent>, Vec<_>) =
+            episode.iter().partition(|event| store.span_of(event.entry).is_some());
         let failures = if logged.is_empty() { &audited } else { &logged };
-        let (name, time) = (store.names.text(episode[0].subject), case.time_of(failures));
+        let (name, time) = (store.names.text(episode[0].subject), context.time_of(failures));
         let mut reasons = Vec::from_iter(failures.iter().filter_map(failure).map(|(_, reason)| reason));
         let last_reason = reasons[reasons.len() - 1];
-        let mut told = Vec::new();
+        let mut reported = Vec::new();
         reasons.retain(|reason| {
-            !told.contains(reason) && {
-                told.push(*reason);
+            !reported.contains(reason) && {
+                reported.push(*reason);
                 true
             }
         });
 
-        let ends_in_a_failure = |wait: &Wait| {
-            let next = failures.get(failures.partition_point(|clue| store.time(clue.entry) < wait.start));
-            let failed_within = next.is_some_and(|clue| store.time(clue.entry) <= wait.end + SECOND / 10);
+        let ends_in_a_failure = |slow: &SlowSpan| {
+            let next = failures.get(failures.partition_point(|event| store.time(event.entry) < slow.start));
+            let failed_within = next.is_some_and(|event| store.time(event.entry) <= slow.end + SECOND / 10);
             failed_within
-                && slow_calls(store, *wait)
+                && slow_calls(store, *slow)
                     .iter()
                     .any(|call| call.webhook.is_none_or(|webhook| webhook == name))
         };
-        let mut waits = Vec::from_iter(
-            case.open_waits_ending(time.start - SECOND..time.end + 5 * SECOND).filter(ends_in_a_failure),
+        let mut slow_spans = Vec::from_iter(
+            context
+                .unclaimed_spans_ending(time.start - SECOND..time.end + 5 * SECOND)
+                .filter(ends_in_a_failure),
         );
         let quick = audited
             .iter()
-            .filter_map(|clue| store.bar_of(clue.entry))
-            .filter(|&bar| !store.bars.is_slow_request(bar) || waits.is_empty());
-        waits.extend(Vec::from_iter(quick.map(|bar| case.wait_of(bar))));
+            .filter_map(|event| store.span_of(event.entry))
+            .filter(|&span| !store.spans.is_slow_request(span) || slow_spans.is_empty());
+        slow_spans.extend(Vec::from_iter(quick.map(|span| context.slow_span(span))));
 
         let is_closed = failure(&episode[0]).is_some_and(|(mode, _)| mode == Mode::Closed);
-        let victims = if waits.is_empty() {
+        let victims = if slow_spans.is_empty() {
             if failures.len() == 1 { "the request" } else { "those requests" }.to_owned()
         } else {
-            whom(store, &waits)
+            describe_victims(store, &slow_spans)
         };
         let outcome = if is_closed {
             format!("closed, so the server rejected {victims}")
@@ -68,7 +73,7 @@ pub(super) fn find(case: &mut Case<'_>) {
         let report = Report {
             kind: Kind::WebhookFailure,
             title: format!("Webhook {name} failed {}{why}; it fails {outcome}", how_often(failures.len(), &time)),
-            time: span(waits.iter().map(Wait::time).chain([time])),
+            time: extent(slow_spans.iter().map(SlowSpan::time).chain([time])),
             confidence: Confidence::High,
             culprit: Some(name.to_owned()),
             detail: match last_reason {
@@ -86,8 +91,8 @@ pub(super) fn find(case: &mut Case<'_>) {
             .into(),
             harm: failures.len() as f64 * if is_closed { 5.0 } else { 0.5 },
         };
-        case.report(report, &waits, &entries_of(&logged));
-        claim_unless_stalled(case, &waits);
+        context.report(report, &slow_spans, &entries_of(&logged));
+        claim_unless_stalled(context, &slow_spans);
     }
 }
 

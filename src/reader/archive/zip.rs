@@ -33,7 +33,7 @@ enum Within {
     /// With the checksum so far, and the one that the header states.
     Deflated(Decompress, Crc, Option<u32>),
     /// With the bytes left.
-    Stored(u64),
+    StoredEntry(u64),
     /// With the bytes read. Its size follows it.
     StoredOpenEnded(u64),
     Directory,
@@ -61,7 +61,7 @@ impl Members {
                 }
                 (used, has_ended)
             }
-            Within::Stored(left) => {
+            Within::StoredEntry(left) => {
                 let used = (*left).min(bytes.len() as u64);
                 *left -= used;
                 out(Unpacked::Bytes(&bytes[..used as usize]))?;
@@ -121,7 +121,7 @@ impl Members {
         } else if is_open_ended {
             Within::StoredOpenEnded(0)
         } else {
-            Within::Stored(packed_size)
+            Within::StoredEntry(packed_size)
         };
         Ok(Some(name_end + extra.len()))
     }

@@ -7,7 +7,7 @@ use crate::base::time::{DAY, SECOND};
 use crate::syntax::header::{Header, header};
 use crate::syntax::other_formats;
 use crate::syntax::other_formats::{starts_crash, starts_dump};
-use crate::syntax::printed_time::Written;
+use crate::syntax::printed_time::PrintedTime;
 use crate::syntax::trace::block::{heading_after_prefix, marker_len};
 
 /// The bytes of one entry, without wrappers.
@@ -15,7 +15,7 @@ use crate::syntax::trace::block::{heading_after_prefix, marker_len};
 pub(crate) struct RawEntry<'a> {
     pub(crate) place: Line<'a>,
     /// The time that a wrapper gave its first line.
-    pub(crate) written: Option<Written>,
+    pub(crate) written: Option<PrintedTime>,
 }
 
 /// How a line shows that it is log text, with no wrapper left on it.
@@ -55,7 +55,7 @@ pub(super) enum Open {
 pub(crate) struct Assembler {
     bytes: Vec<u8>,
     place: Line<'static>,
-    written: Option<Written>,
+    written: Option<PrintedTime>,
     pub(super) open: Open,
 }
 
@@ -63,7 +63,7 @@ impl Assembler {
     pub(crate) fn push(
         &mut self,
         line: Line<'_>,
-        written: Option<Written>,
+        written: Option<PrintedTime>,
         notes: &mut Notes,
         on_entry: &mut dyn FnMut(RawEntry<'_>, &mut Notes),
     ) {
@@ -121,12 +121,12 @@ impl Assembler {
 
     /// A message may quote another program's log. A runtime stamps such lines with the very time of
     /// the message, while their own clock is well behind it.
-    fn quotes(&self, quoted: &Header, written: Option<Written>) -> bool {
+    fn quotes(&self, quoted: &Header, written: Option<PrintedTime>) -> bool {
         let is_same_write = self.open == Open::Message
             && written == self.written
-            && matches!(written, Some(Written::Utc(time)) if time % SECOND != 0);
+            && matches!(written, Some(PrintedTime::Utc(time)) if time % SECOND != 0);
         let age = |own: Header| {
-            Written::Yearless(own.stamp).sort_key() - Written::Yearless(quoted.stamp).sort_key()
+            PrintedTime::Yearless(own.stamp).sort_key() - PrintedTime::Yearless(quoted.stamp).sort_key()
         };
         is_same_write && header(&self.bytes).is_some_and(|own| (SECOND..30 * DAY).contains(&age(own)))
     }

@@ -1,7 +1,7 @@
 //! What wrappers say about the line inside them.
 
 use crate::base::wording::shortened;
-use crate::syntax::printed_time::Written;
+use crate::syntax::printed_time::PrintedTime;
 
 /// Names are for telling processes apart, and a wrapper can hold anything.
 const LONGEST_NAME: usize = 1024;
@@ -12,7 +12,7 @@ pub(crate) struct Envelope {
     pub(crate) process: String,
     /// Its lines may fall between those of an entry on standard error.
     pub(crate) is_stdout: bool,
-    pub(crate) written: Option<Written>,
+    pub(crate) written: Option<PrintedTime>,
 }
 
 impl Envelope {
@@ -29,7 +29,7 @@ impl Envelope {
         self.process.push_str(&shortened(name, LONGEST_NAME));
     }
 
-    pub(crate) fn is_bare(&self) -> bool {
+    pub(crate) fn fits_fast_path(&self) -> bool {
         self.process.is_empty() && !self.is_stdout && self.written.is_none()
     }
 

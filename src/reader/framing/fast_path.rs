@@ -31,7 +31,7 @@ fn opening(line: &[u8]) -> Option<Option<Header>> {
 }
 
 #[derive(Debug)]
-pub(crate) struct BareEntry<'a> {
+pub(crate) struct PlainEntry<'a> {
     /// With its last line break.
     pub(crate) text: &'a str,
     pub(crate) header: Option<Header>,
@@ -41,7 +41,7 @@ pub(crate) struct BareEntry<'a> {
 /// The entries at the start of [`clean_lines`] that are one line or one Trace block, and that
 /// another entry follows.
 #[inline(always)]
-pub(crate) fn entries(mut rest: &str) -> impl Iterator<Item = BareEntry<'_>> {
+pub(crate) fn entries(mut rest: &str) -> impl Iterator<Item = PlainEntry<'_>> {
     let mut next = opening(rest.as_bytes());
     std::iter::from_fn(move || {
         let (header, bytes) = (next.take()?, rest.as_bytes());
@@ -65,6 +65,6 @@ pub(crate) fn entries(mut rest: &str) -> impl Iterator<Item = BareEntry<'_>> {
         let text;
         (text, rest) = rest.split_at(len);
         next = Some(opening(rest.as_bytes())?);
-        Some(BareEntry { text, header, lines })
+        Some(PlainEntry { text, header, lines })
     })
 }

@@ -3,13 +3,13 @@
 //! An input is a `source`, which is either a container of further sources or a `text`. A text's
 //! lines fall into `streams`, one for each process that wrote them.
 
-mod dating;
 mod pipeline;
 #[cfg(feature = "store")]
 mod slice;
 mod source;
 mod streams;
 mod text;
+mod timestamper;
 
 use super::archive::Stop;
 use super::framing::Release;
@@ -18,7 +18,7 @@ use super::{Entry, Options};
 use crate::base::notes::Note;
 #[cfg(feature = "store")]
 pub(crate) use slice::{SLICE_MARGIN, Slice};
-use source::{Run, Source};
+use source::{InputState, Source};
 pub(crate) use streams::Checkpoint;
 
 type OnEntry<'a> = &'a mut dyn FnMut(&Entry<'_>);
@@ -31,18 +31,18 @@ type OnEntry<'a> = &'a mut dyn FnMut(&Entry<'_>);
 #[derive(Debug)]
 pub struct Parser {
     source: Source,
-    run: Run,
+    state: InputState,
 }
 
 impl Parser {
     /// A parser for one input.
     pub fn new(options: Options) -> Self {
-        Self { source: Source::new(options.name.clone(), 0), run: Run::new(options) }
+        Self { source: Source::new(options.name.clone(), 0), state: InputState::new(options) }
     }
 
     /// For a file that is still being written: it is taken to be lines of UTF-8, in order.
     pub(crate) fn for_growing_file(options: Options) -> Self {
-        Self { source: Source::growing(options.name.clone()), run: Run::new(options) }
+        Self { source: Source::growing(options.name.clone()), state: InputState::new(options) }
     }
 
     /// Reads the next chunk, and calls `on_entry` for each entry that it completes.
@@ -51,7 +51,7 @@ impl Parser {
     /// When the input starts with the signature of something else, such as an image, or unpacks to
     /// more than the limits allow.
     pub fn feed(&mut self, chunk: &[u8], mut on_entry: impl FnMut(&Entry<'_>)) -> Result<(), NotALog> {
-        settle(self.source.feed(chunk, &mut self.run, &mut on_entry))
+        settle(self.source.feed(chunk, &mut self.state, &mut on_entry))
     }
 
     /// Passes on the remaining entries, and returns all that was skipped, repaired or assumed.
@@ -64,14 +64,14 @@ impl Parser {
 
     /// [`Parser::finish`] for callers that cannot give the parser up.
     pub(crate) fn drain(&mut self, on_entry: OnEntry<'_>) -> Result<Vec<Note>, NotALog> {
-        settle(self.source.finish(&mut self.run, on_entry))?;
-        Ok(std::mem::take(&mut self.run.notes))
+        settle(self.source.finish(&mut self.state, on_entry))?;
+        Ok(std::mem::take(&mut self.state.notes))
     }
 
     /// For a log that has gone quiet: passes on what is held back, as far as `release` allows.
     /// More may be fed afterwards.
     pub(crate) fn release(&mut self, release: Release, on_entry: OnEntry<'_>) -> Result<(), NotALog> {
-        self.source.text().map_or(Ok(()), |text| text.release(release, &self.run.options, on_entry))
+        self.source.text().map_or(Ok(()), |text| text.release(release, &self.state.options, on_entry))
     }
 
     /// The notes on a growing file so far.

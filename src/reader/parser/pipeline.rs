@@ -5,7 +5,7 @@ use super::streams::{Checkpoint, Streams};
 use crate::base::notes::{Notes, Position};
 use crate::reader::framing::{Envelope, Held, Line, Lines, Release, fast_path};
 use crate::reader::records::{Records, Reverser};
-use crate::reader::wrappers::{Lined, Unwrapper};
+use crate::reader::wrappers::{LineSink, Unwrapper};
 
 /// Large chunks are worked through in pieces that fit the processor's cache.
 pub(super) const PIECE_LEN: usize = 128 << 10;
@@ -36,20 +36,23 @@ impl Pipeline {
 
     pub(super) fn feed(&mut self, chunk: &[u8], on_entry: OnEntry<'_>) {
         for piece in chunk.chunks(PIECE_LEN) {
-            let done = self.take_short_cuts(piece, on_entry);
+            let done = self.take_fast_path(piece, on_entry);
             self.cut(&piece[done..], false, on_entry);
         }
     }
 
     /// Reads the start of `piece`, with every run of bare entries read in place. Returns how far it got.
-    fn take_short_cuts(&mut self, piece: &[u8], on_entry: OnEntry<'_>) -> usize {
-        let Some(first) = self.is_bare().then(|| fast_path::next_entry(piece, 0)).flatten() else { return 0 };
+    fn take_fast_path(&mut self, piece: &[u8], on_entry: OnEntry<'_>) -> usize {
+        let Some(first) = self.fits_fast_path().then(|| fast_path::next_entry(piece, 0)).flatten() else {
+            return 0;
+        };
         let Some(text) = fast_path::clean_lines(&piece[first..]) else { return 0 };
         let mut done = 0;
         while let Some(start) = fast_path::next_entry(&piece[..first + text.len()], done) {
             self.cut(&piece[done..start], false, on_entry);
             let Some(position) = self.come_to_rest(on_entry).copied() else { return start };
-            let reached = self.streams.read_bare(&text[start - first..], position, &mut self.notes, on_entry);
+            let reached =
+                self.streams.read_in_place(&text[start - first..], position, &mut self.notes, on_entry);
             self.come_to_rest(on_entry).into_iter().for_each(|position| *position = reached);
             done = start + (reached.offset - position.offset) as usize;
         }
@@ -57,17 +60,17 @@ impl Pipeline {
     }
 
     /// Whether the text so far is the lines of one process, with nothing around them.
-    pub(super) fn is_bare(&self) -> bool {
+    pub(super) fn fits_fast_path(&self) -> bool {
         matches!(&self.records, Records::Lines(lines) if lines.is_plain())
             && self.reverser.is_none()
             && self.unwrapper.is_idle()
-            && self.streams.is_bare()
+            && self.streams.fits_fast_path()
     }
 
     /// For when an entry starts next: passes on the last one, and gives the place that was reached.
     /// `None` unless the text is bare.
     pub(super) fn come_to_rest(&mut self, on_entry: OnEntry<'_>) -> Option<&mut Position> {
-        let (true, Records::Lines(lines)) = (self.is_bare(), &mut self.records) else { return None };
+        let (true, Records::Lines(lines)) = (self.fits_fast_path(), &mut self.records) else { return None };
         let position = lines.at_rest()?;
         self.streams.flush(&mut self.notes, on_entry);
         Some(position)
@@ -125,7 +128,7 @@ struct Sink<'a, 'b> {
     on_entry: OnEntry<'b>,
 }
 
-impl Lined for Sink<'_, '_> {
+impl LineSink for Sink<'_, '_> {
     #[inline]
     fn line(&mut self, line: Line<'_>, envelope: &Envelope, notes: &mut Notes) {
         self.streams.push(line, envelope, notes, self.on_entry);

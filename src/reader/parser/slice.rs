@@ -69,7 +69,7 @@ impl Parser {
 
     /// `None` while slices of this input would be read in vain.
     pub(crate) fn guess(&mut self) -> Option<Checkpoint> {
-        self.pipeline().filter(|pipeline| pipeline.is_bare())?.streams.checkpoint()
+        self.pipeline().filter(|pipeline| pipeline.fits_fast_path())?.streams.checkpoint()
     }
 
     /// To be called when all before a slice has been fed: passes on the entry that it ends.

@@ -15,7 +15,7 @@ const LONGEST_MEMBER_NAME: usize = 4096;
 
 /// What all the sources of one input share.
 #[derive(Debug)]
-pub(super) struct Run {
+pub(super) struct InputState {
     pub(super) options: Options,
     pub(super) notes: Vec<Note>,
     /// The bytes that came out of containers, at each depth of nesting.
@@ -23,7 +23,7 @@ pub(super) struct Run {
     members: u32,
 }
 
-impl Run {
+impl InputState {
     pub(super) fn new(options: Options) -> Self {
         Self { options, notes: Vec::new(), unpacked: [0; MOST_CONTAINERS], members: 0 }
     }
@@ -83,7 +83,12 @@ impl Source {
         if let Stage::Text(text) = &mut self.stage { Some(text) } else { None }
     }
 
-    pub(super) fn feed(&mut self, chunk: &[u8], run: &mut Run, on_entry: OnEntry<'_>) -> Result<(), Stop> {
+    pub(super) fn feed(
+        &mut self,
+        chunk: &[u8],
+        state: &mut InputState,
+        on_entry: OnEntry<'_>,
+    ) -> Result<(), Stop> {
         match &mut self.stage {
             Stage::Unknown(start) => {
                 let (taken, rest) = chunk.split_at(chunk.len().min(SIGNATURE_LEN - start.len()));
@@ -91,20 +96,20 @@ impl Source {
                 if start.len() < SIGNATURE_LEN {
                     return Ok(());
                 }
-                self.identify(run, on_entry)?;
-                self.feed(rest, run, on_entry)
+                self.identify(state, on_entry)?;
+                self.feed(rest, state, on_entry)
             }
-            Stage::Text(text) => text.feed(chunk, &run.options, on_entry).map_err(Stop::NotALog),
+            Stage::Text(text) => text.feed(chunk, &state.options, on_entry).map_err(Stop::NotALog),
             Stage::Packed(_, content) if content.is_damaged => Ok(()),
             Stage::Packed(reader, content) => {
                 let result = reader
-                    .feed(chunk, &mut |event| content.take(event, &self.name, self.depth, run, on_entry));
+                    .feed(chunk, &mut |event| content.take(event, &self.name, self.depth, state, on_entry));
                 content.survive(result)
             }
         }
     }
 
-    fn identify(&mut self, run: &mut Run, on_entry: OnEntry<'_>) -> Result<(), Stop> {
+    fn identify(&mut self, state: &mut InputState, on_entry: OnEntry<'_>) -> Result<(), Stop> {
         let Stage::Unknown(start) = &mut self.stage else { return Ok(()) };
         let start = std::mem::take(start);
         self.stage = match archive::reader_for(&start) {
@@ -117,25 +122,25 @@ impl Source {
             }
             None => Stage::Text(Box::new(Text::new(self.name.clone(), &start, self.depth > 0))),
         };
-        self.feed(&start, run, on_entry)
+        self.feed(&start, state, on_entry)
     }
 
-    pub(super) fn finish(&mut self, run: &mut Run, on_entry: OnEntry<'_>) -> Result<(), Stop> {
-        self.identify(run, on_entry)?;
+    pub(super) fn finish(&mut self, state: &mut InputState, on_entry: OnEntry<'_>) -> Result<(), Stop> {
+        self.identify(state, on_entry)?;
         match &mut self.stage {
             Stage::Unknown(_) => Ok(()),
             Stage::Text(text) => {
-                let notes = text.finish(&run.options, on_entry).map_err(Stop::NotALog)?;
-                run.keep(notes, &self.name);
+                let notes = text.finish(&state.options, on_entry).map_err(Stop::NotALog)?;
+                state.keep(notes, &self.name);
                 Ok(())
             }
             Stage::Packed(reader, content) => {
                 if !content.is_damaged {
                     let result = reader
-                        .finish(&mut |event| content.take(event, &self.name, self.depth, run, on_entry));
+                        .finish(&mut |event| content.take(event, &self.name, self.depth, state, on_entry));
                     content.survive(result)?;
                 }
-                content.finish(&self.name, run, on_entry)
+                content.finish(&self.name, state, on_entry)
             }
         }
     }
@@ -147,16 +152,16 @@ impl Content {
         event: Unpacked<'_>,
         name: &str,
         depth: usize,
-        run: &mut Run,
+        state: &mut InputState,
         on_entry: OnEntry<'_>,
     ) -> Result<(), Stop> {
         match event {
             Unpacked::Member(member) => {
                 if self.members > 0 {
-                    self.end_member(run, on_entry)?;
+                    self.end_member(state, on_entry)?;
                 }
-                (self.members, run.members) = (self.members + 1, run.members + 1);
-                if run.members > MOST_MEMBERS {
+                (self.members, state.members) = (self.members + 1, state.members + 1);
+                if state.members > MOST_MEMBERS {
                     return Err(over_limit("over 1,000,000 files"));
                 }
                 let member = shortened(member.trim_start_matches("./"), LONGEST_MEMBER_NAME);
@@ -165,33 +170,38 @@ impl Content {
                 Ok(())
             }
             Unpacked::Encrypted => {
-                self.current.take().inspect(|member| run.note(NoteKind::Encrypted, &member.name));
+                self.current.take().inspect(|member| state.note(NoteKind::Encrypted, &member.name));
                 Ok(())
             }
-            Unpacked::Size(len) => check_size(run.unpacked[depth].saturating_add(len)),
+            Unpacked::Size(len) => check_size(state.unpacked[depth].saturating_add(len)),
             Unpacked::Bytes(bytes) => {
-                run.unpacked[depth] += bytes.len() as u64;
-                check_size(run.unpacked[depth])?;
-                let result = self.current.as_mut().map_or(Ok(()), |source| source.feed(bytes, run, on_entry));
-                self.pass_over_other_files(result, run)
+                state.unpacked[depth] += bytes.len() as u64;
+                check_size(state.unpacked[depth])?;
+                let result =
+                    self.current.as_mut().map_or(Ok(()), |source| source.feed(bytes, state, on_entry));
+                self.pass_over_other_files(result, state)
             }
         }
     }
 
-    fn end_member(&mut self, run: &mut Run, on_entry: OnEntry<'_>) -> Result<(), Stop> {
+    fn end_member(&mut self, state: &mut InputState, on_entry: OnEntry<'_>) -> Result<(), Stop> {
         let Some(member) = &mut self.current else { return Ok(()) };
-        let result = member.finish(run, on_entry);
+        let result = member.finish(state, on_entry);
         self.has_log |= result.is_ok();
-        self.pass_over_other_files(result, run)
+        self.pass_over_other_files(result, state)
     }
 
     /// A bundle holds more than logs. A file that is only compressed is refused as its content is.
-    fn pass_over_other_files(&mut self, result: Result<(), Stop>, run: &mut Run) -> Result<(), Stop> {
+    fn pass_over_other_files(
+        &mut self,
+        result: Result<(), Stop>,
+        state: &mut InputState,
+    ) -> Result<(), Stop> {
         match result {
             Err(Stop::NotALog(refusal)) if self.members > 0 => {
                 if let Some(member) = self.current.as_ref().filter(|_| refusal == NotALog::unpacked_in_vain())
                 {
-                    run.note(NoteKind::Limit(Limit::UnpackedInVain), &member.name);
+                    state.note(NoteKind::Limit(Limit::UnpackedInVain), &member.name);
                     self.has_given_up = true;
                 }
                 self.skipped.extend(self.current.take().map(|member| member.name));
@@ -206,9 +216,9 @@ impl Content {
         result.or_else(|stop| if matches!(stop, Stop::Damaged) { Ok(()) } else { Err(stop) })
     }
 
-    fn finish(&mut self, name: &str, run: &mut Run, on_entry: OnEntry<'_>) -> Result<(), Stop> {
+    fn finish(&mut self, name: &str, state: &mut InputState, on_entry: OnEntry<'_>) -> Result<(), Stop> {
         let refusal = |what: &str| Err(Stop::NotALog(NotALog::seems(what)));
-        match self.end_member(run, on_entry) {
+        match self.end_member(state, on_entry) {
             Ok(()) | Err(Stop::NotALog(_)) if !self.has_log && self.is_damaged => {
                 return refusal("an archive that is cut short or corrupt");
             }
@@ -222,13 +232,13 @@ impl Content {
             result => result?,
         }
         if let Some(first) = self.skipped.first() {
-            run.note(NoteKind::NotALog, first);
-            run.notes.last_mut().into_iter().for_each(|note| note.count = self.skipped.len() as u64);
+            state.note(NoteKind::NotALog, first);
+            state.notes.last_mut().into_iter().for_each(|note| note.count = self.skipped.len() as u64);
         }
         let is_its_note =
             |note: &Note| note.name == "archive_damaged" && note.file.as_deref().unwrap_or_default() == name;
-        if self.is_damaged && !run.notes.iter().any(is_its_note) {
-            run.note(NoteKind::ArchiveDamaged, name);
+        if self.is_damaged && !state.notes.iter().any(is_its_note) {
+            state.note(NoteKind::ArchiveDamaged, name);
         }
         Ok(())
     }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::OnEntry;
-use super::dating::{Dated, Dating};
+use super::timestamper::{Timestamper, TimestamperState};
 use crate::base::notes::{Limit, NoteKind, Notes, Position};
 use crate::reader::Options;
 use crate::reader::clock::Clock;
-use crate::reader::entry::{Origin, Parts};
+use crate::reader::entry::{EntryParts, Origin};
 use crate::reader::framing::{Assembler, ENTRY_LIMIT, Envelope, Line, RawEntry, decode, fast_path};
 use crate::reader::prefix::Layout;
 use crate::syntax::header::{Stamp, header};
@@ -38,7 +38,7 @@ pub(super) struct Streams {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Checkpoint {
     pub(super) clock: Clock,
-    dated: Dated,
+    dated: TimestamperState,
 }
 
 #[derive(Debug, Default)]
@@ -55,7 +55,7 @@ struct Reader {
     file: String,
     /// Offsets are those of the input itself.
     is_plain: bool,
-    dating: Dating,
+    timestamper: Timestamper,
     has_recognised: bool,
     strays: Vec<(Vec<u8>, RawEntry<'static>, String)>,
     strays_len: usize,
@@ -67,11 +67,11 @@ struct Reader {
 
 impl Streams {
     pub(super) fn new(file: String, options: &Options, layout: Layout, is_plain: bool) -> Self {
-        let dating = Dating::new(options, &file, layout);
+        let timestamper = Timestamper::new(options, &file, layout);
         let reader = Reader {
             file,
             is_plain,
-            dating,
+            timestamper,
             has_recognised: false,
             strays: Vec::new(),
             strays_len: 0,
@@ -91,20 +91,20 @@ impl Streams {
     }
 
     /// Whether there is one process, which no wrapper names and whose clock is running.
-    pub(super) fn is_bare(&self) -> bool {
-        matches!(&self.open[..], [Stream { envelope, clock: Some(_), .. }] if envelope.is_bare())
+    pub(super) fn fits_fast_path(&self) -> bool {
+        matches!(&self.open[..], [Stream { envelope, clock: Some(_), .. }] if envelope.fits_fast_path())
             && self.reader.has_recognised
     }
 
     pub(super) fn checkpoint(&self) -> Option<Checkpoint> {
-        let clock = self.open.first().filter(|_| self.is_bare())?.clock.clone()?;
-        Some(Checkpoint { dated: self.reader.dating.state()?, clock })
+        let clock = self.open.first().filter(|_| self.fits_fast_path())?.clock.clone()?;
+        Some(Checkpoint { dated: self.reader.timestamper.state()?, clock })
     }
 
     /// Goes on after bare lines that were read elsewhere.
     pub(super) fn skip(&mut self, to: Checkpoint, lines: u64, bytes: u64) {
         self.open[0].clock = Some(to.clock);
-        self.reader.dating.resume(to.dated);
+        self.reader.timestamper.resume(to.dated);
         self.count(lines, bytes);
     }
 
@@ -114,7 +114,7 @@ impl Streams {
     }
 
     /// Reads the [`fast_path::entries`] of a text at `start`, and returns where they end.
-    pub(super) fn read_bare(
+    pub(super) fn read_in_place(
         &mut self,
         text: &str,
         start: Position,
@@ -124,15 +124,15 @@ impl Streams {
         let (Some(clock), reader, mut position) = (&mut self.open[0].clock, &mut self.reader, start) else {
             return start;
         };
-        for fast_path::BareEntry { text, header, lines } in fast_path::entries(text) {
+        for fast_path::PlainEntry { text, header, lines } in fast_path::entries(text) {
             let end = position.offset + text.len() as u64;
             let origin =
                 Origin { file: &reader.file, process: "", position, end, is_as_found: reader.is_plain };
             let parts = match header {
-                Some(_) => Parts::under(header, text.trim_ascii_end()),
-                None => Parts::of_any_form(text.trim_ascii_end(), &mut reader.scratch),
+                Some(_) => EntryParts::under(header, text.trim_ascii_end()),
+                None => EntryParts::of_any_form(text.trim_ascii_end(), &mut reader.scratch),
             };
-            reader.dating.read(parts, origin, None, clock, notes, on_entry);
+            reader.timestamper.read(parts, origin, None, clock, notes, on_entry);
             position = Position { offset: end, line: position.line + lines };
         }
         self.count(position.line - start.line, position.offset - start.offset);
@@ -249,7 +249,7 @@ impl Reader {
     ) {
         if !self.has_recognised {
             let text = decode(raw.place.bytes, &mut Notes::default(), raw.place.position);
-            self.has_recognised = Parts::of_any_form(&text, &mut self.scratch).is_recognised();
+            self.has_recognised = EntryParts::of_any_form(&text, &mut self.scratch).is_recognised();
             self.strays_len = self
                 .strays_len
                 .saturating_add(raw.place.bytes.len() + process.len() + size_of::<RawEntry<'_>>());
@@ -285,11 +285,11 @@ impl Reader {
     ) {
         let Line { bytes, position, end, is_as_found, .. } = raw.place;
         let text = decode(bytes, notes, position);
-        let clock = clock.get_or_insert_with(|| self.dating.clock(raw.written, self.next_stamp.take()));
+        let clock = clock.get_or_insert_with(|| self.timestamper.clock(raw.written, self.next_stamp.take()));
         let origin =
             Origin { file: &self.file, process, position, end, is_as_found: is_as_found && self.is_plain };
-        self.dating.read(
-            Parts::of_any_form(&text, &mut self.scratch),
+        self.timestamper.read(
+            EntryParts::of_any_form(&text, &mut self.scratch),
             origin,
             raw.written,
             clock,

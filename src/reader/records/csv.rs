@@ -8,8 +8,8 @@ use crate::base::notes::{NoteKind, Notes, Position};
 use crate::reader::framing::entries::start_of;
 use crate::reader::framing::lines::Line;
 use crate::reader::framing::{ENTRY_LIMIT, Envelope};
-use crate::reader::wrappers::Peeled;
-use crate::syntax::printed_time::Written;
+use crate::reader::wrappers::Unwrapped;
+use crate::syntax::printed_time::PrintedTime;
 
 const DELIMITERS: [u8; 3] = *b",;\t";
 /// A title and empty rows may stand above the header.
@@ -54,7 +54,7 @@ impl Rows {
                         && start_of(&line[at + 1..]).is_some()
                 };
                 let role = |(at, cell): (usize, &String)| {
-                    if at == text { Some(Role::Text) } else { Written::parse(cell).map(|_| Role::Time) }
+                    if at == text { Some(Role::Text) } else { PrintedTime::parse(cell).map(|_| Role::Time) }
                 };
                 let is_row = (0..line.len()).any(is_quoted)
                     || (text > 0 && delimiter != b'\t' && role((0, &cells[0])).is_some());
@@ -159,6 +159,6 @@ impl Rows {
 }
 
 /// Not so for a title, or a remark in another column.
-fn is_whole(record: &Peeled<'_>, cells: &[String]) -> bool {
+fn is_whole(record: &Unwrapped<'_>, cells: &[String]) -> bool {
     !record.text.is_empty() || record.written.is_some() || cells.iter().all(String::is_empty)
 }

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use super::into_bytes;
 use crate::base::time::Timestamp;
 use crate::reader::framing::entries::{Start, start_of};
-use crate::reader::wrappers::Peeled;
+use crate::reader::wrappers::Unwrapped;
 use crate::syntax::json::Json;
-use crate::syntax::printed_time::Written;
+use crate::syntax::printed_time::PrintedTime;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -63,7 +63,7 @@ pub(super) struct Fields<'a>([Option<Cow<'a, str>>; Role::Pid as usize + 1]);
 
 impl<'a> Fields<'a> {
     pub(super) fn set(&mut self, role: Role, value: Cow<'a, str>) {
-        let is_usable = !matches!(role, Role::Time | Role::UtcTime) || Written::parse(&value).is_some();
+        let is_usable = !matches!(role, Role::Time | Role::UtcTime) || PrintedTime::parse(&value).is_some();
         let slot = &mut self.0[role as usize];
         if is_usable && slot.as_ref().is_none_or(|found| found.is_empty()) {
             *slot = Some(value);
@@ -90,28 +90,28 @@ impl<'a> Fields<'a> {
     }
 
     /// `None` when the record holds no text.
-    pub(super) fn finish(mut self) -> Option<Peeled<'a>> {
+    pub(super) fn finish(mut self) -> Option<Unwrapped<'a>> {
         let text = self.0[Role::Text as usize].take()?;
-        let in_utc = self.get(Role::UtcTime).and_then(Written::parse).map(Written::taken_as_utc);
-        let written = in_utc.or_else(|| Written::parse(self.get(Role::Time)?));
+        let in_utc = self.get(Role::UtcTime).and_then(PrintedTime::parse).map(PrintedTime::taken_as_utc);
+        let written = in_utc.or_else(|| PrintedTime::parse(self.get(Role::Time)?));
         let process = match (self.get(Role::Pod), self.get(Role::Container)) {
             (Some(pod), Some(container)) if !pod.starts_with(container) => format!("{pod}/{container}"),
             (pod, container) => pod.or(container).unwrap_or_default().to_owned(),
         };
         let header =
             self.removed_header(written).filter(|_| start_of(text.as_bytes()) != Some(Start::Header));
-        Some(Peeled {
+        Some(Unwrapped {
             text: into_bytes(header.map_or(text.clone(), |header| (header + &text).into())),
             process: process.into(),
             written,
             is_stdout: self.get(Role::Stream) == Some("stdout"),
-            ..Peeled::default()
+            ..Unwrapped::default()
         })
     }
 
     /// Cloud Logging takes a klog header apart into fields. This puts it together again, in UTC.
-    fn removed_header(&self, written: Option<Written>) -> Option<String> {
-        let (file, Written::Utc(time)) = (self.get(Role::SourceFile)?, written?) else { return None };
+    fn removed_header(&self, written: Option<PrintedTime>) -> Option<String> {
+        let (file, PrintedTime::Utc(time)) = (self.get(Role::SourceFile)?, written?) else { return None };
         let severity = match self.get(Role::Severity) {
             Some("WARNING") => 'W',
             Some("ERROR") => 'E',
@@ -125,7 +125,7 @@ impl<'a> Fields<'a> {
 }
 
 /// One exported object on a line of its own.
-pub(in crate::reader) fn json_line(line: &[u8]) -> Option<Peeled<'_>> {
+pub(in crate::reader) fn json_line(line: &[u8]) -> Option<Unwrapped<'_>> {
     let mut fields = Fields::default();
     fields.set_json("", Json::object(str::from_utf8(line.starts_with(b"{").then_some(line)?).ok()?)?);
     fields.finish()

@@ -6,7 +6,7 @@ use crate::base::notes::{NoteKind, Notes, Position};
 use crate::reader::framing::ENTRY_LIMIT;
 use crate::reader::framing::entries::start_of;
 use crate::reader::framing::lines::Line;
-use crate::reader::wrappers::Peeled;
+use crate::reader::wrappers::Unwrapped;
 use crate::syntax::json::{Extent, Json};
 
 /// Keys under which services put a list of records.
@@ -153,8 +153,8 @@ impl Objects {
     }
 
     /// A record without text of its own, such as an audit event, is passed on as one line.
-    fn record<'a>(&'a self, value: Json<'a>) -> Peeled<'a> {
-        let whole = || Peeled { text: value.compact().into_bytes().into(), ..Peeled::default() };
+    fn record<'a>(&'a self, value: Json<'a>) -> Unwrapped<'a> {
+        let whole = || Unwrapped { text: value.compact().into_bytes().into(), ..Unwrapped::default() };
         let mut fields = Fields::default();
         if value.is_object() && start_of(&whole().text).is_some() {
             return whole();

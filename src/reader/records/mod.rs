@@ -9,7 +9,7 @@ use std::borrow::Cow;
 
 use super::framing::Envelope;
 use super::framing::lines::{Line, Lines};
-use super::wrappers::Peeled;
+use super::wrappers::Unwrapped;
 use crate::base::notes::Notes;
 pub(super) use fields::json_line;
 pub(crate) use order::Reverser;
@@ -58,7 +58,7 @@ impl Records {
 }
 
 /// Passes on the text of a record that stands at `place`.
-fn pass_on(record: &Peeled<'_>, place: Line<'_>, notes: &mut Notes, out: Receiver<'_>) {
+fn pass_on(record: &Unwrapped<'_>, place: Line<'_>, notes: &mut Notes, out: Receiver<'_>) {
     let mut envelope =
         Envelope { is_stdout: record.is_stdout, written: record.written, ..Envelope::default() };
     envelope.name(&record.process);

@@ -8,9 +8,9 @@ use crate::base::notes::{NoteKind, Notes};
 use crate::reader::framing::Envelope;
 use crate::reader::framing::entries::start_of;
 use crate::reader::framing::lines::Line;
-use crate::reader::wrappers::{Lined, Unwrapper};
+use crate::reader::wrappers::{LineSink, Unwrapper};
 use crate::syntax::header::header;
-use crate::syntax::printed_time::Written;
+use crate::syntax::printed_time::PrintedTime;
 use crate::syntax::trace::block::marker_len;
 
 /// A longer export is turned round in runs of this size, to bound memory.
@@ -59,14 +59,14 @@ impl Trial {
     }
 }
 
-impl Lined for Trial {
+impl LineSink for Trial {
     fn line(&mut self, line: Line<'_>, envelope: &Envelope, _notes: &mut Notes) {
         self.found_entry |= self.is_within_export && start_of(line.bytes).is_some();
         let header = header(line.bytes);
-        let times = [envelope.written, header.as_ref().map(|header| Written::Yearless(header.stamp))];
+        let times = [envelope.written, header.as_ref().map(|header| PrintedTime::Yearless(header.stamp))];
         let latest = self.latest.entry(envelope.process.clone()).or_default();
         for ((time, latest), steps) in times.into_iter().zip(latest).zip(&mut self.steps) {
-            let Some(time) = time.map(Written::sort_key) else { continue };
+            let Some(time) = time.map(PrintedTime::sort_key) else { continue };
             match latest.replace(time).map(|before| time.cmp(&before)) {
                 Some(Ordering::Less) => steps[0] += 1,
                 Some(Ordering::Greater) => steps[1] += 1,

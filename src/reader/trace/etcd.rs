@@ -6,7 +6,7 @@ use super::{Child, Trace};
 use crate::base::time::Timestamp;
 use crate::reader::Entry;
 use crate::syntax::json::Json;
-use crate::syntax::other_formats::Form;
+use crate::syntax::other_formats::EntryFormat;
 use crate::syntax::scalar::duration_of;
 use crate::syntax::trace::ChildKind;
 
@@ -15,7 +15,7 @@ impl<'a> Entry<'a> {
     /// longer steps, so they are laid end to end from the start.
     pub fn etcd_trace(&self) -> Option<Trace<'a>> {
         let (title, json) = (self.body(), Json::unchecked(self.text()));
-        let (id, name) = match title.strip_prefix("trace").filter(|_| self.form == Form::Json)? {
+        let (id, name) = match title.strip_prefix("trace").filter(|_| self.form == EntryFormat::Json)? {
             "" => (
                 json.get("trace_id")?.raw().trim_matches('"'),
                 json.get("operation").map_or(Cow::Borrowed("trace"), Json::text),

@@ -1,10 +1,10 @@
 //! `journalctl` in its short forms, and syslog.
 
-use super::{Peeled, word};
-use crate::syntax::printed_time::{Written, dated, month_and_day};
+use super::{Unwrapped, word};
+use crate::syntax::printed_time::{PrintedTime, dated, month_and_day};
 
 /// `Mar 04 09:15:02 host unit[9]: text`, also with an ISO time, a priority, or as RFC 5424.
-pub(super) fn journal(line: &[u8]) -> Option<Peeled<'_>> {
+pub(super) fn journal(line: &[u8]) -> Option<Unwrapped<'_>> {
     let after_priority = without_priority(line);
     if let Some(modern) = after_priority.and_then(|rest| rest.strip_prefix(b"1 ")) {
         return rfc5424(modern);
@@ -17,16 +17,17 @@ pub(super) fn journal(line: &[u8]) -> Option<Peeled<'_>> {
     let is_name =
         |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./@()".contains(&byte));
     // After an ISO time, "two words: " may as well be a message under `kubectl logs --timestamps`.
-    let is_sure = matches!(written, Written::Yearless(_)) || after_priority.is_some() || pid.ends_with(']');
-    (is_name(host) && is_name(unit) && is_sure).then(|| Peeled {
+    let is_sure =
+        matches!(written, PrintedTime::Yearless(_)) || after_priority.is_some() || pid.ends_with(']');
+    (is_name(host) && is_name(unit) && is_sure).then(|| Unwrapped {
         process: format!("{unit} on {host}").into(),
         written: Some(written),
         hanging_indent: line.len() - text.len(),
-        ..Peeled::bare(text)
+        ..Unwrapped::bare(text)
     })
 }
 
-fn time(text: &[u8]) -> Option<(&[u8], Written)> {
+fn time(text: &[u8]) -> Option<(&[u8], PrintedTime)> {
     dated(text).or_else(|_| month_and_day(text)).ok()
 }
 
@@ -36,7 +37,7 @@ fn without_priority(line: &[u8]) -> Option<&[u8]> {
 }
 
 /// `time host app pid id data text`
-fn rfc5424(line: &[u8]) -> Option<Peeled<'_>> {
+fn rfc5424(line: &[u8]) -> Option<Unwrapped<'_>> {
     let (rest, written) = dated(line).ok()?;
     let (host, rest) = word(rest.strip_prefix(b" ")?)?;
     let (unit, rest) = word(rest)?;
@@ -45,5 +46,9 @@ fn rfc5424(line: &[u8]) -> Option<Peeled<'_>> {
         [b'[', ..] => &rest[memchr::memmem::find(rest, b"] ")? + 2..],
         _ => word(rest)?.1,
     };
-    Some(Peeled { process: format!("{unit} on {host}").into(), written: Some(written), ..Peeled::bare(text) })
+    Some(Unwrapped {
+        process: format!("{unit} on {host}").into(),
+        written: Some(written),
+        ..Unwrapped::bare(text)
+    })
 }

@@ -16,7 +16,7 @@ use super::framing::lines::Line;
 use super::framing::{ENTRY_LIMIT, Envelope};
 use super::records;
 use crate::base::notes::{Limit, NoteKind, Notes};
-use crate::syntax::printed_time::Written;
+use crate::syntax::printed_time::PrintedTime;
 
 const DEEPEST: usize = 8;
 /// Bounds the search for a stack on a line that many wrappers seem to fit.
@@ -27,11 +27,11 @@ const MOST_UNFINISHED_BYTES: usize = 8 * ENTRY_LIMIT;
 
 /// What is inside one wrapper.
 #[derive(Debug, Default)]
-pub(super) struct Peeled<'a> {
+pub(super) struct Unwrapped<'a> {
     /// Any number of lines.
     pub(super) text: Cow<'a, [u8]>,
     pub(super) process: Cow<'a, str>,
-    pub(super) written: Option<Written>,
+    pub(super) written: Option<PrintedTime>,
     pub(super) is_stdout: bool,
     /// The line goes on in the next record of its stream.
     pub(super) is_partial: bool,
@@ -39,7 +39,7 @@ pub(super) struct Peeled<'a> {
     pub(super) hanging_indent: usize,
 }
 
-impl<'a> Peeled<'a> {
+impl<'a> Unwrapped<'a> {
     fn bare(text: impl Into<Cow<'a, [u8]>>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
@@ -60,10 +60,10 @@ enum Shape {
 struct Wrapper {
     name: &'static str,
     shape: Shape,
-    peel: fn(&[u8]) -> Option<Peeled<'_>>,
+    peel: fn(&[u8]) -> Option<Unwrapped<'_>>,
 }
 
-const fn wrapper(name: &'static str, shape: Shape, peel: fn(&[u8]) -> Option<Peeled<'_>>) -> Wrapper {
+const fn wrapper(name: &'static str, shape: Shape, peel: fn(&[u8]) -> Option<Unwrapped<'_>>) -> Wrapper {
     Wrapper { name, shape, peel }
 }
 
@@ -88,7 +88,7 @@ const WRAPPERS: [Wrapper; 16] = [
 ];
 
 /// Receives the lines that are uncovered.
-pub(crate) trait Lined {
+pub(crate) trait LineSink {
     fn line(&mut self, line: Line<'_>, envelope: &Envelope, notes: &mut Notes);
 
     /// No entry goes on past this point.
@@ -125,7 +125,7 @@ impl Unwrapper {
         line: Line<'_>,
         envelope: &Envelope,
         notes: &mut Notes,
-        out: &mut impl Lined,
+        out: &mut impl LineSink,
     ) {
         if line.is_as_found {
             self.open(line, envelope, 0, notes, out);
@@ -135,7 +135,7 @@ impl Unwrapper {
     }
 
     /// Passes on lines whose last fragment never came.
-    pub(crate) fn finish(&mut self, notes: &mut Notes, out: &mut impl Lined) {
+    pub(crate) fn finish(&mut self, notes: &mut Notes, out: &mut impl LineSink) {
         while !self.unfinished.is_empty() {
             self.release(0, notes, out);
         }
@@ -147,7 +147,7 @@ impl Unwrapper {
             && self.stack.is_empty()
             && self.section.is_empty()
             && self.unfinished.is_empty()
-            && self.latest.is_bare()
+            && self.latest.fits_fast_path()
     }
 
     /// For text that goes on where [`Unwrapper::is_idle`] held.
@@ -166,7 +166,7 @@ impl Unwrapper {
         envelope: &Envelope,
         depth: usize,
         notes: &mut Notes,
-        out: &mut impl Lined,
+        out: &mut impl LineSink,
     ) {
         let mut rest = if record.bytes.is_empty() { b"\n" } else { record.bytes };
         while !rest.is_empty() {
@@ -185,7 +185,7 @@ impl Unwrapper {
         envelope: &Envelope,
         depth: usize,
         notes: &mut Notes,
-        out: &mut impl Lined,
+        out: &mut impl LineSink,
     ) {
         if let Some(start) = start_of(line.bytes) {
             if start == Start::Header {
@@ -205,23 +205,23 @@ impl Unwrapper {
             section.into_iter().for_each(|name| self.section = name);
             return;
         }
-        let Some((at, peeled)) = known.or_else(|| self.discover(line.bytes, depth)) else {
+        let Some((at, unwrapped)) = known.or_else(|| self.discover(line.bytes, depth)) else {
             return self.pass_on(line, envelope, depth, notes, out);
         };
         notes.add(NoteKind::Unwrapped(self.stack[at].name), line.position);
         let mut inner = envelope.clone();
-        inner.name(&peeled.process);
-        inner.is_stdout |= peeled.is_stdout;
-        inner.written = [inner.written, peeled.written]
+        inner.name(&unwrapped.process);
+        inner.is_stdout |= unwrapped.is_stdout;
+        inner.written = [inner.written, unwrapped.written]
             .into_iter()
             .flatten()
             .max_by_key(|written| written.completeness());
-        self.hanging_indent = peeled.hanging_indent;
+        self.hanging_indent = unwrapped.hanging_indent;
 
-        let line = Line { bytes: &peeled.text, ..line };
+        let line = Line { bytes: &unwrapped.text, ..line };
         let is_its_start = |held: &Unfinished| held.depth == at + 1 && held.envelope.is_same_stream(&inner);
         match self.unfinished.iter().position(is_its_start) {
-            None if !peeled.is_partial => self.open_each(line, &inner, at + 1, notes, out),
+            None if !unwrapped.is_partial => self.open_each(line, &inner, at + 1, notes, out),
             None => {
                 let (text, line) = (line.bytes.to_vec(), line.without_text());
                 self.unfinished.push(Unfinished { text, line, envelope: inner, depth: at + 1 });
@@ -230,13 +230,13 @@ impl Unwrapper {
                 let held = &mut self.unfinished[index];
                 held.text.extend_from_slice(line.bytes);
                 held.line = held.line.through(line);
-                if !peeled.is_partial || held.text.len() > ENTRY_LIMIT {
+                if !unwrapped.is_partial || held.text.len() > ENTRY_LIMIT {
                     self.release(index, notes, out);
                 }
             }
         }
         let held_bytes = || self.unfinished.iter().map(|held| held.text.len()).sum::<usize>();
-        if peeled.is_partial
+        if unwrapped.is_partial
             && (self.unfinished.len() > MOST_UNFINISHED || held_bytes() > MOST_UNFINISHED_BYTES)
         {
             notes.add(NoteKind::Limit(Limit::UnfinishedLines), line.position);
@@ -244,30 +244,30 @@ impl Unwrapper {
         }
     }
 
-    fn release(&mut self, index: usize, notes: &mut Notes, out: &mut impl Lined) {
+    fn release(&mut self, index: usize, notes: &mut Notes, out: &mut impl LineSink) {
         let Unfinished { text, line, envelope, depth } = self.unfinished.remove(index);
         self.open_each(Line { bytes: &text, ..line }, &envelope, depth, notes, out);
     }
 
     /// Takes off a wrapper that is not on the stack yet, and puts it there at `depth`.
-    fn discover<'a>(&mut self, text: &'a [u8], depth: usize) -> Option<(usize, Peeled<'a>)> {
+    fn discover<'a>(&mut self, text: &'a [u8], depth: usize) -> Option<(usize, Unwrapped<'a>)> {
         if depth >= DEEPEST {
             return None;
         }
         let least = if self.is_settled { Shape::Telling } else { Shape::Common };
         let mut trials = MOST_TRIALS;
-        let (wrapper, peeled) =
+        let (wrapper, unwrapped) =
             WRAPPERS.iter().filter(|wrapper| wrapper.shape >= least).find_map(|wrapper| {
-                let peeled = (wrapper.peel)(text)?;
+                let unwrapped = (wrapper.peel)(text)?;
                 let is_believed = (wrapper.shape == Shape::Unmistakable && !self.is_settled)
-                    || peeled.is_partial
-                    || uncovers_entry(&peeled.text, least, &mut trials);
-                is_believed.then_some((wrapper, peeled))
+                    || unwrapped.is_partial
+                    || uncovers_entry(&unwrapped.text, least, &mut trials);
+                is_believed.then_some((wrapper, unwrapped))
             })?;
         let at = depth.min(self.stack.len());
         self.stack.insert(at, *wrapper);
         self.stack.truncate(DEEPEST);
-        Some((at, peeled))
+        Some((at, unwrapped))
     }
 
     #[inline]
@@ -277,7 +277,7 @@ impl Unwrapper {
         envelope: &Envelope,
         depth: usize,
         notes: &mut Notes,
-        out: &mut impl Lined,
+        out: &mut impl LineSink,
     ) {
         if depth == 0 && !self.stack.is_empty() && envelope.process.is_empty() {
             if let Some((indent, rest)) = line.bytes.split_at_checked(self.hanging_indent)
@@ -310,8 +310,9 @@ fn uncovers_entry(text: &[u8], least: Shape, trials: &mut u32) -> bool {
     *trials = trials.saturating_sub(1);
     WRAPPERS.iter().filter(|wrapper| wrapper.shape >= least).any(|wrapper| {
         *trials > 0
-            && (wrapper.peel)(line)
-                .is_some_and(|peeled| peeled.is_partial || uncovers_entry(&peeled.text, least, trials))
+            && (wrapper.peel)(line).is_some_and(|unwrapped| {
+                unwrapped.is_partial || uncovers_entry(&unwrapped.text, least, trials)
+            })
     })
 }
 

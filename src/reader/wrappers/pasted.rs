@@ -1,9 +1,9 @@
 //! What terminals, chats and issue trackers do to a log.
 
-use super::{Peeled, without_line_break};
+use super::{Unwrapped, without_line_break};
 
 /// ANSI escape sequences, wherever they stand.
-pub(super) fn colours(line: &[u8]) -> Option<Peeled<'_>> {
+pub(super) fn colours(line: &[u8]) -> Option<Unwrapped<'_>> {
     let mut pieces = memchr::memchr(0x1b, line).map(|_| line.split(|&byte| byte == 0x1b))?;
     let mut text = pieces.next()?.to_vec();
     for piece in pieces {
@@ -13,42 +13,42 @@ pub(super) fn colours(line: &[u8]) -> Option<Peeled<'_>> {
             _ => text.extend([&[0x1b], piece].concat()),
         }
     }
-    (text.len() < line.len()).then(|| Peeled::bare(text))
+    (text.len() < line.len()).then(|| Unwrapped::bare(text))
 }
 
 /// Browsers keep a run of spaces by making them no-break spaces.
-pub(super) fn odd_spaces(line: &[u8]) -> Option<Peeled<'_>> {
+pub(super) fn odd_spaces(line: &[u8]) -> Option<Unwrapped<'_>> {
     let text = memchr::memchr3(0xa0, 0xaf, 0x8b, line).and_then(|_| str::from_utf8(line).ok())?;
     let plain = text.replace(['\u{a0}', '\u{202f}'], " ").replace('\u{200b}', "");
-    (plain.len() < line.len()).then(|| Peeled::bare(plain.into_bytes()))
+    (plain.len() < line.len()).then(|| Unwrapped::bare(plain.into_bytes()))
 }
 
 /// `> text`
-pub(super) fn quotation(line: &[u8]) -> Option<Peeled<'_>> {
+pub(super) fn quotation(line: &[u8]) -> Option<Unwrapped<'_>> {
     let text = line.strip_prefix(b">")?;
-    Some(Peeled::bare(text.strip_prefix(b" ").unwrap_or(text)))
+    Some(Unwrapped::bare(text.strip_prefix(b" ").unwrap_or(text)))
 }
 
 /// Backticks on the same line as the text.
-pub(super) fn code(line: &[u8]) -> Option<Peeled<'_>> {
+pub(super) fn code(line: &[u8]) -> Option<Unwrapped<'_>> {
     let mut text = without_line_break(line).strip_prefix(b"`")?;
     while let [b'`', rest @ ..] | [rest @ .., b'`'] = text {
         text = rest;
     }
-    Some(Peeled::bare(text))
+    Some(Unwrapped::bare(text))
 }
 
 /// `* text`, as older minikubes print.
-pub(super) fn bullet(line: &[u8]) -> Option<Peeled<'_>> {
-    line.strip_prefix(b"* ").map(Peeled::bare)
+pub(super) fn bullet(line: &[u8]) -> Option<Unwrapped<'_>> {
+    line.strip_prefix(b"* ").map(Unwrapped::bare)
 }
 
 /// A tab, or up to four spaces at a time.
-pub(super) fn indentation(line: &[u8]) -> Option<Peeled<'_>> {
+pub(super) fn indentation(line: &[u8]) -> Option<Unwrapped<'_>> {
     let len = if line.starts_with(b"\t") {
         1
     } else {
         line.iter().take(4).take_while(|&&byte| byte == b' ').count()
     };
-    (len > 0).then(|| Peeled::bare(&line[len..]))
+    (len > 0).then(|| Unwrapped::bare(&line[len..]))
 }

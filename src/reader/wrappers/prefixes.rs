@@ -1,11 +1,11 @@
 //! What tools that fetch or relay logs put before each line.
 
-use super::{Peeled, journal, runtime, word};
+use super::{Unwrapped, journal, runtime, word};
 use crate::syntax::other_formats::is_etcd_text;
-use crate::syntax::printed_time::{Written, dated};
+use crate::syntax::printed_time::{PrintedTime, dated};
 
 /// `kubectl logs --timestamps`, must-gather, GitHub Actions and Grafana's text download.
-pub(super) fn timestamp(line: &[u8]) -> Option<Peeled<'_>> {
+pub(super) fn timestamp(line: &[u8]) -> Option<Unwrapped<'_>> {
     let (rest, written) = dated(line).ok()?;
     let text = match rest {
         [b' ' | b'\t', text @ ..] => text,
@@ -16,17 +16,17 @@ pub(super) fn timestamp(line: &[u8]) -> Option<Peeled<'_>> {
         || is_etcd_text(line)
         || runtime::cri(line).is_some()
         || journal::journal(line).is_some();
-    (!is_longer_form).then(|| Peeled { written: Some(written), ..Peeled::bare(text) })
+    (!is_longer_form).then(|| Unwrapped { written: Some(written), ..Unwrapped::bare(text) })
 }
 
 /// `[pod/name/container] text`
-pub(super) fn kubectl(line: &[u8]) -> Option<Peeled<'_>> {
+pub(super) fn kubectl(line: &[u8]) -> Option<Unwrapped<'_>> {
     let (name, text) = word(line.strip_prefix(b"[pod/")?)?;
-    Some(Peeled { process: name.strip_suffix(']')?.into(), ..Peeled::bare(text) })
+    Some(Unwrapped { process: name.strip_suffix(']')?.into(), ..Unwrapped::bare(text) })
 }
 
 /// `pod container text`, or with a namespace first.
-pub(super) fn stern<const WORDS: usize>(line: &[u8]) -> Option<Peeled<'_>> {
+pub(super) fn stern<const WORDS: usize>(line: &[u8]) -> Option<Unwrapped<'_>> {
     let (mut names, mut text) = ([""; WORDS], line);
     for name in &mut names {
         (*name, text) = word(text)?;
@@ -34,20 +34,22 @@ pub(super) fn stern<const WORDS: usize>(line: &[u8]) -> Option<Peeled<'_>> {
         name.bytes().all(is_dns).then_some(())?;
     }
     // Nearly every pod's name has a hyphen, and few sentences do there.
-    names[WORDS - 2].contains('-').then(|| Peeled { process: names.join("/").into(), ..Peeled::bare(text) })
+    names[WORDS - 2]
+        .contains('-')
+        .then(|| Unwrapped { process: names.join("/").into(), ..Unwrapped::bare(text) })
 }
 
 /// `name | text`, from Docker Compose, and from Zuul after its time.
-pub(super) fn name_and_bar(line: &[u8]) -> Option<Peeled<'_>> {
+pub(super) fn name_and_bar(line: &[u8]) -> Option<Unwrapped<'_>> {
     let (name, rest) = word(line)?;
     let text = rest.trim_ascii_start().strip_prefix(b"|")?;
-    Some(Peeled { process: name.into(), ..Peeled::bare(text.strip_prefix(b" ").unwrap_or(text)) })
+    Some(Unwrapped { process: name.into(), ..Unwrapped::bare(text.strip_prefix(b" ").unwrap_or(text)) })
 }
 
-/// Zuul's `date time | `, Jenkins's `[time] `, GitLab's `01E ` and `gh run view`'s job and step.
+/// Zuul's `date time | `, Jenkins's `[time] `, GitLab's `01e ` and `gh run view`'s job and step.
 /// A job prints a log long after it was written, so their times are not passed on.
-pub(super) fn continuous_integration(line: &[u8]) -> Option<Peeled<'_>> {
-    let after_time = |text| dated(text).ok().map(|(rest, _): (&[u8], Written)| rest);
+pub(super) fn continuous_integration(line: &[u8]) -> Option<Unwrapped<'_>> {
+    let after_time = |text| dated(text).ok().map(|(rest, _): (&[u8], PrintedTime)| rest);
     let text = match line {
         [b'[', rest @ ..] => after_time(rest)?.strip_prefix(b"] "),
         [b'0'..=b'9', b'0'..=b'9', b'O' | b'E', b' ', rest @ ..] => Some(rest),
@@ -56,5 +58,5 @@ pub(super) fn continuous_integration(line: &[u8]) -> Option<Peeled<'_>> {
             Some(&line[step_end + 1..]).filter(|rest| line[0] != b'\t' && after_time(rest).is_some())
         }),
     };
-    text.map(Peeled::bare)
+    text.map(Unwrapped::bare)
 }

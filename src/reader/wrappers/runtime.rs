@@ -1,12 +1,12 @@
 //! The files in which container runtimes keep a container's output.
 
-use super::{Peeled, without_line_break, word};
+use super::{Unwrapped, without_line_break, word};
 use crate::reader::records::into_bytes;
 use crate::syntax::json::Json;
-use crate::syntax::printed_time::{Written, dated};
+use crate::syntax::printed_time::{PrintedTime, dated};
 
-/// `2024-03-04T09:15:02.000417Z stderr F text`, where `P` in place of `F` marks a fragment.
-pub(super) fn cri(line: &[u8]) -> Option<Peeled<'_>> {
+/// `2024-03-04t09:15:02.000417z stderr F text`, where `P` in place of `F` marks a fragment.
+pub(super) fn cri(line: &[u8]) -> Option<Unwrapped<'_>> {
     let (rest, written) = dated(line).ok()?;
     let (stream @ ("stdout" | "stderr"), rest) = word(rest.strip_prefix(b" ")?)? else { return None };
     let (tags, text) = word(rest)?;
@@ -16,12 +16,17 @@ pub(super) fn cri(line: &[u8]) -> Option<Peeled<'_>> {
         _ => return None,
     };
     let text = if is_partial { without_line_break(text) } else { text };
-    Some(Peeled { written: Some(written), is_stdout: stream == "stdout", is_partial, ..Peeled::bare(text) })
+    Some(Unwrapped {
+        written: Some(written),
+        is_stdout: stream == "stdout",
+        is_partial,
+        ..Unwrapped::bare(text)
+    })
 }
 
 /// `{"log":"text\n","stream":"stderr","time":"…"}`. Text without a line break is a fragment.
 /// A record with more keys has been through a shipper, which may have trimmed the break.
-pub(super) fn docker(line: &[u8]) -> Option<Peeled<'_>> {
+pub(super) fn docker(line: &[u8]) -> Option<Unwrapped<'_>> {
     let record = Json::object(str::from_utf8(line.starts_with(b"{\"log\":").then_some(line)?).ok()?)?;
     let (mut text, mut stream, mut time) = (None, None, None);
     for (key, value) in record.members() {
@@ -34,10 +39,10 @@ pub(super) fn docker(line: &[u8]) -> Option<Peeled<'_>> {
         }
     }
     let text = into_bytes(text?);
-    Some(Peeled {
-        written: Written::parse(&time?),
+    Some(Unwrapped {
+        written: PrintedTime::parse(&time?),
         is_stdout: stream? == "stdout",
         is_partial: !text.ends_with(b"\n"),
-        ..Peeled::bare(text)
+        ..Unwrapped::bare(text)
     })
 }

@@ -8,7 +8,7 @@ use clap_complete::Shell;
 use crate::base::time::Zone;
 use crate::base::wording::printable;
 use crate::export::selection::Format;
-use crate::query::{Mistake, Query};
+use crate::query::{Query, QueryError};
 use crate::reader::Options;
 use crate::view::scene::View;
 
@@ -225,7 +225,7 @@ impl Arguments {
         ) {
             usage_error("--query does not apply to this command");
         }
-        text.parse().unwrap_or_else(|Mistake { message, at }| {
+        text.parse().unwrap_or_else(|QueryError { message, at }| {
             let [before, wrong] = [&text[..at.start], &text[at]].map(|part| printable(part).chars().count());
             usage_error(&format!(
                 "{message}\n\n  {}\n  {}{}",

@@ -66,7 +66,7 @@ fn as_members(store: &Store, findings: &[Finding], are_first: bool) -> Vec<u8> {
     let mut json = Vec::new();
     for finding in findings {
         json.extend((!are_first || !json.is_empty()).then_some(b','));
-        write_serialized(&mut json, &finding.account(store));
+        write_serialized(&mut json, &finding.details(store));
     }
     json
 }

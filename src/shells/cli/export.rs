@@ -8,7 +8,7 @@ use super::args::{Inputs, Output};
 use super::output::{buffered, check_file, write_file};
 use super::select::Selected;
 use crate::diagnose::findings;
-use crate::export::selection::{Format, Order, export};
+use crate::export::selection::{ExportRequest, Format, export};
 use crate::model::Window;
 use crate::query::Query;
 use crate::reader::Options;
@@ -38,7 +38,7 @@ pub(super) fn run(
     let window =
         Window::around_log(times.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or(store.extent()));
     let viewport = Viewport { view, window, width: PICTURE.0, height: PICTURE.1, ..Viewport::default() };
-    let order = Order { format, viewport, is_dark: false, is_redacted: output.redact, finding: None };
+    let order = ExportRequest { format, viewport, is_dark: false, is_redacted: output.redact, finding: None };
     let write = |out: &mut dyn Write| export(store, &Ranking::of(findings(store)), matches, &order, out);
     match path {
         Some(path) => write_file(path, write)

@@ -58,9 +58,9 @@ pub(super) fn print_requests(inputs: &Inputs, options: &Options, query: &Query) 
     let (Selected { store, matches, .. }, mut out, mut line) =
         (&selected, BufWriter::new(io::stdout().lock()), Vec::new());
     let is_involved = matches.involvement(store);
-    for bar in store.request_bars().filter(|&bar| is_involved(store.bars.entry.get(bar))) {
+    for span in store.request_spans().filter(|&span| is_involved(store.spans.entry.get(span))) {
         line.clear();
-        write_serialized(&mut line, &store.request(bar));
+        write_serialized(&mut line, &store.request(span));
         line.push(b'\n');
         out.write_all(&line)?;
     }

@@ -10,7 +10,7 @@ use crate::base::wording::NO_FINDING_MATCHES;
 use crate::diagnose::{Finding, findings, nothing_found};
 use crate::ingest::StoreBuilder;
 use crate::model::Store;
-use crate::query::{Matches, Probed, Query};
+use crate::query::{Matches, Query, TextMatches};
 use crate::reader::{Entry, Options};
 
 pub(super) struct Selected {
@@ -20,14 +20,14 @@ pub(super) struct Selected {
 }
 
 /// Judges each entry's text as it passes, since the store keeps none.
-struct Prober<'a> {
+struct TextMatcher<'a> {
     query: &'a Query,
-    probed: Vec<Probed>,
+    text_matches: Vec<TextMatches>,
 }
 
-impl Sink for Prober<'_> {
+impl Sink for TextMatcher<'_> {
     fn entry(&mut self, entry: &Entry<'_>) {
-        self.probed.push(self.query.probe_entry(entry));
+        self.text_matches.push(self.query.match_entry_text(entry));
     }
 }
 
@@ -52,11 +52,12 @@ impl Selected {
         } else {
             Reading::repeatable(inputs, options)
         };
-        let (store, mut prober) = (reading.load()?, Prober { query, probed: Vec::new() });
+        let (store, mut matcher) = (reading.load()?, TextMatcher { query, text_matches: Vec::new() });
         if query.needs_text() {
-            reading.read(&mut prober)?;
+            reading.read(&mut matcher)?;
         }
-        let matches = query.select(&store, |entry| prober.probed.get(entry as usize).copied().unwrap_or(0));
+        let matches =
+            query.select(&store, |entry| matcher.text_matches.get(entry as usize).copied().unwrap_or(0));
         Ok(Self { store, matches, reading })
     }
 

@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use super::inputs::Failure;
 use super::reading::{Sink, feed};
 use super::threads::in_order;
-use crate::ingest::Sheet;
+use crate::ingest::ParsedSlice;
 use crate::ingest::StoreBuilder;
 use crate::reader::Parser;
 use crate::reader::parser::SLICE_MARGIN;
@@ -40,15 +40,19 @@ pub(super) fn read(
     let latest = Mutex::new(parser.guess());
     let guess = || latest.lock().unwrap_or_else(PoisonError::into_inner);
     let offset_of = |slice: usize| first + (slice * SLICE_LEN) as u64;
-    let read_sheet = |bytes: &mut Vec<u8>, slice| {
+    let read_slice = |bytes: &mut Vec<u8>, slice| {
         let guess = guess().clone()?;
         read_at(path, offset_of(slice), bytes).ok()?;
-        Sheet::read(bytes, offset_of(slice), SLICE_LEN, guess)
+        ParsedSlice::read(bytes, offset_of(slice), SLICE_LEN, guess)
     };
-    in_order((len.saturating_sub(first) / SLICE_LEN as u64) as usize, read_sheet, |slice, sheet| {
-        reached =
-            feed_to(Sheet::due_at(sheet.as_ref(), reached, offset_of(slice + 1)), reached, parser, store)?;
-        reached = store.add_sheet(sheet, parser, reached, 0, &mut |store, entry| store.entry(entry));
+    in_order((len.saturating_sub(first) / SLICE_LEN as u64) as usize, read_slice, |slice, parsed| {
+        reached = feed_to(
+            ParsedSlice::due_at(parsed.as_ref(), reached, offset_of(slice + 1)),
+            reached,
+            parser,
+            store,
+        )?;
+        reached = store.add_slice(parsed, parser, reached, 0, &mut |store, entry| store.entry(entry));
         *guess() = parser.guess();
         progress.set_position(reached);
         Ok::<_, Failure>(())

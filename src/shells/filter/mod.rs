@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use crate::base::time::Timestamp;
 use crate::extract::json;
 use crate::extract::relevance::bears_on_diagnosis;
-use crate::reader::entry::Parts;
+use crate::reader::entry::EntryParts;
 use crate::reader::framing::{ENTRY_LIMIT, is_from_another_logger, tidy, trim};
 use crate::reader::{Entry, Options};
 use record::Record;
@@ -72,7 +72,7 @@ impl Filter {
             let text = if record.has_returns { tidy(text) } else { Cow::Borrowed(trim(text)) };
             let is_done = match text.as_bytes().first() {
                 Some(b'{') => self.add_json_entry(record, &text, event_time, pass, out),
-                _ => self.add_entry(record, Parts::of(&text), event_time, pass, out),
+                _ => self.add_entry(record, EntryParts::of(&text), event_time, pass, out),
             };
             if is_done {
                 return;
@@ -93,7 +93,7 @@ impl Filter {
         pass: Pass,
         out: &mut Vec<u8>,
     ) -> bool {
-        self.add_entry(record, Parts::of_any_form(text, &mut String::new()), event_time, pass, out)
+        self.add_entry(record, EntryParts::of_any_form(text, &mut String::new()), event_time, pass, out)
     }
 
     /// `false` when `parts` are no entry.
@@ -101,7 +101,7 @@ impl Filter {
     fn add_entry(
         &mut self,
         record: &Record<'_>,
-        parts: Parts<'_>,
+        parts: EntryParts<'_>,
         event_time: Option<Timestamp>,
         pass: Pass,
         out: &mut Vec<u8>,
@@ -126,7 +126,12 @@ impl Filter {
 
     /// Returns whether the record names a zone that does not exist.
     #[inline(never)]
-    fn set_options(&mut self, record: &Record<'_>, parts: &Parts<'_>, event_time: Option<Timestamp>) -> bool {
+    fn set_options(
+        &mut self,
+        record: &Record<'_>,
+        parts: &EntryParts<'_>,
+        event_time: Option<Timestamp>,
+    ) -> bool {
         let stamped = record.container_time.as_deref().and_then(zone::rfc3339);
         let named = record.zone.as_deref().map(|name| self.named_zone.get(name));
         let zone_is_unknown = matches!(named, Some(None));

@@ -2,8 +2,8 @@
 
 use crate::base::time::clock_offset::{clock_lead, zone_near};
 use crate::base::time::{MINUTE, Timestamp, Zone};
-use crate::reader::entry::Parts;
-use crate::syntax::printed_time::{Written, dated};
+use crate::reader::entry::EntryParts;
+use crate::syntax::printed_time::{PrintedTime, dated};
 
 /// A container runtime stamps a line within this of its being written.
 const LONGEST_DELAY: i64 = MINUTE;
@@ -25,12 +25,12 @@ impl NamedZone {
 }
 
 pub(super) fn rfc3339(text: &str) -> Option<Timestamp> {
-    if let Ok(([], Written::Utc(time))) = dated(text.as_bytes()) { Some(Timestamp(time)) } else { None }
+    if let Ok(([], PrintedTime::Utc(time))) = dated(text.as_bytes()) { Some(Timestamp(time)) } else { None }
 }
 
 /// The zone in which the entry's own clock shows the moment that the runtime stamped on it. The
 /// stamp's offset is no guide: it is the node's, and a container mostly runs in UTC regardless.
-pub(super) fn from_container_time(parts: &Parts<'_>, stamped: Timestamp) -> Option<Zone> {
+pub(super) fn from_container_time(parts: &EntryParts<'_>, stamped: Timestamp) -> Option<Zone> {
     let lead = match &parts.header {
         Some(header) => clock_lead(header.stamp.time_of_day, Some(header.stamp.day), stamped.0),
         None => clock_lead(parts.block.as_ref()?.last_time_of_day()?, None, stamped.0),

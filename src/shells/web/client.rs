@@ -11,7 +11,7 @@ use web_sys::{Blob, ErrorEvent, MessageEvent, Worker};
 
 use super::protocol::{Opening, Question, TOPICS, ToPage, ToWorker, decode, encode};
 use super::site::spawn_worker;
-use crate::export::selection::Order;
+use crate::export::selection::ExportRequest;
 
 #[derive(Default)]
 enum Slot {
@@ -27,7 +27,7 @@ type Exported = Result<String, String>;
 type Listener = Rc<dyn Fn(ToPage)>;
 
 /// Dropping it stops the worker and frees the log.
-pub(super) struct Link {
+pub(super) struct WorkerClient {
     worker: Worker,
     /// The worker's copies, which stay readable when the files change.
     pub(super) copies: Rc<RefCell<Vec<Blob>>>,
@@ -38,7 +38,7 @@ pub(super) struct Link {
     _events: [EventListener; 3],
 }
 
-impl Link {
+impl WorkerClient {
     /// Starts a worker that reads `files`.
     pub(super) fn open<'a>(
         opening: Opening,
@@ -105,7 +105,7 @@ impl Link {
     }
 
     /// The worker lives until the export is done, even if its log is closed meanwhile.
-    pub(super) async fn export(self: Rc<Self>, query: String, order: Order) -> Exported {
+    pub(super) async fn export(self: Rc<Self>, query: String, order: ExportRequest) -> Exported {
         let (sender, result) = oneshot::channel();
         self.post(&ToWorker::Export(self.exports.borrow().len() as u32, query, order));
         self.exports.borrow_mut().push(Some(sender));
@@ -138,7 +138,7 @@ impl Link {
     }
 }
 
-impl Drop for Link {
+impl Drop for WorkerClient {
     fn drop(&mut self) {
         self.worker.terminate();
     }

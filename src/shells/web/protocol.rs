@@ -6,16 +6,18 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
 
-use crate::diagnose::Account;
+use crate::diagnose::FindingDetails;
 use crate::diagnose::compare::Profile;
 use crate::diagnose::document::Block;
-use crate::export::selection;
+use crate::export::selection::ExportRequest;
 use crate::model::{EntryId, Store, Window};
 use crate::query::complete::Completion;
-use crate::query::{Matches, Mistake};
+use crate::query::{Matches, QueryError};
 use crate::reader::parser::Checkpoint;
 use crate::view::index::Index;
-use crate::view::panels::{Brief, Details, Fold, GroupBy, Listing, Order, Overall, RequestTable, Row};
+use crate::view::panels::{
+    Details, EntrySummary, Fold, GroupBy, Listing, LogOverview, RequestTable, Row, SortOrder,
+};
 use crate::view::scene::{Scene, Viewport};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,7 +38,7 @@ pub(super) enum ToWorker {
     /// Abandons any search that is running.
     Search(String),
     /// Of all that a query matches. Each has a number, and each is answered.
-    Export(u32, String, selection::Order),
+    Export(u32, String, ExportRequest),
 }
 
 /// The size of each answer follows the screen, not the log.
@@ -56,13 +58,13 @@ pub(super) enum Question {
     /// The first row of the log list at or after a time.
     RowAt(i64),
     Details(EntryId),
-    Brief(EntryId),
+    EntrySummary(EntryId),
     /// The matching entry this many rows away, or the first when there is no start.
     Neighbour {
         from: Option<EntryId>,
         rows: i32,
     },
-    Table(Window, GroupBy, Order),
+    Table(Window, GroupBy, SortOrder),
     Folds(Window),
     Startup(Window),
     /// For a comparison, under this name.
@@ -82,7 +84,7 @@ impl Question {
             Self::Overview { .. } => 1,
             Self::Rows { .. } => 2,
             Self::Details(_) => 3,
-            Self::Brief(_) => 4,
+            Self::EntrySummary(_) => 4,
             Self::Neighbour { .. } => 5,
             Self::RowAt(_) => 6,
             Self::Table(..) => 7,
@@ -107,7 +109,7 @@ pub(super) enum Answer {
     /// With the entry's row in the log list, if it matches the search.
     Details(Box<Details>, Option<u32>),
     RowAt(u32),
-    Brief(Brief),
+    EntrySummary(EntrySummary),
     Neighbour(Option<EntryId>),
     Table(RequestTable),
     /// With the number of those left out.
@@ -142,13 +144,13 @@ pub(super) enum ToPage {
     Searched(Found),
     Exported(u32, Result<String, String>),
     /// A query, and what is wrong with it.
-    Mistaken(String, Mistake),
+    InvalidQuery(String, QueryError),
     FileChanged,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Opened {
-    pub(super) overall: Overall,
+    pub(super) log_overview: LogOverview,
     pub(super) found: Found,
     /// For each file, whether it gave any entry.
     pub(super) used: Vec<bool>,
@@ -163,14 +165,14 @@ pub(super) struct Found {
     /// `None` when the search is empty.
     pub(super) matches: Option<u32>,
     /// The worst of those that match, each with its rank among all.
-    pub(super) findings: Vec<(u32, Account)>,
+    pub(super) findings: Vec<(u32, FindingDetails)>,
     pub(super) total: usize,
 }
 
 impl Found {
     pub(super) fn new(store: &Store, search: u32, index: &Index) -> Self {
         const LISTED: usize = 60;
-        let listed = index.bands.all().take(LISTED).map(|band| (band.rank, band.finding.account(store)));
+        let listed = index.bands.all().take(LISTED).map(|band| (band.rank, band.finding.details(store)));
         let matches = matches!(index.matches, Matches::Only(_)).then(|| index.matches.len(store));
         Self { search, matches, findings: listed.collect(), total: index.bands.all().len() }
     }

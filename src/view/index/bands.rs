@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use fixedbitset::FixedBitSet;
 
-use super::range_max::Peaks;
+use super::range_max::RangeMax;
 use crate::diagnose::{Finding, Kind};
 use crate::model::{Store, for_each_below};
 use crate::query::Matches;
@@ -31,7 +31,7 @@ pub(crate) struct Bands {
     /// Of all that match, worst first.
     ranks: Vec<u32>,
     by_end: Vec<(i64, u32)>,
-    worst: Peaks,
+    worst: RangeMax,
 }
 
 impl Ranking {
@@ -56,7 +56,7 @@ impl Bands {
         });
         let mut by_end = ranking.by_end.clone();
         by_end.retain(|&(_, rank)| matching.contains(rank as usize));
-        let worst = Peaks::build(by_end.len(), |at| -i64::from(by_end[at].1));
+        let worst = RangeMax::build(by_end.len(), |at| -i64::from(by_end[at].1));
         Self {
             ranking: ranking.clone(),
             ranks: matching.ones().map(|rank| rank as u32).collect(),

@@ -2,8 +2,8 @@
 
 use super::event_class;
 use crate::extract::call::SLOW;
-use crate::extract::segments::Spent;
-use crate::model::{BarId, Role, Store, Window, for_each_below};
+use crate::extract::segments::TimeCategory;
+use crate::model::{Role, SpanId, Store, Window, for_each_below};
 use crate::query::Matches;
 
 pub(crate) const BUCKETS: usize = 4096;
@@ -14,7 +14,7 @@ const WHOLE: i64 = 1 << FRACTION_BITS;
 #[derive(Debug)]
 pub(crate) struct Density {
     /// The mean number of traces in progress, by what they were waiting for.
-    pub(crate) waiting: Vec<[f32; Spent::ALL.len()]>,
+    pub(crate) waiting: Vec<[f32; TimeCategory::ALL.len()]>,
     /// Info, warning and error entries.
     pub(crate) entries: Vec<[u32; 3]>,
 }
@@ -22,17 +22,17 @@ pub(crate) struct Density {
 impl Density {
     /// Of a store that is still being filled, and so has joined nothing yet.
     pub(crate) fn so_far(store: &Store) -> Self {
-        Self::build(store, &Matches::All, &store.bars.all(|_| true))
+        Self::build(store, &Matches::All, &store.spans.all(|_| true))
     }
 
-    /// Of `bars`, only the server's slow calls count, if there are any.
-    pub(super) fn build(store: &Store, matches: &Matches, bars: &[BarId]) -> Self {
-        let is_slow = |bar| {
-            store.bars.duration(bar) >= SLOW
-                && (store.bars.is_request(bar)
-                    || store.processes.get(store.process_of(bar)).role == Role::Apiserver)
+    /// Of `spans`, only the server's slow calls count, if there are any.
+    pub(super) fn build(store: &Store, matches: &Matches, spans: &[SpanId]) -> Self {
+        let is_slow = |span| {
+            store.spans.duration(span) >= SLOW
+                && (store.spans.is_request(span)
+                    || store.processes.get(store.process_of(span)).role == Role::Apiserver)
         };
-        let has_slow = bars.iter().any(|&bar| store.bars.is_work(bar) && is_slow(bar));
+        let has_slow = spans.iter().any(|&span| store.spans.is_work(span) && is_slow(span));
         let whole = Window::around_log(store.extent());
         // In integers, since wasm is slow to convert floats. The product stays below 2^60.
         let coarseness = whole.len().ilog2().saturating_sub(30);
@@ -50,26 +50,26 @@ impl Density {
 
         // Each edge changes the count from its own bucket on, so a long trace costs no more
         // than a short one.
-        let mut changes = vec![[0_i64; Spent::ALL.len()]; BUCKETS + 1];
-        for_each_below(bars.len() as u32, |at| {
-            let bar = bars[at as usize];
-            if !store.bars.is_work(bar) || (has_slow && !is_slow(bar)) {
+        let mut changes = vec![[0_i64; TimeCategory::ALL.len()]; BUCKETS + 1];
+        for_each_below(spans.len() as u32, |at| {
+            let span = spans[at as usize];
+            if !store.spans.is_work(span) || (has_slow && !is_slow(span)) {
                 return;
             }
-            let origin = store.bars.start.get(bar);
+            let origin = store.spans.start.get(span);
             let mut from = place(origin);
-            for segment in store.bars.segments(bar) {
-                let (to, spent) = (place(origin + segment.end), segment.spent as usize);
-                changes[bucket(from)][spent] += WHOLE - from % WHOLE;
-                changes[bucket(from) + 1][spent] += from % WHOLE;
-                changes[bucket(to)][spent] -= WHOLE - to % WHOLE;
-                changes[bucket(to) + 1][spent] -= to % WHOLE;
+            for segment in store.spans.segments(span) {
+                let (to, category) = (place(origin + segment.end), segment.category as usize);
+                changes[bucket(from)][category] += WHOLE - from % WHOLE;
+                changes[bucket(from) + 1][category] += from % WHOLE;
+                changes[bucket(to)][category] -= WHOLE - to % WHOLE;
+                changes[bucket(to) + 1][category] -= to % WHOLE;
                 from = to;
             }
         });
-        let mut level = [0; Spent::ALL.len()];
+        let mut level = [0; TimeCategory::ALL.len()];
         let waiting = changes[..BUCKETS].iter().map(|change| {
-            level = std::array::from_fn(|spent| level[spent] + change[spent]);
+            level = std::array::from_fn(|category| level[category] + change[category]);
             level.map(|count| count as f32 / WHOLE as f32)
         });
         Self { waiting: waiting.collect(), entries }

@@ -1,4 +1,4 @@
-//! The swimlane's lanes, each with its bars packed so that none hides another.
+//! The swimlane's lanes, each with its spans packed so that none hides another.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -10,7 +10,7 @@ use super::series::Series;
 use super::track::{Packer, Track};
 use crate::base::wording::grouped;
 use crate::extract::component::Component;
-use crate::model::{BarId, BarKind, EntryId, Name, ProcessId, Role, Store, for_each_below};
+use crate::model::{EntryId, Name, ProcessId, Role, SpanId, SpanKind, Store, for_each_below};
 use crate::query::Matches;
 use crate::syntax::header::Severity;
 
@@ -70,7 +70,7 @@ pub(crate) struct Lane {
     pub(crate) entries: u32,
     pub(crate) waited: i64,
     pub(crate) tracks: Vec<Track>,
-    /// Info, warning and error entries without a bar, each in time order.
+    /// Info, warning and error entries without a span, each in time order.
     pub(crate) events: [Series; 3],
 }
 
@@ -84,14 +84,14 @@ enum Key {
     Shared,
 }
 
-/// The group and the lane of an entry that stands for itself, and of its bar.
+/// The group and the lane of an entry that stands for itself, and of its span.
 #[inline(always)]
-fn place(store: &Store, grouping: Grouping, entry: EntryId, bar: Option<BarId>) -> (GroupKey, Key) {
+fn place(store: &Store, grouping: Grouping, entry: EntryId, span: Option<SpanId>) -> (GroupKey, Key) {
     let named = |name: Option<Name>| name.map_or(Key::Unknown, Key::Named);
     let process = || store.entries.process.get(entry);
     let has_parts =
         || store.processes.all.len() == 1 || store.processes.get(process()).role == Role::Apiserver;
-    match (grouping, bar.filter(|&bar| store.bars.is_request(bar))) {
+    match (grouping, span.filter(|&span| store.spans.is_request(span))) {
         (Grouping::SourceFile, _) => {
             (GroupKey::Process(process()), named(store.entries.source_file.get(entry)))
         }
@@ -99,9 +99,15 @@ fn place(store: &Store, grouping: Grouping, entry: EntryId, bar: Option<BarId>) 
             (GroupKey::Process(process()), Key::Component(store.entries.component.get(entry)))
         }
         (_, None) => (GroupKey::Others, Key::Process(process())),
-        (Grouping::Client, Some(bar)) => (GroupKey::Requests, named(store.bars.about.get(bar).client)),
-        (Grouping::Resource, Some(bar)) => (GroupKey::Requests, named(store.bars.about.get(bar).subject)),
-        (Grouping::Verb, Some(bar)) => (GroupKey::Requests, Key::Named(store.bars.about.get(bar).action)),
+        (Grouping::Client, Some(span)) => {
+            (GroupKey::Requests, named(store.spans.attributes.get(span).client))
+        }
+        (Grouping::Resource, Some(span)) => {
+            (GroupKey::Requests, named(store.spans.attributes.get(span).subject))
+        }
+        (Grouping::Verb, Some(span)) => {
+            (GroupKey::Requests, Key::Named(store.spans.attributes.get(span).action))
+        }
     }
 }
 
@@ -136,23 +142,23 @@ impl Lanes {
         }
     }
 
-    /// `bars` are in start order.
-    pub(super) fn build(store: &Store, matches: &Matches, bars: &[BarId], grouping: Grouping) -> Self {
+    /// `spans` are in start order.
+    pub(super) fn build(store: &Store, matches: &Matches, spans: &[SpanId], grouping: Grouping) -> Self {
         let mut drafts =
             Drafts { lanes: Vec::new(), positions: HashMap::default(), recent: [(u64::MAX, 0); RECENT] };
-        for_each_below(bars.len() as u32, |at| {
-            let bar = bars[at as usize];
-            let entry = store.bars.entry.get(bar);
-            let lane = drafts.lane(place(store, grouping, entry, Some(bar)));
-            if store.bars.kind.get(bar) == BarKind::LongRunning {
+        for_each_below(spans.len() as u32, |at| {
+            let span = spans[at as usize];
+            let entry = store.spans.entry.get(span);
+            let lane = drafts.lane(place(store, grouping, entry, Some(span)));
+            if store.spans.kind.get(span) == SpanKind::LongRunning {
                 lane.add_event(store, entry);
             } else {
-                lane.bars.add(bar, store.bars.time(bar));
-                lane.waited = lane.waited.saturating_add(store.bars.duration(bar));
+                lane.spans.add(span, store.spans.time(span));
+                lane.waited = lane.waited.saturating_add(store.spans.duration(span));
             }
         });
         matches.for_each(store, |entry| {
-            if store.own_bar_of(entry).is_none() {
+            if store.own_span_of(entry).is_none() {
                 drafts.lane(place(store, grouping, entry, None)).add_event(store, entry);
             }
         });
@@ -166,9 +172,9 @@ impl Lanes {
 
     /// The group and the position in it of the lane that holds an entry.
     pub(crate) fn find(&self, store: &Store, entry: EntryId) -> Option<(usize, usize)> {
-        let bar = store.bar_of(entry);
+        let span = store.span_of(entry);
         let (group_key, key) =
-            place(store, self.grouping, bar.map_or(entry, |bar| store.bars.entry.get(bar)), bar);
+            place(store, self.grouping, span.map_or(entry, |span| store.spans.entry.get(span)), span);
         let (at, group) = self.groups.iter().enumerate().find(|(_, group)| group.key == group_key)?;
         let key = if group.shared.binary_search(&key).is_ok() { Key::Shared } else { key };
         Some((at, group.lanes.iter().position(|lane| lane.key == key)?))
@@ -178,7 +184,7 @@ impl Lanes {
 #[derive(Debug, Default)]
 struct Draft {
     key: Key,
-    bars: Packer,
+    spans: Packer,
     events: [Vec<EntryId>; 3],
     waited: i64,
 }
@@ -227,15 +233,15 @@ impl Group {
         });
         let mut shared = Vec::new();
         if lanes.len() > MOST_LANES {
-            let (mut last, mut bars) = (Draft { key: Key::Shared, ..Draft::default() }, Vec::new());
+            let (mut last, mut spans) = (Draft { key: Key::Shared, ..Draft::default() }, Vec::new());
             for lane in lanes.drain(MOST_LANES - 1..) {
                 shared.push(lane.key);
                 last.waited = last.waited.saturating_add(lane.waited);
-                bars.extend(lane.bars.bars());
+                spans.extend(lane.spans.spans());
                 last.events.iter_mut().zip(lane.events).for_each(|(events, more)| events.extend(more));
             }
-            bars.sort_by_key(|&bar| store.bars.start.get(bar));
-            bars.into_iter().for_each(|bar| last.bars.add(bar, store.bars.time(bar)));
+            spans.sort_by_key(|&span| store.spans.start.get(span));
+            spans.into_iter().for_each(|span| last.spans.add(span, store.spans.time(span)));
             shared.sort_unstable();
             lanes.push(last);
         }
@@ -269,13 +275,13 @@ impl Draft {
             Key::Unknown => "unknown".to_owned(),
             Key::Shared => format!("{} more", grouped(sharing as u64)),
         };
-        let entries = (self.bars.len() + self.event_count()) as u32;
+        let entries = (self.spans.len() + self.event_count()) as u32;
         Lane {
             key: self.key,
             name,
             entries,
             waited: self.waited,
-            tracks: self.bars.finish(),
+            tracks: self.spans.finish(),
             events: self.events.map(in_order),
         }
     }

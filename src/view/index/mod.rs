@@ -21,7 +21,7 @@ pub(crate) use series::Series;
 pub(crate) use stacks::Stacks;
 pub(crate) use track::Track;
 
-use crate::model::{BarId, Store, Window};
+use crate::model::{SpanId, Store, Window};
 use crate::query::Matches;
 
 /// Each part is built when it is first needed, so that a query costs only what the open view shows.
@@ -30,8 +30,8 @@ pub(crate) struct Index {
     pub(crate) matches: Matches,
     pub(crate) grouping: Grouping,
     pub(crate) bands: Bands,
-    /// The bars of which any entry matches, in start order. Unused when all match.
-    bars: OnceCell<Vec<BarId>>,
+    /// The spans of which any entry matches, in start order. Unused when all match.
+    spans: OnceCell<Vec<SpanId>>,
     lanes: OnceCell<Lanes>,
     rows: OnceCell<Rows>,
     density: OnceCell<Density>,
@@ -43,41 +43,41 @@ impl Index {
             bands: Bands::build(store, &matches, findings),
             matches,
             grouping,
-            bars: OnceCell::new(),
+            spans: OnceCell::new(),
             lanes: OnceCell::new(),
             rows: OnceCell::new(),
             density: OnceCell::new(),
         }
     }
 
-    fn bars<'a>(&'a self, store: &'a Store) -> &'a [BarId] {
+    fn spans<'a>(&'a self, store: &'a Store) -> &'a [SpanId] {
         match self.matches {
-            Matches::All => store.bars_by_start(),
-            Matches::Only(_) => self.bars.get_or_init(|| self.matches.bars(store)),
+            Matches::All => store.spans_by_start(),
+            Matches::Only(_) => self.spans.get_or_init(|| self.matches.spans(store)),
         }
     }
 
     pub(crate) fn lanes(&self, store: &Store) -> &Lanes {
-        self.lanes.get_or_init(|| Lanes::build(store, &self.matches, self.bars(store), self.grouping))
+        self.lanes.get_or_init(|| Lanes::build(store, &self.matches, self.spans(store), self.grouping))
     }
 
     pub(crate) fn rows(&self, store: &Store) -> &Rows {
-        self.rows.get_or_init(|| Rows::build(store, self.bars(store)))
+        self.rows.get_or_init(|| Rows::build(store, self.spans(store)))
     }
 
     pub(crate) fn density(&self, store: &Store) -> &Density {
-        self.density.get_or_init(|| Density::build(store, &self.matches, self.bars(store)))
+        self.density.get_or_init(|| Density::build(store, &self.matches, self.spans(store)))
     }
 
     /// The matching requests and traces that overlap a window, in start order.
-    pub(crate) fn work_within(&self, store: &Store, window: Window) -> Vec<BarId> {
-        self.rows(store).within(store, window.start, window.end).bars()
+    pub(crate) fn work_within(&self, store: &Store, window: Window) -> Vec<SpanId> {
+        self.rows(store).within(store, window.start, window.end).spans()
     }
 
-    pub(crate) fn requests_within(&self, store: &Store, window: Window) -> Vec<BarId> {
-        let mut bars = self.work_within(store, window);
-        bars.retain(|&bar| store.bars.is_request(bar));
-        bars
+    pub(crate) fn requests_within(&self, store: &Store, window: Window) -> Vec<SpanId> {
+        let mut spans = self.work_within(store, window);
+        spans.retain(|&span| store.spans.is_request(span));
+        spans
     }
 
     pub(crate) fn regroup(&mut self, grouping: Grouping) {

@@ -7,7 +7,7 @@ const FAN_OUT: usize = 8;
 /// Finds the item with the greatest key in any range, in logarithmic time; of equals, the last. It does
 /// not hold the items: every call must bring the key that it was built with.
 #[derive(Debug, Default)]
-pub(crate) struct Peaks {
+pub(crate) struct RangeMax {
     /// `levels[n][i]` is the best key and position among the `i`th run of `FAN_OUT^(n + 1)` items.
     /// A last, partial run is left out: a search only ever takes whole runs.
     levels: Vec<Vec<Peak>>,
@@ -16,14 +16,14 @@ pub(crate) struct Peaks {
 type Peak = (i64, u32);
 const LOWEST: Peak = (i64::MIN, 0);
 
-/// The lowest level of [`Peaks`], made from one key after another.
+/// The lowest level of [`RangeMax`], made from one key after another.
 #[derive(Debug, Default)]
-pub(super) struct Foothills {
+pub(super) struct BlockMaxima {
     runs: Vec<Peak>,
     len: u32,
 }
 
-impl Foothills {
+impl BlockMaxima {
     #[inline(always)]
     pub(super) fn push(&mut self, key: i64) {
         match self.runs.last_mut() {
@@ -35,7 +35,7 @@ impl Foothills {
         self.len += 1;
     }
 
-    pub(super) fn finish(self) -> Peaks {
+    pub(super) fn finish(self) -> RangeMax {
         let (mut levels, mut level) = (Vec::new(), self.runs);
         level.truncate(self.len as usize / FAN_OUT);
         level.shrink_to_fit();
@@ -44,13 +44,13 @@ impl Foothills {
                 level.chunks_exact(FAN_OUT).map(|run| run.iter().copied().fold(LOWEST, higher)).collect();
             levels.push(std::mem::replace(&mut level, above));
         }
-        Peaks { levels }
+        RangeMax { levels }
     }
 }
 
-impl Peaks {
+impl RangeMax {
     pub(super) fn build(len: usize, key: impl Fn(usize) -> i64) -> Self {
-        let mut foothills = Foothills { runs: Vec::with_capacity(len.div_ceil(FAN_OUT)), len: 0 };
+        let mut foothills = BlockMaxima { runs: Vec::with_capacity(len.div_ceil(FAN_OUT)), len: 0 };
         for_each_below(len as u32, |at| foothills.push(key(at as usize)));
         foothills.finish()
     }
@@ -111,7 +111,7 @@ mod tests {
     fn agrees_with_a_scan_of_every_range() {
         let key = |position: usize| (position as i64 * 7919) % 211;
         for len in [0, 1, 8, 9, 64, 150, 600] {
-            let peaks = Peaks::build(len, key);
+            let peaks = RangeMax::build(len, key);
             for start in 0..=len {
                 for end in start..=len {
                     assert_eq!(

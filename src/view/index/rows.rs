@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::range_max::Peaks;
-use crate::model::{BarId, Store, for_each_below, partition_point};
+use super::range_max::RangeMax;
+use crate::model::{SpanId, Store, for_each_below, partition_point};
 
 #[derive(Debug)]
 pub(crate) struct Rows {
-    bars: Vec<BarId>,
+    spans: Vec<SpanId>,
     /// `lines_before[i]` is the number of lines that the rows before row `i` fill.
     lines_before: Vec<u32>,
-    latest_end: Peaks,
+    latest_end: RangeMax,
 }
 
 /// The rows that overlap a time window.
@@ -25,37 +25,37 @@ pub(crate) struct Visible<'a> {
 }
 
 impl Rows {
-    pub(super) fn build(store: &Store, all: &[BarId]) -> Self {
-        let (mut bars, mut lines_before, mut lines) =
+    pub(super) fn build(store: &Store, all: &[SpanId]) -> Self {
+        let (mut spans, mut lines_before, mut lines) =
             (Vec::with_capacity(all.len()), Vec::with_capacity(all.len() + 1), 0);
         lines_before.push(0);
         for_each_below(all.len() as u32, |at| {
-            let bar = all[at as usize];
-            if store.bars.is_work(bar) {
-                lines += Self::lines(store, bar);
-                bars.push(bar);
+            let span = all[at as usize];
+            if store.spans.is_work(span) {
+                lines += Self::lines(store, span);
+                spans.push(span);
                 lines_before.push(lines);
             }
         });
-        let latest_end = Peaks::build(bars.len(), |row| store.bars.end.get(bars[row]));
-        Self { bars, lines_before, latest_end }
+        let latest_end = RangeMax::build(spans.len(), |row| store.spans.end.get(spans[row]));
+        Self { spans, lines_before, latest_end }
     }
 
     /// One for the trace and one for each level beneath it, but always room for a two-line label.
     #[inline]
-    fn lines(store: &Store, bar: BarId) -> u32 {
-        1 + u32::from(store.bars.about.get(bar).levels).max(1)
+    fn lines(store: &Store, span: SpanId) -> u32 {
+        1 + u32::from(store.spans.attributes.get(span).levels).max(1)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.bars.is_empty()
+        self.spans.is_empty()
     }
 
     pub(crate) fn within(&self, store: &Store, start: i64, end: i64) -> Visible<'_> {
-        let starting_before = |time| self.bars.partition_point(|&bar| store.bars.start.get(bar) < time);
+        let starting_before = |time| self.spans.partition_point(|&span| store.spans.start.get(span) < time);
         let inside = starting_before(start)..starting_before(end);
 
-        let end_of = |row: usize| store.bars.end.get(self.bars[row]);
+        let end_of = |row: usize| store.spans.end.get(self.spans[row]);
         let (mut early, mut unsearched) = (Vec::new(), Vec::from_iter(Some(0..inside.start)));
         while let Some(range) = unsearched.pop() {
             if let Some((row, _)) =
@@ -80,18 +80,18 @@ impl Visible<'_> {
         self.early.len() + self.inside.len()
     }
 
-    pub(super) fn bars(&self) -> Vec<BarId> {
-        let mut bars = Vec::from_iter(self.early.iter().map(|&(row, _)| self.rows.bars[row]));
-        bars.extend_from_slice(self.rows.bars.get(self.inside.clone()).unwrap_or_default());
-        bars
+    pub(super) fn spans(&self) -> Vec<SpanId> {
+        let mut spans = Vec::from_iter(self.early.iter().map(|&(row, _)| self.rows.spans[row]));
+        spans.extend_from_slice(self.rows.spans.get(self.inside.clone()).unwrap_or_default());
+        spans
     }
 
-    pub(crate) fn bar(&self, position: usize) -> BarId {
+    pub(crate) fn span(&self, position: usize) -> SpanId {
         let row = self
             .early
             .get(position)
             .map_or_else(|| self.inside.start + position - self.early.len(), |&(row, _)| row);
-        self.rows.bars[row]
+        self.rows.spans[row]
     }
 
     /// The lines above a position, which may be one past the last.
@@ -105,9 +105,9 @@ impl Visible<'_> {
         )
     }
 
-    /// The position that a bar has, or would have.
-    pub(crate) fn position_of(&self, store: &Store, bar: BarId) -> usize {
-        let order = |bar| (store.bars.start.get(bar), bar);
-        partition_point(self.len(), |position| order(self.bar(position)) < order(bar))
+    /// The position that a span has, or would have.
+    pub(crate) fn position_of(&self, store: &Store, span: SpanId) -> usize {
+        let order = |span| (store.spans.start.get(span), span);
+        partition_point(self.len(), |position| order(self.span(position)) < order(span))
     }
 }

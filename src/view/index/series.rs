@@ -4,7 +4,7 @@ use crate::model::for_each_below;
 
 const SAMPLED: usize = 8;
 
-/// Bars or entries in the order of a time. Every call must bring the time that it was built with.
+/// Spans or entries in the order of a time. Every call must bring the time that it was built with.
 #[derive(Debug, Default)]
 pub(crate) struct Series {
     pub(crate) ids: Vec<u32>,

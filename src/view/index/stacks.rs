@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 use foldhash::HashMap;
 
 use crate::extract::breakdown::Breakdown;
-use crate::extract::segments::Spent;
-use crate::model::{BarId, Name, Node, Store};
+use crate::extract::segments::TimeCategory;
+use crate::model::{Name, SpanId, Step, Store};
 use crate::syntax::trace::vocabulary::webhook_in;
 
 #[derive(Debug, Default)]
@@ -20,15 +20,15 @@ pub(crate) struct Frame {
     pub(crate) own: i64,
     pub(crate) requests: u32,
     key: Option<Key>,
-    last_bar: Option<BarId>,
+    last_span: Option<SpanId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Key {
     Request(Name, Option<Name>),
-    Node(Name),
+    Step(Name),
     /// Time that was measured, and that no step shows.
-    Part(Spent),
+    Part(TimeCategory),
 }
 
 /// The first frame is the root. Each instant of a request counts for one stack.
@@ -36,18 +36,18 @@ enum Key {
 pub(crate) struct Stacks(pub(crate) Vec<Frame>);
 
 impl Stacks {
-    pub(crate) fn build(store: &Store, bars: &[BarId]) -> Self {
+    pub(crate) fn build(store: &Store, spans: &[SpanId]) -> Self {
         let frames = vec![Frame { name: "all".to_owned(), ..Frame::default() }];
         let mut builder = Builder {
             store,
             frames,
             places: HashMap::default(),
-            steps: Vec::new(),
+            nested_steps: Vec::new(),
             upcoming: Vec::new(),
             running: BinaryHeap::new(),
             is_webhook: Vec::new(),
         };
-        bars.iter().for_each(|&bar| builder.add(bar));
+        spans.iter().for_each(|&span| builder.add(span));
         let mut frames = builder.frames;
         // Each frame comes after its parent.
         for at in (1..frames.len()).rev() {
@@ -87,15 +87,15 @@ fn name_of(store: &Store, key: Key) -> String {
         Key::Request(action, Some(subject)) => {
             format!("{} {}", store.names.text(action), store.names.text(subject))
         }
-        Key::Request(name, None) | Key::Node(name) => store.names.text(name).to_owned(),
-        Key::Part(spent) => format!("({})", spent.name()),
+        Key::Request(name, None) | Key::Step(name) => store.names.text(name).to_owned(),
+        Key::Part(category) => format!("({})", category.name()),
     }
 }
 
 /// A node of the request in hand.
 #[derive(Clone, Copy)]
-struct Step {
-    node: Node,
+struct NestedStep {
+    step: Step,
     parent: Option<usize>,
     /// It is a webhook, or one is around it.
     is_in_webhook: bool,
@@ -107,8 +107,8 @@ struct Builder<'a> {
     /// So far their totals hold only their own time.
     frames: Vec<Frame>,
     places: HashMap<(usize, Key), usize>,
-    steps: Vec<Step>,
-    /// Places in `steps`: of those that have not begun, the next last; and of those that have, by precedence.
+    nested_steps: Vec<NestedStep>,
+    /// Places in `nested_steps`: of those that have not begun, the next last; and of those that have, by precedence.
     upcoming: Vec<usize>,
     running: BinaryHeap<(bool, u8, bool, usize)>,
     /// By name, once it has been met.
@@ -119,32 +119,35 @@ impl Builder<'_> {
     /// Cuts a request at every edge. Where steps overlap, a webhook counts before others, a deeper
     /// one before a shallower, and a nested trace before a step.
     #[inline(never)]
-    fn add(&mut self, bar: BarId) {
-        let bars = &self.store.bars;
-        self.gather_steps(bar);
+    fn add(&mut self, span: SpanId) {
+        let spans = &self.store.spans;
+        self.gather_steps(span);
         let mut top = None;
-        for segment in bars.segments(bar) {
+        for segment in spans.segments(span) {
             let mut start = segment.start;
             while start < segment.end {
                 let (innermost, until) = self.innermost_at(start);
                 let end = until.min(segment.end);
                 let top = *top.get_or_insert_with(|| {
-                    let about = bars.about.get(bar);
+                    let attributes = spans.attributes.get(span);
                     self.frames[0].requests += 1;
                     self.enter(
                         0,
-                        Key::Request(about.action, about.subject.filter(|_| bars.is_request(bar))),
-                        bar,
+                        Key::Request(
+                            attributes.action,
+                            attributes.subject.filter(|_| spans.is_request(span)),
+                        ),
+                        span,
                     )
                 });
                 let at = match innermost {
-                    Some(step) => self.frame_of(step, top, bar),
-                    None if segment.spent != Spent::Unaccounted && bars.is_request(bar) => {
-                        self.enter(top, Key::Part(segment.spent), bar)
+                    Some(nested) => self.frame_of(nested, top, span),
+                    None if segment.category != TimeCategory::Unaccounted && spans.is_request(span) => {
+                        self.enter(top, Key::Part(segment.category), span)
                     }
                     None => top,
                 };
-                self.frames[at].total.add(segment.spent, end - start);
+                self.frames[at].total.add(segment.category, end - start);
                 self.frames[at].own = self.frames[at].own.saturating_add(end - start);
                 start = end;
             }
@@ -152,52 +155,53 @@ impl Builder<'_> {
     }
 
     #[inline]
-    fn gather_steps(&mut self, bar: BarId) {
-        self.steps.clear();
-        for node in self.store.bars.nodes(bar) {
-            let mut above =
-                std::iter::successors(self.steps.len().checked_sub(1), |&at| self.steps[at].parent);
-            let parent = above.find(|&at| self.steps[at].node.depth < node.depth);
-            if node.name.get() as usize >= self.is_webhook.len() {
-                self.is_webhook.resize(node.name.get() as usize + 1, None);
+    fn gather_steps(&mut self, span: SpanId) {
+        self.nested_steps.clear();
+        for step in self.store.spans.steps(span) {
+            let mut above = std::iter::successors(self.nested_steps.len().checked_sub(1), |&at| {
+                self.nested_steps[at].parent
+            });
+            let parent = above.find(|&at| self.nested_steps[at].step.depth < step.depth);
+            if step.name.get() as usize >= self.is_webhook.len() {
+                self.is_webhook.resize(step.name.get() as usize + 1, None);
             }
-            let is_webhook = *self.is_webhook[node.name.get() as usize]
-                .get_or_insert_with(|| webhook_in(self.store.names.text(node.name)).is_some());
-            let is_in_webhook = is_webhook || parent.is_some_and(|at| self.steps[at].is_in_webhook);
-            self.steps.push(Step { node, parent, is_in_webhook, frame: None });
+            let is_webhook = *self.is_webhook[step.name.get() as usize]
+                .get_or_insert_with(|| webhook_in(self.store.names.text(step.name)).is_some());
+            let is_in_webhook = is_webhook || parent.is_some_and(|at| self.nested_steps[at].is_in_webhook);
+            self.nested_steps.push(NestedStep { step, parent, is_in_webhook, frame: None });
         }
         self.running.clear();
         self.upcoming.clear();
-        self.upcoming.extend((0..self.steps.len()).rev());
-        self.upcoming.sort_by_key(|&at| -self.steps[at].node.start);
+        self.upcoming.extend((0..self.nested_steps.len()).rev());
+        self.upcoming.sort_by_key(|&at| -self.nested_steps[at].step.start);
     }
 
     /// The step that counts at `time`, and until when that holds. Times must be asked in order.
     fn innermost_at(&mut self, time: i64) -> (Option<usize>, i64) {
-        while let Some(at) = self.upcoming.pop_if(|at| self.steps[*at].node.start <= time) {
-            let Step { node, is_in_webhook, .. } = self.steps[at];
-            self.running.push((is_in_webhook, node.depth, node.is_trace, at));
+        while let Some(at) = self.upcoming.pop_if(|at| self.nested_steps[*at].step.start <= time) {
+            let NestedStep { step, is_in_webhook, .. } = self.nested_steps[at];
+            self.running.push((is_in_webhook, step.depth, step.is_trace, at));
         }
-        while self.running.peek().is_some_and(|&(.., at)| self.steps[at].node.end <= time) {
+        while self.running.peek().is_some_and(|&(.., at)| self.nested_steps[at].step.end <= time) {
             self.running.pop();
         }
         let innermost = self.running.peek().map(|&(.., at)| at);
-        let next_start = self.upcoming.last().map_or(i64::MAX, |&at| self.steps[at].node.start);
-        (innermost, innermost.map_or(next_start, |at| next_start.min(self.steps[at].node.end)))
+        let next_start = self.upcoming.last().map_or(i64::MAX, |&at| self.nested_steps[at].step.start);
+        (innermost, innermost.map_or(next_start, |at| next_start.min(self.nested_steps[at].step.end)))
     }
 
     /// `top` is the frame of the whole request.
-    fn frame_of(&mut self, step: usize, top: usize, bar: BarId) -> usize {
-        let Step { node, parent, frame, .. } = self.steps[step];
+    fn frame_of(&mut self, nested: usize, top: usize, span: SpanId) -> usize {
+        let NestedStep { step, parent, frame, .. } = self.nested_steps[nested];
         frame.unwrap_or_else(|| {
-            let parent = parent.map_or(top, |parent| self.frame_of(parent, top, bar));
-            let frame = self.enter(parent, Key::Node(node.name), bar);
-            *self.steps[step].frame.insert(frame)
+            let parent = parent.map_or(top, |parent| self.frame_of(parent, top, span));
+            let frame = self.enter(parent, Key::Step(step.name), span);
+            *self.nested_steps[nested].frame.insert(frame)
         })
     }
 
     /// Finds or adds a frame, and counts the request for it.
-    fn enter(&mut self, parent: usize, key: Key, bar: BarId) -> usize {
+    fn enter(&mut self, parent: usize, key: Key, span: SpanId) -> usize {
         let frames = &mut self.frames;
         // Most frames have few children, and looking through those is quicker than hashing.
         let near =
@@ -215,7 +219,7 @@ impl Builder<'_> {
                 place
             })
         });
-        frames[at].requests += u32::from(frames[at].last_bar.replace(bar) != Some(bar));
+        frames[at].requests += u32::from(frames[at].last_span.replace(span) != Some(span));
         at
     }
 }

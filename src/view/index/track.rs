@@ -1,27 +1,27 @@
-//! Bars packed into rows, so that none hides another.
+//! Spans packed into rows, so that none hides another.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use super::range_max::{Foothills, Peaks};
+use super::range_max::{BlockMaxima, RangeMax};
 use super::series::Series;
-use crate::model::{BarId, Store};
+use crate::model::{SpanId, Store};
 
 /// Looking through this many tracks is quicker than keeping them in heaps.
 const TRACKS_SEARCHED: usize = 24;
 
-/// Bars in start order that do not overlap.
+/// Spans in start order that do not overlap.
 #[derive(Debug, Default)]
 pub(crate) struct Track {
-    bars: Series,
-    longest: Peaks,
+    spans: Series,
+    longest: RangeMax,
 }
 
-/// Takes bars in start order, and gives each the topmost track that is free when it starts.
+/// Takes spans in start order, and gives each the topmost track that is free when it starts.
 #[derive(Debug, Default)]
 pub(super) struct Packer {
-    tracks: Vec<(Series, Foothills)>,
+    tracks: Vec<(Series, BlockMaxima)>,
     /// Until when each of the first tracks is busy.
     first_ends: Vec<i64>,
     /// The further tracks.
@@ -31,14 +31,14 @@ pub(super) struct Packer {
 
 impl Packer {
     #[inline(always)]
-    pub(super) fn add(&mut self, bar: BarId, Range { start, end }: Range<i64>) {
+    pub(super) fn add(&mut self, span: SpanId, Range { start, end }: Range<i64>) {
         let track = match self.first_ends.iter().position(|&end| end < start) {
             Some(track) => track,
             None => self.further_track(start, end),
         };
         self.first_ends.get_mut(track).into_iter().for_each(|busy_until| *busy_until = end);
-        let (bars, lengths) = &mut self.tracks[track];
-        bars.push(bar, start);
+        let (spans, lengths) = &mut self.tracks[track];
+        spans.push(span, start);
         lengths.push(end - start);
     }
 
@@ -59,49 +59,49 @@ impl Packer {
     }
 
     pub(super) fn len(&self) -> usize {
-        self.tracks.iter().map(|(bars, _)| bars.ids.len()).sum()
+        self.tracks.iter().map(|(spans, _)| spans.ids.len()).sum()
     }
 
     /// A track at a time.
-    pub(super) fn bars(&self) -> impl Iterator<Item = BarId> {
-        self.tracks.iter().flat_map(|(bars, _)| &bars.ids).copied()
+    pub(super) fn spans(&self) -> impl Iterator<Item = SpanId> {
+        self.tracks.iter().flat_map(|(spans, _)| &spans.ids).copied()
     }
 
     pub(super) fn finish(self) -> Vec<Track> {
-        let finish = |(mut bars, lengths): (Series, Foothills)| {
-            bars.ids.shrink_to_fit();
-            Track { bars, longest: lengths.finish() }
+        let finish = |(mut spans, lengths): (Series, BlockMaxima)| {
+            spans.ids.shrink_to_fit();
+            Track { spans, longest: lengths.finish() }
         };
         self.tracks.into_iter().map(finish).collect()
     }
 }
 
 impl Track {
-    pub(crate) fn bar(&self, position: usize) -> BarId {
-        self.bars.ids[position]
+    pub(crate) fn span(&self, position: usize) -> SpanId {
+        self.spans.ids[position]
     }
 
-    /// The first position from `from` on whose bar starts at `time` or later.
+    /// The first position from `from` on whose span starts at `time` or later.
     pub(crate) fn first_starting(&self, store: &Store, from: usize, time: i64) -> usize {
-        self.bars.first_from(from, time, |bar| store.bars.start.get(bar))
+        self.spans.first_from(from, time, |span| store.spans.start.get(span))
     }
 
-    /// The positions of the bars that overlap a time window.
+    /// The positions of the spans that overlap a time window.
     pub(crate) fn within(&self, store: &Store, start: i64, end: i64) -> Range<usize> {
         let first = self.first_starting(store, 0, start);
-        let reaches_in = first > 0 && store.bars.end.get(self.bar(first - 1)) >= start;
+        let reaches_in = first > 0 && store.spans.end.get(self.span(first - 1)) >= start;
         first - usize::from(reaches_in)..self.first_starting(store, first, end + 1)
     }
 
     /// With its length.
-    pub(crate) fn longest(&self, store: &Store, positions: Range<usize>) -> Option<(BarId, i64)> {
+    pub(crate) fn longest(&self, store: &Store, positions: Range<usize>) -> Option<(SpanId, i64)> {
         self.longest
-            .best(positions, |at| store.bars.duration(self.bar(at)))
-            .map(|(at, length)| (self.bar(at), length))
+            .best(positions, |at| store.spans.duration(self.span(at)))
+            .map(|(at, length)| (self.span(at), length))
     }
 
-    pub(crate) fn holds(&self, store: &Store, bar: BarId) -> bool {
-        self.bars.ids.get(self.first_starting(store, 0, store.bars.start.get(bar))) == Some(&bar)
+    pub(crate) fn holds(&self, store: &Store, span: SpanId) -> bool {
+        self.spans.ids.get(self.first_starting(store, 0, store.spans.start.get(span))) == Some(&span)
     }
 }
 
@@ -110,19 +110,19 @@ mod tests {
     use super::Packer;
 
     #[test]
-    fn each_bar_gets_the_topmost_free_track_however_many_there_are() {
+    fn each_span_gets_the_topmost_free_track_however_many_there_are() {
         let (mut packer, mut expected, mut ends) = (Packer::default(), Vec::<Vec<u32>>::new(), Vec::new());
-        for bar in 0..600 {
-            let start = i64::from(bar / 2);
-            let end = start + i64::from(bar * 37 % 61);
-            packer.add(bar, start..end);
+        for span in 0..600 {
+            let start = i64::from(span / 2);
+            let end = start + i64::from(span * 37 % 61);
+            packer.add(span, start..end);
             let track = ends.iter().position(|&end| end < start).unwrap_or(ends.len());
             ends.resize(ends.len().max(track + 1), 0);
             expected.resize(ends.len(), Vec::new());
             ends[track] = end;
-            expected[track].push(bar);
+            expected[track].push(span);
         }
         assert!(expected.len() > super::TRACKS_SEARCHED);
-        assert_eq!(Vec::from_iter(packer.finish().into_iter().map(|track| track.bars.ids)), expected);
+        assert_eq!(Vec::from_iter(packer.finish().into_iter().map(|track| track.spans.ids)), expected);
     }
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::row::highlight;
 use crate::base::wording::shortened;
 use crate::extract::breakdown::Breakdown;
-use crate::extract::call::Seen;
+use crate::extract::call::RequestSource;
 use crate::extract::segments::Segment;
-use crate::model::{BarId, BarKind, EntryId, Node, Role, Store};
+use crate::model::{EntryId, Role, SpanId, SpanKind, Step, Store};
 use crate::query::{Query, is_built_in, term_for};
 use crate::reader::trace::Trace;
 use crate::reader::{Entry, reread};
@@ -22,7 +22,7 @@ const LONGEST_TITLE: usize = 160;
 const LONGEST_VALUE: usize = 8 << 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Brief {
+pub(crate) struct EntrySummary {
     pub(crate) entry: EntryId,
     pub(crate) title: String,
     /// The caller of a trace, or the component that wrote any other entry.
@@ -39,7 +39,7 @@ pub(crate) struct Brief {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Details {
-    pub(crate) brief: Brief,
+    pub(crate) brief: EntrySummary,
     pub(crate) trace_id: Option<String>,
     pub(crate) is_incomplete: bool,
     pub(crate) is_long_running: bool,
@@ -86,7 +86,7 @@ pub(crate) struct StepLine {
     pub(crate) breakdown: Breakdown,
 }
 
-impl Brief {
+impl EntrySummary {
     pub(crate) fn new(store: &Store, id: EntryId, bytes: &[u8]) -> Self {
         reread(bytes, store.time(id), |entry| Self::of(store, id, entry))
     }
@@ -103,11 +103,12 @@ impl Brief {
         } else {
             &process.name
         };
-        let failure = trace.map(|bar| store.bars.about.get(bar)).filter(|about| about.has_failed());
+        let failure =
+            trace.map(|span| store.spans.attributes.get(span)).filter(|attributes| attributes.has_failed());
         Self {
             entry: id,
-            title: trace.map_or_else(message, |bar| store.label(bar).to_string()),
-            who: trace.map_or(writer, |bar| store.caller(bar)).to_owned(),
+            title: trace.map_or_else(message, |span| store.label(span).to_string()),
+            who: trace.map_or(writer, |span| store.caller(span)).to_owned(),
             severity: entry.severity(),
             interval: store.interval(id),
             has_time: store.entries.has_own_time.get(id) || trace.is_some(),
@@ -116,7 +117,7 @@ impl Brief {
                 .and_then(Trace::error)
                 .map(|error| shortened(error, LONGEST_TITLE).into_owned())
                 .or_else(|| Some(format!("status {}", failure?.status()?))),
-            breakdown: trace.and(store.drawn_bar_of(id)).map(|bar| store.bars.breakdown(bar)),
+            breakdown: trace.and(store.drawn_span_of(id)).map(|span| store.spans.breakdown(span)),
         }
     }
 }
@@ -126,35 +127,38 @@ impl Details {
         reread(bytes, store.time(id), |entry| {
             let trace = entry.trace();
             let fields = trace.map_or_else(|| entry.message_and_fields().1, Trace::fields);
-            let bar = store.work_of(id);
-            let own_trace = trace.filter(|_| store.own_bar_of(id) == bar);
-            let steps = bar.map(|bar| step_lines(store, bar, own_trace)).unwrap_or_default();
-            let about = bar.map(|bar| store.bars.about.get(bar));
+            let span = store.work_of(id);
+            let own_trace = trace.filter(|_| store.own_span_of(id) == span);
+            let steps = span.map(|span| step_lines(store, span, own_trace)).unwrap_or_default();
+            let attributes = span.map(|span| store.spans.attributes.get(span));
             let process = store.processes.get(store.entries.process.get(id));
-            let request = bar.filter(|&bar| store.bars.is_request(bar)).and(about);
+            let request = span.filter(|&span| store.spans.is_request(span)).and(attributes);
             let named = |name| store.text(name).map(str::to_owned);
             let facts = [
-                ("client", request.and_then(|about| named(about.client))),
-                ("verb", request.and_then(|about| named(Some(about.action)))),
-                ("resource", request.and_then(|about| named(about.subject))),
-                ("namespace", request.and_then(|about| named(about.namespace))),
+                ("client", request.and_then(|attributes| named(attributes.client))),
+                ("verb", request.and_then(|attributes| named(Some(attributes.action)))),
+                ("resource", request.and_then(|attributes| named(attributes.subject))),
+                ("namespace", request.and_then(|attributes| named(attributes.namespace))),
                 ("component", request.is_none().then(|| store.entries.component.get(id).name().to_owned())),
                 (
                     "severity",
-                    entry.severity().filter(|_| bar.is_none()).map(|severity| severity.name().to_owned()),
+                    entry.severity().filter(|_| span.is_none()).map(|severity| severity.name().to_owned()),
                 ),
-                ("status", about.and_then(|about| about.status()).map(|status| status.to_string())),
+                (
+                    "status",
+                    attributes.and_then(|attributes| attributes.status()).map(|status| status.to_string()),
+                ),
                 ("source", entry.source().map(str::to_owned)),
                 ("process", Some(process.name.clone()).filter(|name| !process.file.ends_with(name))),
                 ("file", Some(process.file.clone()).filter(|_| store.processes.all.len() > 1)),
             ];
             Self {
-                brief: Brief::of(store, id, entry),
+                brief: EntrySummary::of(store, id, entry),
                 trace_id: trace.map(|trace| trace.id().to_owned()),
-                is_incomplete: about.is_some_and(|about| !about.is_complete),
-                is_long_running: bar.is_some_and(|bar| store.bars.kind.get(bar) == BarKind::LongRunning),
-                is_traced: about.is_some_and(|about| {
-                    about.sources.has(Seen::Trace) || !about.sources.goes_beyond_traces()
+                is_incomplete: attributes.is_some_and(|attributes| !attributes.is_complete),
+                is_long_running: span.is_some_and(|span| store.spans.kind.get(span) == SpanKind::LongRunning),
+                is_traced: attributes.is_some_and(|attributes| {
+                    attributes.sources.has(RequestSource::Trace) || !attributes.sources.goes_beyond_traces()
                 }),
                 facts: facts
                     .into_iter()
@@ -169,8 +173,9 @@ impl Details {
                         })
                     })
                     .collect(),
-                related: bar.map(|bar| related(store, bar)).unwrap_or_default(),
-                more_related: bar.map_or(0, |bar| store.entries_of(bar).count().saturating_sub(MOST_RELATED)),
+                related: span.map(|span| related(store, span)).unwrap_or_default(),
+                more_related: span
+                    .map_or(0, |span| store.entries_of(span).count().saturating_sub(MOST_RELATED)),
                 is_abridged: entry.text().len() > MOST_TEXT || fields.len().max(steps.len()) >= MOST_LINES,
                 fields: owned(&fields),
                 steps,
@@ -198,61 +203,61 @@ fn owned(fields: &[Field<'_>]) -> Vec<Pair> {
         .collect()
 }
 
-fn related(store: &Store, bar: BarId) -> Vec<Related> {
+fn related(store: &Store, span: SpanId) -> Vec<Related> {
     let describe = |entry| {
-        let own = store.own_bar_of(entry)?;
-        let name = match store.bars.about.get(own).sources.first() {
-            _ if store.bars.kind.get(bar) == BarKind::Etcd => {
-                if own == bar {
+        let own = store.own_span_of(entry)?;
+        let name = match store.spans.attributes.get(own).sources.first() {
+            _ if store.spans.kind.get(span) == SpanKind::Etcd => {
+                if own == span {
                     "trace"
                 } else {
                     "warning"
                 }
             }
-            Some(Seen::Trace) => "Trace block",
-            Some(Seen::Httplog) => "httplog line",
-            Some(Seen::AuditComplete) => "audit event",
-            Some(Seen::AuditStarted) => "audit: response started",
-            Some(Seen::AuditReceived) => "audit: received",
+            Some(RequestSource::Trace) => "Trace block",
+            Some(RequestSource::Httplog) => "httplog line",
+            Some(RequestSource::AuditComplete) => "audit event",
+            Some(RequestSource::AuditStarted) => "audit: response started",
+            Some(RequestSource::AuditReceived) => "audit: received",
             None => store.label(own).action,
         };
         Some(Related { entry, name: name.to_owned() })
     };
     // Its own entries come before those of the calls that it made.
-    let mut entries = Vec::from_iter(store.entries_of(bar));
+    let mut entries = Vec::from_iter(store.entries_of(span));
     entries.sort_by_key(|&entry| {
-        store.own_bar_of(entry).is_some_and(|own| store.bars.about.get(own).sources.first().is_none())
+        store.own_span_of(entry).is_some_and(|own| store.spans.attributes.get(own).sources.first().is_none())
     });
     let related = Vec::from_iter(entries.into_iter().take(MOST_RELATED).filter_map(describe));
     if related.len() > 1 { related } else { Vec::new() }
 }
 
-/// `trace` is the bar's own, whose steps come first and which has their fields.
-fn step_lines(store: &Store, bar: BarId, trace: Option<&Trace<'_>>) -> Vec<StepLine> {
+/// `trace` is the span's own, whose steps come first and which has their fields.
+fn step_lines(store: &Store, span: SpanId, trace: Option<&Trace<'_>>) -> Vec<StepLine> {
     let repeats_the_trace = |field: &Field<'_>| field.key == "audit-id" || field.value.is_empty();
     let mut printed = Vec::new();
     trace.inspect(|trace| {
         trace.walk(&mut |child, _| printed.extend((printed.len() < MOST_LINES).then_some(child)))
     });
-    let line = |(at, node): (usize, Node)| {
+    let line = |(at, step): (usize, Step)| {
         let overlap = |part: Segment| Segment {
-            start: part.start.clamp(node.start, node.end),
-            end: part.end.clamp(node.start, node.end),
+            start: part.start.clamp(step.start, step.end),
+            end: part.end.clamp(step.start, step.end),
             ..part
         };
         let mut fields = printed.get(at).map(|child| child.fields()).unwrap_or_default();
         fields.retain(|field| !repeats_the_trace(field));
         StepLine {
-            depth: usize::from(node.depth) + 1,
-            is_span: node.is_trace,
-            name: store.names.text(node.name).to_owned(),
+            depth: usize::from(step.depth) + 1,
+            is_span: step.is_trace,
+            name: store.names.text(step.name).to_owned(),
             fields: owned(&fields),
-            start: node.start,
-            duration: node.end - node.start,
-            printed: printed.get(at).map_or(node.end - node.start, |child| child.printed_us()),
-            end_estimated: node.end_estimated,
-            breakdown: store.bars.segments(bar).map(overlap).collect(),
+            start: step.start,
+            duration: step.end - step.start,
+            printed: printed.get(at).map_or(step.end - step.start, |child| child.printed_us()),
+            end_estimated: step.end_estimated,
+            breakdown: store.spans.segments(span).map(overlap).collect(),
         }
     };
-    store.bars.nodes(bar).take(MOST_LINES).enumerate().map(line).collect()
+    store.spans.steps(span).take(MOST_LINES).enumerate().map(line).collect()
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::wording::{clock, duration, grouped, percent};
-use crate::model::{BarId, Store, Window};
+use crate::model::{SpanId, Store, Window};
 use crate::view::index::{Index, Lane, Stacks};
 use crate::view::scene::{Target, View, Viewport};
 
@@ -21,14 +21,14 @@ impl Listing {
     pub(crate) fn new(store: &Store, index: &Index, viewport: &Viewport) -> Self {
         match viewport.view {
             View::Swimlane | View::Startup | View::Compare => lanes(store, index, viewport),
-            View::Waterfall => bars(store, "in start order", index.work_within(store, viewport.window)),
+            View::Waterfall => spans(store, "in start order", index.work_within(store, viewport.window)),
             View::Flame => {
                 frames(&Stacks::build(store, &index.requests_within(store, viewport.window)), viewport.focus)
             }
             View::Requests => {
                 let mut requests = index.requests_within(store, viewport.window);
-                requests.sort_by_key(|&bar| -store.bars.duration(bar));
-                bars(store, "slowest first", requests)
+                requests.sort_by_key(|&span| -store.spans.duration(span));
+                spans(store, "slowest first", requests)
             }
         }
     }
@@ -60,15 +60,15 @@ fn lane(store: &Store, lane: &Lane, Window { start, end }: Window) -> (Vec<Strin
     let slowest = tracks()
         .filter_map(|(track, within)| track.longest(store, within))
         .max_by_key(|&(_, length)| length)
-        .map(|(bar, _)| bar);
+        .map(|(span, _)| span);
     let events = lane.events_within(store, start, end);
     let counts = [tracks().map(|(_, within)| within.len()).sum()].into_iter().chain(events.map(<[_]>::len));
-    let describe = |bar| {
+    let describe = |span| {
         format!(
             "{} · {} · {}",
-            duration(store.bars.duration(bar)),
-            store.label(bar),
-            store.bars.breakdown(bar).largest_share()
+            duration(store.spans.duration(span)),
+            store.label(span),
+            store.spans.breakdown(span).largest_share()
         )
     };
     let cells = [lane.name.clone()]
@@ -76,25 +76,25 @@ fn lane(store: &Store, lane: &Lane, Window { start, end }: Window) -> (Vec<Strin
         .chain(counts.map(|count| grouped(count as u64)))
         .chain([slowest.map(describe).unwrap_or_default()]);
     let gravest = || events.iter().rev().find_map(|events| events.first().copied());
-    (cells.collect(), slowest.map(|bar| store.bars.entry.get(bar)).or_else(gravest).map(Target::Entry))
+    (cells.collect(), slowest.map(|span| store.spans.entry.get(span)).or_else(gravest).map(Target::Entry))
 }
 
-fn bars(store: &Store, order: &str, bars: Vec<BarId>) -> Listing {
-    let shown = if bars.len() > MOST_ROWS { format!("The first {MOST_ROWS} of ") } else { String::new() };
-    let caption = format!("{shown}{} within the time window, {order}.", grouped(bars.len() as u64));
-    let row = |&bar: &BarId| {
-        let failure = if store.bars.about.get(bar).has_failed() { ", failed" } else { "" };
+fn spans(store: &Store, order: &str, spans: Vec<SpanId>) -> Listing {
+    let shown = if spans.len() > MOST_ROWS { format!("The first {MOST_ROWS} of ") } else { String::new() };
+    let caption = format!("{shown}{} within the time window, {order}.", grouped(spans.len() as u64));
+    let row = |&span: &SpanId| {
+        let failure = if store.spans.attributes.get(span).has_failed() { ", failed" } else { "" };
         let cells = vec![
-            format!("{}{failure}", store.label(bar)),
-            clock(store.bars.start.get(bar), 3),
-            duration(store.bars.duration(bar)),
-            store.bars.breakdown(bar).largest_share(),
-            store.caller(bar).to_owned(),
+            format!("{}{failure}", store.label(span)),
+            clock(store.spans.start.get(span), 3),
+            duration(store.spans.duration(span)),
+            store.spans.breakdown(span).largest_share(),
+            store.caller(span).to_owned(),
         ];
-        (cells, Some(Target::Entry(store.bars.entry.get(bar))))
+        (cells, Some(Target::Entry(store.spans.entry.get(span))))
     };
     Listing {
-        rows: bars.iter().take(MOST_ROWS).map(row).collect(),
+        rows: spans.iter().take(MOST_ROWS).map(row).collect(),
         ..Listing::empty(caption, &["request", "start", "took", "mostly", "by"])
     }
 }

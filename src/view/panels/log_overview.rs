@@ -10,7 +10,7 @@ use crate::model::summary::Summary;
 use crate::model::{Store, Window, for_each_below};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Overall {
+pub(crate) struct LogOverview {
     pub(crate) summary: Summary,
     /// Of all slow requests together.
     pub(crate) breakdown: Breakdown,
@@ -22,7 +22,7 @@ pub(crate) struct Overall {
     pub(crate) whole: Window,
 }
 
-impl Overall {
+impl LogOverview {
     pub(crate) fn new(store: &Store, all_notes: Vec<Note>) -> Self {
         let mut notes: Vec<Note> = Vec::new();
         for note in all_notes {
@@ -32,9 +32,9 @@ impl Overall {
             }
         }
         let mut breakdown = Breakdown::default();
-        for_each_below(store.bars.len(), |bar| {
-            if store.bars.is_slow_request(bar) {
-                breakdown.add_all(store.bars.breakdown(bar))
+        for_each_below(store.spans.len(), |span| {
+            if store.spans.is_slow_request(span) {
+                breakdown.add_all(store.spans.breakdown(span))
             }
         });
         Self {

@@ -9,11 +9,11 @@ pub(crate) mod log_overview;
 mod row;
 mod table;
 
-pub(crate) use details::{Brief, Details, Pair, Related, StepLine};
+pub(crate) use details::{Details, EntrySummary, Pair, Related, StepLine};
 pub(crate) use folded::{Fold, folded};
 #[cfg(feature = "viewer")]
 pub(crate) use link::LinkState;
 pub(crate) use listing::Listing;
-pub(crate) use log_overview::Overall;
+pub(crate) use log_overview::LogOverview;
 pub(crate) use row::{ROW_BYTES, Row};
-pub(crate) use table::{FIGURES, Group, GroupBy, Order, RequestTable, SLOW_ONLY};
+pub(crate) use table::{FIGURES, Group, GroupBy, RequestTable, SLOW_ONLY, SortOrder};

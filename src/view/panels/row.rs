@@ -7,7 +7,7 @@ use crate::model::{EntryId, Store};
 use crate::query::Query;
 use crate::reader::reread;
 use crate::syntax::header::Severity;
-use crate::syntax::other_formats::Form;
+use crate::syntax::other_formats::EntryFormat;
 
 /// How much of an entry is read for its row or its tooltip.
 pub(crate) const ROW_BYTES: u64 = 32 << 10;
@@ -34,11 +34,13 @@ pub(crate) struct Row {
 impl Row {
     pub(crate) fn new(store: &Store, id: EntryId, bytes: &[u8], query: &Query) -> Self {
         reread(bytes, store.time(id), |entry| {
-            let bar = store.own_bar_of(id).filter(|_| store.work_of(id).is_some());
-            let text = match (bar, entry.trace()) {
-                (Some(bar), Some(trace)) => format!("{}  Trace[{}]", store.sentence(bar), trace.id()),
-                (Some(bar), None) if store.bars.is_request(store.bars.lead(bar)) => store.sentence(bar),
-                _ if entry.form == Form::Klog => entry.body().to_owned(),
+            let span = store.own_span_of(id).filter(|_| store.work_of(id).is_some());
+            let text = match (span, entry.trace()) {
+                (Some(span), Some(trace)) => format!("{}  Trace[{}]", store.sentence(span), trace.id()),
+                (Some(span), None) if store.spans.is_request(store.spans.primary(span)) => {
+                    store.sentence(span)
+                }
+                _ if entry.form == EntryFormat::Klog => entry.body().to_owned(),
                 _ => {
                     let (message, fields) = entry.message_and_fields();
                     let pairs = fields
@@ -50,7 +52,7 @@ impl Row {
             };
             let text = with_first_match(
                 &text,
-                if entry.form == Form::Klog { entry.body() } else { entry.text() },
+                if entry.form == EntryFormat::Klog { entry.body() } else { entry.text() },
                 query,
             )
             .replace('\n', " ⏎ ");
@@ -63,9 +65,9 @@ impl Row {
                     .then(|| store.processes.get(store.entries.process.get(id)).name.clone()),
                 source: entry
                     .source()
-                    .unwrap_or(if entry.form == Form::Audit { "audit" } else { "" })
+                    .unwrap_or(if entry.form == EntryFormat::Audit { "audit" } else { "" })
                     .to_owned(),
-                took: bar.map(|bar| duration(store.bars.duration(bar))),
+                took: span.map(|span| duration(store.spans.duration(span))),
                 pieces: highlight(&text, query),
             }
         })

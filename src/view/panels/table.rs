@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::wording::{duration, grouped};
 use crate::extract::breakdown::Breakdown;
-use crate::extract::segments::Spent;
-use crate::model::{BarId, Name, Store, for_each_below};
+use crate::extract::segments::TimeCategory;
+use crate::model::{Name, SpanId, Store, for_each_below};
 use crate::syntax::trace::vocabulary::webhook_in;
 
 const MOST_ROWS: usize = 200;
@@ -41,13 +41,13 @@ impl GroupBy {
 pub(crate) const FIGURES: [&str; 6] = ["count", "p50", "p95", "max", "total", "errors"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Order {
+pub(crate) struct SortOrder {
     /// A place in [`FIGURES`], or `None` for the name.
     pub(crate) figure: Option<usize>,
     pub(crate) is_ascending: bool,
 }
 
-impl Default for Order {
+impl Default for SortOrder {
     fn default() -> Self {
         Self { figure: Some(4), is_ascending: false }
     }
@@ -85,7 +85,7 @@ impl Group {
 
 impl RequestTable {
     /// `requests` hold no watch and no stream.
-    pub(crate) fn new(store: &Store, requests: &[BarId], by: GroupBy, order: Order) -> Self {
+    pub(crate) fn new(store: &Store, requests: &[SpanId], by: GroupBy, order: SortOrder) -> Self {
         let mut tallies = Tallies::default();
         for_each_below(requests.len() as u32, |at| tallies.add(store, requests[at as usize], by));
         let mut rows = Vec::from_iter(tallies.all.into_iter().map(Tally::finish));
@@ -124,25 +124,25 @@ struct Tallies<'a> {
 
 impl<'a> Tallies<'a> {
     #[inline]
-    fn add(&mut self, store: &'a Store, bar: BarId, by: GroupBy) {
-        let about = store.bars.about.get(bar);
+    fn add(&mut self, store: &'a Store, span: SpanId, by: GroupBy) {
+        let attributes = store.spans.attributes.get(span);
         let name = match by {
-            GroupBy::Client => about.client,
-            GroupBy::Verb => Some(about.action),
-            GroupBy::Resource => about.subject,
-            GroupBy::Namespace => about.namespace,
+            GroupBy::Client => attributes.client,
+            GroupBy::Verb => Some(attributes.action),
+            GroupBy::Resource => attributes.subject,
+            GroupBy::Namespace => attributes.namespace,
             GroupBy::Webhook => {
-                for node in store.bars.nodes(bar) {
-                    if let Some(webhook) = webhook_in(store.names.text(node.name)) {
+                for step in store.spans.steps(span) {
+                    if let Some(webhook) = webhook_in(store.names.text(step.name)) {
                         let mut breakdown = Breakdown::default();
-                        breakdown.add(Spent::Webhook, node.end - node.start);
-                        self.count(Some(node.name), &|| Some(webhook), breakdown, about.has_failed());
+                        breakdown.add(TimeCategory::Webhook, step.end - step.start);
+                        self.count(Some(step.name), &|| Some(webhook), breakdown, attributes.has_failed());
                     }
                 }
                 return;
             }
         };
-        self.count(name, &|| store.text(name), store.bars.breakdown(bar), about.has_failed());
+        self.count(name, &|| store.text(name), store.spans.breakdown(span), attributes.has_failed());
     }
 
     fn count(
@@ -191,8 +191,9 @@ mod tests {
 
     #[test]
     fn only_a_log_with_requests_has_a_remark_on_their_source() {
-        let is_slow_only =
-            |log: &str| RequestTable::new(&store(log), &[], GroupBy::Client, Order::default()).is_slow_only;
+        let is_slow_only = |log: &str| {
+            RequestTable::new(&store(log), &[], GroupBy::Client, SortOrder::default()).is_slow_only
+        };
         assert!(is_slow_only(&get("kubelet", 0, 900)));
         assert!(!is_slow_only("I0304 09:00:00.000000       1 demo.go:1] Quiet\n"));
     }

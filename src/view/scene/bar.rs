@@ -4,8 +4,8 @@
 use super::frame::Frame;
 use super::{Align, Font, Ink, Rect, Scale, Shape, Texture};
 use crate::extract::breakdown::Breakdown;
-use crate::extract::segments::Spent;
-use crate::model::{BarId, Store};
+use crate::extract::segments::TimeCategory;
+use crate::model::{SpanId, Store};
 
 /// Nothing is drawn thinner, so that it can be seen and pointed at.
 pub(super) const THINNEST: f32 = 2.0;
@@ -18,36 +18,39 @@ pub(super) fn paint(
     frame: &mut Frame,
     scale: Scale,
     store: &Store,
-    bar: BarId,
+    span: SpanId,
     (start, end): (i64, i64),
     line: Rect,
     texture: Texture,
 ) -> Rect {
     let left = scale.x(start);
     let area = Rect { x: left, width: (scale.x(end) - left).max(THINNEST), ..line };
-    let origin = store.bars.start.get(bar);
+    let origin = store.spans.start.get(span);
     let parts = store
-        .bars
-        .segments(bar)
-        .map(|part| ((origin + part.start).max(start), (origin + part.end).min(end), part.spent));
+        .spans
+        .segments(span)
+        .map(|part| ((origin + part.start).max(start), (origin + part.end).min(end), part.category));
     let parts = parts.filter(|(from, to, _)| from < to);
 
     let mut breakdown = Breakdown::default();
-    parts.clone().for_each(|(from, to, spent)| breakdown.add(spent, to - from));
+    parts.clone().for_each(|(from, to, category)| breakdown.add(category, to - from));
     let main = breakdown.largest();
     let has_room_for_hatching = area.width >= THINNEST_IN_COLOURS;
-    let mut fill = |area, spent| {
-        let texture =
-            if spent == Spent::Unaccounted && has_room_for_hatching { Texture::Hatched } else { texture };
-        frame.push(Shape::Box(area, Ink::Spent(spent), texture));
-        mark_edges(frame, area, spent);
+    let mut fill = |area, category| {
+        let texture = if category == TimeCategory::Unaccounted && has_room_for_hatching {
+            Texture::Hatched
+        } else {
+            texture
+        };
+        frame.push(Shape::Box(area, Ink::TimeCategory(category), texture));
+        mark_edges(frame, area, category);
     };
     fill(area, main);
     if area.width >= THINNEST_IN_COLOURS {
-        for (from, to, spent) in parts.filter(|&(.., spent)| spent != main) {
+        for (from, to, category) in parts.filter(|&(.., category)| category != main) {
             let (x, right) = (scale.x(from), scale.x(to));
             if right - x >= 1.0 {
-                fill(Rect { x, width: right - x, ..line }, spent);
+                fill(Rect { x, width: right - x, ..line }, category);
             }
         }
     }
@@ -55,15 +58,15 @@ pub(super) fn paint(
 }
 
 /// Colour alone does not tell them apart: a webhook has a dark top, a response a dark bottom, a queue both.
-pub(super) fn mark_edges(frame: &mut Frame, area: Rect, spent: Spent) {
+pub(super) fn mark_edges(frame: &mut Frame, area: Rect, category: TimeCategory) {
     if area.width < THINNEST_IN_COLOURS || area.height < 5.0 {
         return;
     }
     let height = if area.height < 10.0 { 1.0 } else { 2.0 };
-    if matches!(spent, Spent::Webhook | Spent::Queue) {
+    if matches!(category, TimeCategory::Webhook | TimeCategory::Queue) {
         frame.fill(Rect { height, ..area }, Ink::Edge);
     }
-    if matches!(spent, Spent::Response | Spent::Queue) {
+    if matches!(category, TimeCategory::Response | TimeCategory::Queue) {
         frame.fill(Rect { y: area.bottom() - height, height, ..area }, Ink::Edge);
     }
 }
@@ -85,11 +88,11 @@ pub(super) fn label(frame: &mut Frame, area: Rect, font: Font, text: impl FnOnce
 }
 
 /// Shows at a trace's end that it failed, or that its block was cut.
-pub(super) fn mark_end(frame: &mut Frame, store: &Store, bar: BarId, area: Rect) {
-    if !store.bars.about.get(bar).is_complete {
+pub(super) fn mark_end(frame: &mut Frame, store: &Store, span: SpanId, area: Rect) {
+    if !store.spans.attributes.get(span).is_complete {
         tear(frame, area);
     }
-    if store.bars.about.get(bar).has_failed() {
+    if store.spans.attributes.get(span).has_failed() {
         let size = area.height.clamp(5.0, 10.0);
         frame.push(Shape::Diamond(
             Rect::new(area.right() - size / 2.0, area.middle() - size / 2.0, size, size),
@@ -106,5 +109,5 @@ pub(super) fn tear(frame: &mut Frame, area: Rect) {
 }
 
 pub(super) fn outline(frame: &mut Frame, area: Rect) {
-    frame.push(Shape::Box(area.grown(1.0), Ink::Accent, Texture::Outline));
+    frame.push(Shape::Box(area.grown(1.0), Ink::Accent, Texture::NameKey));
 }

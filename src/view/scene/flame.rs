@@ -3,7 +3,7 @@
 use super::frame::{Frame, PADDING};
 use super::{Align, Font, Ink, Rect, Scale, Scene, Shape, Target, Texture, Viewport, bar};
 use crate::base::wording::{counted, duration, percent};
-use crate::extract::segments::Spent;
+use crate::extract::segments::TimeCategory;
 use crate::model::Store;
 use crate::view::index::{Index, Stacks};
 
@@ -65,13 +65,13 @@ impl Graph<'_> {
 
     fn draw_box(&mut self, at: usize, area: Rect, texture: Texture) {
         let (frame, area) = (&self.stacks.0[at], self.on_screen(Rect { width: area.width - 1.0, ..area }));
-        let spent = frame.total.largest();
+        let category = frame.total.largest();
         self.frame.push(Shape::Box(
             area,
-            Ink::Spent(spent),
-            if spent == Spent::Unaccounted { Texture::Hatched } else { texture },
+            Ink::TimeCategory(category),
+            if category == TimeCategory::Unaccounted { Texture::Hatched } else { texture },
         ));
-        bar::mark_edges(&mut self.frame, area, spent);
+        bar::mark_edges(&mut self.frame, area, category);
         bar::label(&mut self.frame, area, Font::Small, || {
             format!("{} · {}", frame.name, duration(frame.total.total()))
         });
@@ -80,15 +80,15 @@ impl Graph<'_> {
 
     fn mark(&mut self, at: usize, area: Rect) {
         let (frame, whole) = (&self.stacks.0[at], self.stacks.0[0].total.total());
-        let (total, spent) = (frame.total.total(), frame.total.largest());
+        let (total, category) = (frame.total.total(), frame.total.largest());
         let remark = format!(
             "{}: {}, {} of all, in {}. {} of it is {}.",
             frame.name,
             duration(total),
             percent(total, whole),
             counted(frame.requests.into(), "request", "requests"),
-            percent(frame.total.of(spent), total),
-            spent.name()
+            percent(frame.total.of(category), total),
+            category.name()
         );
         self.frame.hit(area, Target::Frame((at != 0).then(|| self.stacks.identity(at))), Some(remark));
     }
@@ -131,7 +131,11 @@ impl Graph<'_> {
             let is_between_steps = !frame.children.is_empty();
             self.frame.fill(
                 share,
-                Ink::Spent(if is_between_steps { Spent::Unaccounted } else { frame.total.largest() }),
+                Ink::TimeCategory(if is_between_steps {
+                    TimeCategory::Unaccounted
+                } else {
+                    frame.total.largest()
+                }),
             );
             let name =
                 stacks.path(at).join(" › ") + if is_between_steps { " (outside its steps)" } else { "" };

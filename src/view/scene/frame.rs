@@ -157,7 +157,7 @@ impl Frame {
 
     /// A line down the plot at the time of a selected entry that has no bar.
     pub(super) fn selection_line(&mut self, store: &Store, viewport: &Viewport) {
-        if let Some(entry) = viewport.selected.filter(|&entry| store.drawn_bar_of(entry).is_none()) {
+        if let Some(entry) = viewport.selected.filter(|&entry| store.drawn_span_of(entry).is_none()) {
             self.fill(Rect { x: self.scale.x(store.time(entry)), width: 1.0, ..self.plot() }, Ink::Accent);
         }
     }

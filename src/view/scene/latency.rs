@@ -3,8 +3,8 @@
 use super::frame::{Frame, PADDING};
 use super::{Align, Font, Ink, Rect, Scene, Shape, Target, Texture, Viewport, bar};
 use crate::base::wording::{counted, duration};
-use crate::extract::segments::Spent;
-use crate::model::{BarId, Store, for_each_below};
+use crate::extract::segments::TimeCategory;
+use crate::model::{SpanId, Store, for_each_below};
 use crate::view::index::Index;
 
 const DOT: f32 = 5.0;
@@ -15,7 +15,7 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     frame.backdrop(store, index);
     let requests = index.requests_within(store, viewport.window);
     let decade = |micros: i64| (micros.max(100) as f32).log10();
-    let durations = requests.iter().map(|&bar| store.bars.duration(bar));
+    let durations = requests.iter().map(|&span| store.spans.duration(span));
     let range = durations.map(|micros| (micros, micros)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
     let (lowest, highest) = range.map_or((5.0, 6.0), |(lowest, highest)| (decade(lowest), decade(highest)));
     let (lowest, highest, body) = (lowest.floor(), (highest + 0.01).ceil(), frame.body());
@@ -37,37 +37,37 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     }
     frame.clip(frame.plot());
     let scale = frame.scale;
-    let dot = |bar: BarId| {
+    let dot = |span: SpanId| {
         Rect::new(
-            scale.x(store.bars.start.get(bar)).max(scale.left) - DOT / 2.0,
-            y(decade(store.bars.duration(bar))) - DOT / 2.0,
+            scale.x(store.spans.start.get(span)).max(scale.left) - DOT / 2.0,
+            y(decade(store.spans.duration(span))) - DOT / 2.0,
             DOT,
             DOT,
         )
     };
     // Where dots would cover each other, a failure is drawn before others, and then the slowest.
     let [columns, rows] = [viewport.width, viewport.height].map(|length| (length / DOT) as usize + 2);
-    let mut cells: Vec<Option<((bool, i64), BarId)>> = vec![None; columns * rows];
+    let mut cells: Vec<Option<((bool, i64), SpanId)>> = vec![None; columns * rows];
     for_each_below(requests.len() as u32, |at| {
-        let bar = requests[at as usize];
+        let span = requests[at as usize];
         let (Rect { x, y, .. }, weight) =
-            (dot(bar), (store.bars.look.get(bar).has_failed, store.bars.duration(bar)));
+            (dot(span), (store.spans.style.get(span).has_failed, store.spans.duration(span)));
         let cell =
             &mut cells[((x / DOT) as usize).min(columns - 1) * rows + ((y / DOT) as usize).min(rows - 1)];
         if cell.is_none_or(|(shown, _)| weight > shown) {
-            *cell = Some((weight, bar));
+            *cell = Some((weight, span));
         }
     });
-    for ((has_failed, _), bar) in cells.into_iter().flatten() {
-        frame.push(match store.bars.look.get(bar).mostly {
-            _ if has_failed => Shape::Diamond(dot(bar).grown(1.5), Ink::Error),
-            Spent::Unaccounted => Shape::Box(dot(bar).grown(-0.5), Ink::Faint, Texture::Rounded),
-            spent => Shape::Box(dot(bar).grown(0.5), Ink::Spent(spent), Texture::Rounded),
+    for ((has_failed, _), span) in cells.into_iter().flatten() {
+        frame.push(match store.spans.style.get(span).mostly {
+            _ if has_failed => Shape::Diamond(dot(span).grown(1.5), Ink::Error),
+            TimeCategory::Unaccounted => Shape::Box(dot(span).grown(-0.5), Ink::Faint, Texture::Rounded),
+            category => Shape::Box(dot(span).grown(0.5), Ink::TimeCategory(category), Texture::Rounded),
         });
-        frame.hit(dot(bar), Target::Entry(store.bars.entry.get(bar)), None);
+        frame.hit(dot(span), Target::Entry(store.spans.entry.get(span)), None);
     }
-    match viewport.selected.and_then(|entry| store.bar_of(entry)).filter(|bar| requests.contains(bar)) {
-        Some(bar) => bar::outline(&mut frame, dot(bar).grown(2.0)),
+    match viewport.selected.and_then(|entry| store.span_of(entry)).filter(|span| requests.contains(span)) {
+        Some(span) => bar::outline(&mut frame, dot(span).grown(2.0)),
         None if requests.is_empty() => frame.notice("No request matches in this part of the log."),
         None => {}
     }

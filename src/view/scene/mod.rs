@@ -80,7 +80,7 @@ pub(crate) struct Viewport {
     pub(crate) scroll: f64,
     /// Nobody points at a crowded mark while it moves, so those get no [`Hit`] until the window rests.
     pub(crate) is_moving: bool,
-    pub(crate) keep: Option<Keep>,
+    pub(crate) keep: Option<ScrollAnchor>,
     pub(crate) selected: Option<EntryId>,
     pub(crate) collapsed: Vec<GroupKey>,
     /// The frame that fills the flame graph's width.
@@ -89,7 +89,7 @@ pub(crate) struct Viewport {
 
 /// Overrides the scroll position.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Keep {
+pub(crate) enum ScrollAnchor {
     /// Scroll as little as needed to show this entry.
     InSight(EntryId),
     /// Hold this entry's waterfall row at this height while rows come and go.

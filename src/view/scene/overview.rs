@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use super::{Ink, Rect, Scale, Scene, Shape, axis};
 use crate::base::wording::{clock, counted};
-use crate::extract::segments::Spent;
+use crate::extract::segments::TimeCategory;
 use crate::model::{EntryId, Store, Window};
 use crate::view::index::{BUCKETS, Density};
 
@@ -13,7 +13,7 @@ const COLUMN_WIDTH: f32 = 2.0;
 
 struct Column {
     x: f32,
-    waiting: [f32; Spent::ALL.len()],
+    waiting: [f32; TimeCategory::ALL.len()],
     entries: [u32; 3],
 }
 
@@ -38,17 +38,17 @@ pub(crate) fn overview(
         columns.iter().map(|column| column.waiting.iter().sum::<f32>()).fold(f32::MIN_POSITIVE, f32::max);
     // A colour at a time, since changing it costs a canvas more than a small box does.
     let mut tops = vec![floor; columns.len()];
-    for spent in Spent::ALL {
+    for category in TimeCategory::ALL {
         for (column, top) in
-            columns.iter().zip(&mut tops).filter(|(column, _)| column.waiting[spent as usize] > 0.0)
+            columns.iter().zip(&mut tops).filter(|(column, _)| column.waiting[category as usize] > 0.0)
         {
             let total: f32 = column.waiting.iter().sum();
             // The root keeps a lone slow request visible beside a pile-up.
             let tall = ((total / highest).sqrt() * (floor - LABELS_HEIGHT)).max(2.0);
-            let part = tall * column.waiting[spent as usize] / total;
+            let part = tall * column.waiting[category as usize] / total;
             *top -= part;
             if part >= 0.5 {
-                frame.fill(Rect::new(column.x, *top, COLUMN_WIDTH, part), Ink::Spent(spent));
+                frame.fill(Rect::new(column.x, *top, COLUMN_WIDTH, part), Ink::TimeCategory(category));
             }
         }
     }
@@ -93,7 +93,7 @@ fn columns(density: &Density, width: f32) -> Vec<Column> {
     let column = |at: usize| {
         let first = at * BUCKETS / count;
         let buckets = first..((at + 1) * BUCKETS / count).max(first + 1);
-        let total = |waiting: &&[f32; Spent::ALL.len()]| waiting.iter().sum::<f32>();
+        let total = |waiting: &&[f32; TimeCategory::ALL.len()]| waiting.iter().sum::<f32>();
         let busiest = density.waiting[buckets.clone()].iter().max_by(|a, b| total(a).total_cmp(&total(b)));
         Column {
             x: at as f32 * COLUMN_WIDTH,

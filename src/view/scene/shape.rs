@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::extract::segments::Spent;
+use crate::extract::segments::TimeCategory;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Rect {
@@ -66,7 +66,7 @@ pub(crate) enum Ink {
     Hatch,
     /// Laid along a bar, to say without colour where its time went.
     Edge,
-    Spent(Spent),
+    TimeCategory(TimeCategory),
 }
 
 impl Ink {
@@ -90,7 +90,7 @@ impl Ink {
             Self::Veil => "veil",
             Self::Hatch => "hatch",
             Self::Edge => "edge",
-            Self::Spent(spent) => spent.name(),
+            Self::TimeCategory(category) => category.name(),
         }
     }
 }
@@ -102,7 +102,7 @@ pub(crate) enum Texture {
     Pale,
     Hatched,
     Rounded,
-    Outline,
+    NameKey,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

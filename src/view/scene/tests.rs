@@ -1,6 +1,6 @@
 use super::*;
 use crate::base::time::{SECOND, midnight};
-use crate::extract::segments::Spent;
+use crate::extract::segments::TimeCategory;
 use crate::ingest::fixtures::{SAMPLE, get, store};
 use crate::query::Matches;
 use crate::view::index::whole;
@@ -44,10 +44,12 @@ fn picture(scene: &Scene, scale: Scale) -> String {
     let mut lines = std::collections::BTreeMap::new();
     for shape in &scene.shapes {
         let (area, letter) = match *shape {
-            Shape::Box(area, Ink::Spent(Spent::Unaccounted), _) => (area, '.'),
-            Shape::Box(area, Ink::Spent(spent), Texture::Pale) => (area, spent.name().as_bytes()[0] as char),
-            Shape::Box(area, Ink::Spent(spent), _) => {
-                (area, spent.name().as_bytes()[0].to_ascii_uppercase() as char)
+            Shape::Box(area, Ink::TimeCategory(TimeCategory::Unaccounted), _) => (area, '.'),
+            Shape::Box(area, Ink::TimeCategory(category), Texture::Pale) => {
+                (area, category.name().as_bytes()[0] as char)
+            }
+            Shape::Box(area, Ink::TimeCategory(category), _) => {
+                (area, category.name().as_bytes()[0].to_ascii_uppercase() as char)
             }
             Shape::TornEdge(area) => (Rect { x: area.right() - 10.0, width: 10.0, ..area }, '~'),
             _ => continue,
@@ -91,7 +93,7 @@ fn the_waterfall_colours_each_stretch_by_where_its_time_went() {
 }
 
 #[test]
-fn no_bar_hides_another_and_each_can_be_hit() {
+fn no_span_hides_another_and_each_can_be_hit() {
     let text: String =
         (0..30).map(|n| get(["a", "b"][n as usize % 2], n * 130, 600 + n * 37 % 900)).collect();
     let store = store(&text);
@@ -125,8 +127,11 @@ fn lanes_follow_the_grouping() {
 #[test]
 fn the_quietest_of_very_many_clients_share_a_lane() {
     let store = store(&(0..150).map(|n| get(&format!("client-{n}"), n * 10, 2000 - n)).collect::<String>());
-    let viewport =
-        Viewport { keep: Some(Keep::InSight(149)), selected: Some(149), ..viewport(&store, View::Swimlane) };
+    let viewport = Viewport {
+        keep: Some(ScrollAnchor::InSight(149)),
+        selected: Some(149),
+        ..viewport(&store, View::Swimlane)
+    };
     let scene = Scene::draw(&store, &whole(&store), &viewport);
     assert!(scene.description.ends_with("client-98, 51 more"));
     assert!(scene.scrolled_to > Some(0.0) && !areas_of(&scene, 149).is_empty());
@@ -153,7 +158,7 @@ fn a_held_row_stays_in_place_when_the_window_changes() {
     let store = store(&(0..200).map(|n| get("a", n * 1000, 600)).collect::<String>());
     let viewport = Viewport {
         window: seconds(50.0, 150.0),
-        keep: Some(Keep::At(100, 300.0)),
+        keep: Some(ScrollAnchor::At(100, 300.0)),
         ..viewport(&store, View::Waterfall)
     };
     let scene = Scene::draw(&store, &whole(&store), &viewport);
@@ -161,7 +166,7 @@ fn a_held_row_stays_in_place_when_the_window_changes() {
 }
 
 #[test]
-fn drawing_follows_the_screen_and_keeps_the_slowest_bar() {
+fn drawing_follows_the_screen_and_keeps_the_slowest_span() {
     let shapes = |count: i64, view| {
         let pitch = 40_000_000 / count;
         let store = store(
@@ -199,7 +204,9 @@ fn the_overview_is_tallest_where_most_requests_wait() {
     let height_at = |second: f64| {
         let x = Scale::new(scene.window, 0.0, 1000.0).x(seconds(second, second).start);
         let covers = |shape: &Shape| match shape {
-            Shape::Box(area, Ink::Spent(Spent::Storage), _) if (area.x..area.right()).contains(&x) => {
+            Shape::Box(area, Ink::TimeCategory(TimeCategory::Storage), _)
+                if (area.x..area.right()).contains(&x) =>
+            {
                 Some(area.height.round())
             }
             _ => None,

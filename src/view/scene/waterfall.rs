@@ -1,9 +1,9 @@
 //! One trace per row in start order, with its nested traces and steps stacked beneath it.
 
 use super::frame::{Frame, HEADER_HEIGHT, PADDING, scroll_showing};
-use super::{Align, Font, Ink, Keep, Rect, Scale, Scene, Target, Texture, Viewport, bar};
+use super::{Align, Font, Ink, Rect, Scale, Scene, ScrollAnchor, Target, Texture, Viewport, bar};
 use crate::base::wording::{clock, counted, duration};
-use crate::model::{BarId, Node, Store, Window, partition_point};
+use crate::model::{SpanId, Step, Store, Window, partition_point};
 use crate::query::Matches;
 use crate::view::index::{Index, Visible};
 
@@ -20,11 +20,13 @@ fn top_of(rows: &Visible<'_>, position: usize) -> f64 {
 
 pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     let rows = index.rows(store).within(store, viewport.window.start, viewport.window.end);
-    let position_of = |entry| store.drawn_bar_of(entry).map(|bar| rows.position_of(store, bar));
+    let position_of = |entry| store.drawn_span_of(entry).map(|span| rows.position_of(store, span));
     let wanted = viewport.keep.and_then(|keep| match keep {
-        Keep::InSight(entry) => position_of(entry)
+        ScrollAnchor::InSight(entry) => position_of(entry)
             .map(|at| scroll_showing(viewport, top_of(&rows, at), top_of(&rows, rows.len().min(at + 1)))),
-        Keep::At(entry, y) => position_of(entry).map(|at| top_of(&rows, at) - f64::from(y - HEADER_HEIGHT)),
+        ScrollAnchor::At(entry, y) => {
+            position_of(entry).map(|at| top_of(&rows, at) - f64::from(y - HEADER_HEIGHT))
+        }
     });
     let mut frame = Frame::scrolling(viewport, top_of(&rows, rows.len()), wanted);
     frame.backdrop(store, index);
@@ -35,10 +37,10 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
         if top >= viewport.height {
             break;
         }
-        let (bar, row) = (rows.bar(at), Rect { y: top, height: bottom - top, ..frame.body() });
-        let is_selected = viewport.selected.and_then(|entry| store.bar_of(entry)) == Some(bar);
-        draw_label(&mut frame, store, bar, row, is_selected);
-        draw_flame(&mut frame, store, bar, row, is_selected);
+        let (span, row) = (rows.span(at), Rect { y: top, height: bottom - top, ..frame.body() });
+        let is_selected = viewport.selected.and_then(|entry| store.span_of(entry)) == Some(span);
+        draw_label(&mut frame, store, span, row, is_selected);
+        draw_flame(&mut frame, store, span, row, is_selected);
     }
     frame.clip(frame.plot());
     frame.selection_line(store, viewport);
@@ -57,20 +59,20 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
 }
 
 /// The name, the caller, and a small bar on a scale of its own that reads at any zoom.
-fn draw_label(frame: &mut Frame, store: &Store, bar: BarId, row: Rect, is_selected: bool) {
+fn draw_label(frame: &mut Frame, store: &Store, span: SpanId, row: Rect, is_selected: bool) {
     frame.clip(frame.body());
     if is_selected {
         frame.fill(row, Ink::Selection);
     }
     frame.rule_beneath(row);
-    frame.hit(row, Target::Row(store.bars.entry.get(bar), row.y), None);
+    frame.hit(row, Target::Row(store.spans.entry.get(span), row.y), None);
 
     let line = Rect::new(PADDING, row.y + MARGIN, frame.scale.left - 2.0 * PADDING, LINE_HEIGHT);
     let name = Rect { width: line.width - SUMMARY_BAR_WIDTH - 6.0, ..line };
-    frame.text(name, store.label(bar).to_string(), Ink::Text, Font::Normal, Align::Left);
-    frame.text(line, duration(store.bars.duration(bar)), Ink::Text, Font::SmallBold, Align::Right);
-    let (start, end) = (store.bars.start.get(bar), store.bars.end.get(bar));
-    let when_and_who = format!("{} · {}", clock(start, 0), store.caller(bar));
+    frame.text(name, store.label(span).to_string(), Ink::Text, Font::Normal, Align::Left);
+    frame.text(line, duration(store.spans.duration(span)), Ink::Text, Font::SmallBold, Align::Right);
+    let (start, end) = (store.spans.start.get(span), store.spans.end.get(span));
+    let when_and_who = format!("{} · {}", clock(start, 0), store.caller(span));
     frame.text(Rect { y: line.bottom(), ..name }, when_and_who, Ink::Muted, Font::Small, Align::Left);
 
     let scale = Scale::new(Window { start, end }, line.right() - SUMMARY_BAR_WIDTH, SUMMARY_BAR_WIDTH);
@@ -78,56 +80,57 @@ fn draw_label(frame: &mut Frame, store: &Store, bar: BarId, row: Rect, is_select
         frame,
         scale,
         store,
-        bar,
+        span,
         (start, end),
         Rect { y: line.bottom() + 5.0, height: 6.0, ..line },
         Texture::Solid,
     );
 }
 
-fn draw_flame(frame: &mut Frame, store: &Store, bar: BarId, row: Rect, is_selected: bool) {
+fn draw_flame(frame: &mut Frame, store: &Store, span: SpanId, row: Rect, is_selected: bool) {
     frame.clip(frame.plot());
-    let (entry, start, end) = (store.bars.entry.get(bar), store.bars.start.get(bar), store.bars.end.get(bar));
+    let (entry, start, end) =
+        (store.spans.entry.get(span), store.spans.start.get(span), store.spans.end.get(span));
     let line = |level: usize| Rect {
         y: row.y + MARGIN + level as f32 * LINE_HEIGHT,
         height: LINE_HEIGHT - 1.0,
         ..row
     };
 
-    let whole = bar::paint(frame, frame.scale, store, bar, (start, end), line(0), Texture::Solid);
+    let whole = bar::paint(frame, frame.scale, store, span, (start, end), line(0), Texture::Solid);
     let is_roomy = whole.intersection(frame.plot()).is_some_and(|shown| shown.width >= NARROWEST_WITH_NAMES);
     bar::label(frame, whole, Font::SmallBold, || match is_roomy {
-        true => format!("{} · {}", duration(end - start), store.label(bar)),
+        true => format!("{} · {}", duration(end - start), store.label(span)),
         false => duration(end - start),
     });
-    bar::mark_end(frame, store, bar, whole);
+    bar::mark_end(frame, store, span, whole);
 
     // For each level: how far it is drawn, and its longest node if that had no room for a label.
-    let mut levels: Vec<(f32, Option<(Node, bool)>)> =
-        vec![(f32::MIN, None); usize::from(store.bars.about.get(bar).levels)];
-    for node in store.bars.nodes(bar) {
-        let (drawn_to, longest) = &mut levels[usize::from(node.level)];
-        let (time, line) = ((start + node.start, start + node.end), line(usize::from(node.level) + 1));
-        let is_longest = longest.is_none_or(|(other, _)| node.end - node.start > other.end - other.start);
+    let mut levels: Vec<(f32, Option<(Step, bool)>)> =
+        vec![(f32::MIN, None); usize::from(store.spans.attributes.get(span).levels)];
+    for step in store.spans.steps(span) {
+        let (drawn_to, longest) = &mut levels[usize::from(step.level)];
+        let (time, line) = ((start + step.start, start + step.end), line(usize::from(step.level) + 1));
+        let is_longest = longest.is_none_or(|(other, _)| step.end - step.start > other.end - other.start);
         let shows = frame.scale.window.overlaps(time) && line.intersection(frame.plot()).is_some();
         if !shows || (frame.scale.x(time.1) < *drawn_to && !is_longest) {
             continue;
         }
-        let texture = if !node.is_trace { Texture::Pale } else { Texture::Solid };
-        let area = bar::paint(frame, frame.scale, store, bar, time, line, texture);
-        let is_labelled = is_roomy && bar::label(frame, area, Font::Small, || node_text(store, node));
-        if node.end_estimated {
+        let texture = if !step.is_trace { Texture::Pale } else { Texture::Solid };
+        let area = bar::paint(frame, frame.scale, store, span, time, line, texture);
+        let is_labelled = is_roomy && bar::label(frame, area, Font::Small, || step_text(store, step));
+        if step.end_estimated {
             bar::tear(frame, area);
         }
-        frame.hit(area, Target::Row(entry, row.y), Some(node_remark(store, node)));
+        frame.hit(area, Target::Row(entry, row.y), Some(step_remark(store, step)));
         *drawn_to = area.right();
         if is_longest {
-            *longest = Some((node, is_labelled));
+            *longest = Some((step, is_labelled));
         }
     }
     for (level, (_, longest)) in levels.into_iter().enumerate() {
-        if let Some((node, false)) = longest {
-            write_beside(frame, whole, line(level + 1), node_text(store, node));
+        if let Some((step, false)) = longest {
+            write_beside(frame, whole, line(level + 1), step_text(store, step));
         }
     }
     if is_selected {
@@ -150,14 +153,14 @@ fn write_beside(frame: &mut Frame, trace: Rect, line: Rect, text: String) {
     }
 }
 
-fn node_text(store: &Store, node: Node) -> String {
-    let about = if node.end_estimated { "≈" } else { "" };
-    format!("{about}{} · {}", duration(node.end - node.start), store.names.text(node.name))
+fn step_text(store: &Store, step: Step) -> String {
+    let attributes = if step.end_estimated { "≈" } else { "" };
+    format!("{attributes}{} · {}", duration(step.end - step.start), store.names.text(step.name))
 }
 
-fn node_remark(store: &Store, node: Node) -> String {
-    let (name, length) = (store.names.text(node.name), duration(node.end - node.start));
-    match (node.is_trace, node.end_estimated) {
+fn step_remark(store: &Store, step: Step) -> String {
+    let (name, length) = (store.names.text(step.name), duration(step.end - step.start));
+    match (step.is_trace, step.end_estimated) {
         (false, _) => format!("{length} passed before the step “{name}”"),
         (true, false) => format!("“{name}” took {length}"),
         (true, true) => format!("“{name}” took about {length}: the log does not print its end"),

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use crate::base::time::SECOND;
 use crate::base::wording::duration;
-use crate::diagnose::context::{Case, entries_of};
+use crate::diagnose::context::{DetectorContext, entries_of};
 use crate::extract::etcd::DISK_SYNC;
-use crate::extract::event::Sign;
-use crate::model::{BarId, BarKind, EntryId, Role, Store};
+use crate::extract::event::EventKind;
+use crate::model::{EntryId, Role, SpanId, SpanKind, Store};
 
 pub(super) struct EtcdWork {
     /// etcd's slow work, in order of its ends.
-    pub(super) bars: Vec<BarId>,
+    pub(super) spans: Vec<SpanId>,
     /// The first and the last time of each of etcd's logs.
     logs: Vec<(i64, i64)>,
 }
@@ -28,48 +28,54 @@ pub(super) struct EtcdEvidence {
     pub(super) next_check: &'static str,
 }
 
-pub(super) fn is_storage_trouble(sign: Sign) -> bool {
+pub(super) fn is_storage_trouble(kind: EventKind) -> bool {
     matches!(
-        sign,
-        Sign::EtcdUnreachable | Sign::EtcdTimedOut | Sign::EtcdFull | Sign::EtcdElection | Sign::SlowSql
+        kind,
+        EventKind::EtcdUnreachable
+            | EventKind::EtcdTimedOut
+            | EventKind::EtcdFull
+            | EventKind::EtcdElection
+            | EventKind::SlowSql
     )
 }
 
-pub(super) fn is_disk_sync(store: &Store, bar: BarId) -> bool {
-    store.label(bar).action.ends_with(DISK_SYNC)
+pub(super) fn is_disk_sync(store: &Store, span: SpanId) -> bool {
+    store.label(span).action.ends_with(DISK_SYNC)
 }
 
 impl EtcdWork {
     pub(super) fn of(store: &Store) -> Self {
-        let mut bars = Vec::from_iter(store.bars.of_kind(BarKind::Etcd));
-        bars.sort_by_key(|&bar| store.bars.end.get(bar));
+        let mut spans = Vec::from_iter(store.spans.of_kind(SpanKind::Etcd));
+        spans.sort_by_key(|&span| store.spans.end.get(span));
         let members = store.processes.all.iter().filter(|process| process.role == Role::Etcd);
         Self {
-            bars,
+            spans,
             logs: members.filter_map(|process| process.first_time.zip(process.latest_time)).collect(),
         }
     }
 
-    pub(super) fn evidence(&self, case: &Case<'_>, time: &Range<i64>) -> EtcdEvidence {
-        let (store, around) = (case.store, time.start..time.end + SECOND);
-        let later = self.bars[self.bars.partition_point(|&bar| store.bars.end.get(bar) < around.start)..]
+    pub(super) fn evidence(&self, context: &DetectorContext<'_>, time: &Range<i64>) -> EtcdEvidence {
+        let (store, around) = (context.store, time.start..time.end + SECOND);
+        let later = self.spans
+            [self.spans.partition_point(|&span| store.spans.end.get(span) < around.start)..]
             .iter()
             .copied();
-        let mut work = Vec::from_iter(later.take_while(|&bar| store.bars.end.get(bar) <= around.end));
-        work.sort_by_key(|&bar| (!is_disk_sync(store, bar), -store.bars.duration(bar)));
-        let mut clues =
-            case.open_clues_within(around, |sign| is_storage_trouble(sign) || sign == Sign::RequestTimedOut);
-        clues.sort_by_key(|clue| clue.sign == Sign::RequestTimedOut);
-        let has = |sign| clues.iter().any(|clue| clue.sign == sign);
+        let mut work = Vec::from_iter(later.take_while(|&span| store.spans.end.get(span) <= around.end));
+        work.sort_by_key(|&span| (!is_disk_sync(store, span), -store.spans.duration(span)));
+        let mut events = context.unclaimed_events_within(around, |kind| {
+            is_storage_trouble(kind) || kind == EventKind::RequestTimedOut
+        });
+        events.sort_by_key(|event| event.kind == EventKind::RequestTimedOut);
+        let has = |kind| events.iter().any(|event| event.kind == kind);
         let sync = work
             .first()
-            .filter(|&&bar| is_disk_sync(store, bar))
-            .map(|&bar| duration(store.bars.duration(bar)));
+            .filter(|&&span| is_disk_sync(store, span))
+            .map(|&span| duration(store.spans.duration(span)));
         let has_etcd_log = self.logs.iter().any(|&(first, last)| first <= time.end && time.start <= last);
 
         const DISK: &str = "Check etcd_disk_wal_fsync_duration_seconds (p99 under 10 ms) and etcd_disk_backend_commit_duration_seconds (under 25 ms), and what else writes to that disk.";
         let (cause, detail, next_check) = match sync {
-            _ if has(Sign::EtcdFull) => (
+            _ if has(EventKind::EtcdFull) => (
                 " (etcd's database was full)".to_owned(),
                 "etcd accepts only reads and deletes until its alarm is cleared.",
                 "Compact and defragment etcd, then run etcdctl alarm disarm.",
@@ -79,17 +85,17 @@ impl EtcdWork {
                 "etcd's own log reports the slow syncs.",
                 DISK,
             ),
-            _ if has(Sign::SlowSql) => (
+            _ if has(EventKind::SlowSql) => (
                 " (the SQL datastore was slow)".to_owned(),
                 "The datastore reports slow queries at the same time.",
                 "Check the datastore's disk and its row count, and whether compaction keeps up.",
             ),
-            _ if has(Sign::EtcdElection) => (
+            _ if has(EventKind::EtcdElection) => (
                 " (etcd lost or changed its leader)".to_owned(),
                 "etcd serves no writes while it has no leader. Elections mostly follow from a slow disk or network.",
                 "Check etcd_server_leader_changes_seen_total, then etcd_disk_wal_fsync_duration_seconds and the round trip between its members.",
             ),
-            _ if has(Sign::EtcdUnreachable) => (
+            _ if has(EventKind::EtcdUnreachable) => (
                 String::new(),
                 "Connections to etcd failed, so it was down or cut off. With several members, the others may still have served.",
                 "See whether etcd was running then, with crictl ps -a and its own log, and run etcdctl endpoint health.",
@@ -111,14 +117,14 @@ impl EtcdWork {
             ),
         };
         EtcdEvidence {
-            confirms: !work.is_empty() || clues.iter().any(|clue| is_storage_trouble(clue.sign)),
-            is_unreachable: has(Sign::EtcdUnreachable),
-            is_full: has(Sign::EtcdFull),
+            confirms: !work.is_empty() || events.iter().any(|event| is_storage_trouble(event.kind)),
+            is_unreachable: has(EventKind::EtcdUnreachable),
+            is_full: has(EventKind::EtcdFull),
             lines: work
                 .iter()
                 .take(3)
-                .map(|&bar| store.bars.entry.get(bar))
-                .chain(entries_of(&clues))
+                .map(|&span| store.spans.entry.get(span))
+                .chain(entries_of(&events))
                 .collect(),
             cause,
             detail,

@@ -5,34 +5,41 @@ use std::ops::Range;
 use super::etcd_evidence::EtcdWork;
 use super::{OUTAGE, is_stalled};
 use crate::base::time::SECOND;
-use crate::diagnose::context::{Case, Report, Wait};
-use crate::diagnose::phrases::{length, tally, whom};
+use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
+use crate::diagnose::phrases::{describe_victims, length, tally};
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::call::SLOW;
 
-pub(super) fn report(case: &mut Case<'_>, etcd: &EtcdWork, time: Range<i64>, waits: &[Wait], waves: usize) {
-    let (store, evidence) = (case.store, etcd.evidence(case, &time));
-    let stalled = waits.iter().filter(|wait| is_stalled(wait)).count();
-    let gave_up = waits.iter().any(|wait| wait.duration() >= OUTAGE / 2 - SLOW);
+pub(super) fn report(
+    context: &mut DetectorContext<'_>,
+    etcd: &EtcdWork,
+    time: Range<i64>,
+    slow_spans: &[SlowSpan],
+    waves: usize,
+) {
+    let (store, evidence) = (context.store, etcd.evidence(context, &time));
+    let stalled = slow_spans.iter().filter(|slow| is_stalled(slow)).count();
+    let gave_up = slow_spans.iter().any(|slow| slow.duration() >= OUTAGE / 2 - SLOW);
     let is_outage = evidence.is_full
-        || (time.end - time.start >= OUTAGE && (gave_up || (waits.is_empty() && evidence.confirms)))
+        || (time.end - time.start >= OUTAGE && (gave_up || (slow_spans.is_empty() && evidence.confirms)))
         || (evidence.is_unreachable && waves == 0);
-    let is_silent = case
+    let is_silent = context
         .silences
-        .get(case.silences.partition_point(|silence| silence.start < time.start))
+        .get(context.silences.partition_point(|silence| silence.start < time.start))
         .is_some_and(|silence| silence.end <= time.end);
     // A pause catches only what is in flight, and hardly the quick requests of several clients at once.
     let may_be_pause = waves == 1
         && !evidence.confirms
         && is_silent
-        && (stalled < waits.len() || tally(waits.iter().map(|wait| store.caller(wait.bar))).len() < 3);
-    let requests = Vec::from_iter(waits.iter().filter(|wait| store.bars.is_request(wait.bar)));
+        && (stalled < slow_spans.len()
+            || tally(slow_spans.iter().map(|slow| store.caller(slow.span))).len() < 3);
+    let requests = Vec::from_iter(slow_spans.iter().filter(|slow| store.spans.is_request(slow.span)));
     let is_one_clients_lists = requests.len() > 1
         && requests
             .iter()
-            .all(|wait| wait.is_list && store.caller(wait.bar) == store.caller(requests[0].bar));
-    let (confidence, why) = match (stalled, waits.len()) {
-        (_, 0) if evidence.is_unreachable && case.is_end_of_a_life(time.end) => (
+            .all(|slow| slow.is_list && store.caller(slow.span) == store.caller(requests[0].span));
+    let (confidence, why) = match (stalled, slow_spans.len()) {
+        (_, 0) if evidence.is_unreachable && context.is_end_of_a_run(time.end) => (
             Confidence::Medium,
             "This goes on until the server's log ends, as it also does when the whole node is shut down.",
         ),
@@ -78,21 +85,21 @@ pub(super) fn report(case: &mut Case<'_>, etcd: &EtcdWork, time: Range<i64>, wai
         (false, _) if is_one_clients_lists => "stalled, or was overloaded by LISTs,".to_owned(),
         (false, _) => "stalled".to_owned(),
     };
-    let victims = if waits.is_empty() {
+    let victims = if slow_spans.is_empty() {
         "; the log does not show who waited".to_owned()
     } else {
-        [", holding up ", &whom(store, waits)].concat()
+        [", holding up ", &describe_victims(store, slow_spans)].concat()
     };
     let how_long = if time.is_empty() { String::new() } else { [" for ", &length(&time)].concat() };
     let report = Report {
         kind: if is_outage { Kind::StorageOutage } else { Kind::StorageStall },
         title: ["Storage ", &what, &how_long, &evidence.cause, &victims].concat(),
-        harm: if waits.is_empty() { (time.end - time.start) as f64 / SECOND as f64 } else { 0.0 },
+        harm: if slow_spans.is_empty() { (time.end - time.start) as f64 / SECOND as f64 } else { 0.0 },
         time,
         confidence,
         culprit: None,
         detail: [why, " ", evidence.detail].concat().into(),
         next_check: evidence.next_check.into(),
     };
-    case.report(report, waits, &evidence.lines);
+    context.report(report, slow_spans, &evidence.lines);
 }

@@ -1,11 +1,11 @@
-//! On a quiet server a stall catches one request at a time. Lone LISTs are left to their own rule.
+//! On a quiet server a stall catches one request at a time. Lone LISTs are left to their own detector.
 
 use super::etcd_evidence::EtcdWork;
 use super::{is_stalled, storage_time};
 use crate::base::time::SECOND;
-use crate::diagnose::context::{Case, Report, Wait};
-use crate::diagnose::episodes::{episodes, span};
-use crate::diagnose::phrases::{length, longest, whom};
+use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
+use crate::diagnose::episodes::{episodes, extent};
+use crate::diagnose::phrases::{describe_victims, length, longest};
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::call::SLOW;
 
@@ -13,31 +13,41 @@ use crate::extract::call::SLOW;
 const PATTERN: usize = 5;
 const SCATTER_GAP: i64 = 60 * SECOND;
 
-pub(super) fn find(case: &mut Case<'_>, etcd: &EtcdWork) {
-    let store = case.store;
-    let is_list = |wait: &Wait| {
-        ["LIST", "List", "cacher"].iter().any(|start| store.label(wait.bar).action.starts_with(start))
+pub(super) fn find(context: &mut DetectorContext<'_>, etcd: &EtcdWork) {
+    let store = context.store;
+    let is_list = |slow: &SlowSpan| {
+        ["LIST", "List", "cacher"].iter().any(|start| store.label(slow.span).action.starts_with(start))
     };
-    let lone = Vec::from_iter(case.open_waits().filter(|wait| is_stalled(wait) && !is_list(wait)).copied());
-    let apart = |waits: Vec<Wait>| {
-        if waits.len() < PATTERN { episodes(waits, 0, |_| (), Wait::time).collect() } else { vec![waits] }
+    let lone =
+        Vec::from_iter(context.unclaimed_spans().filter(|slow| is_stalled(slow) && !is_list(slow)).copied());
+    let apart = |slow_spans: Vec<SlowSpan>| {
+        if slow_spans.len() < PATTERN {
+            episodes(slow_spans, 0, |_| (), SlowSpan::time).collect()
+        } else {
+            vec![slow_spans]
+        }
     };
-    for waits in episodes(lone, SCATTER_GAP, |_| (), Wait::time).flat_map(apart) {
-        let time = span(waits.iter().map(Wait::time));
-        let evidence = etcd.evidence(case, &time);
-        if waits.len() < PATTERN
+    for slow_spans in episodes(lone, SCATTER_GAP, |_| (), SlowSpan::time).flat_map(apart) {
+        let time = extent(slow_spans.iter().map(SlowSpan::time));
+        let evidence = etcd.evidence(context, &time);
+        if slow_spans.len() < PATTERN
             && !evidence.confirms
-            && waits.iter().all(|wait| storage_time(store, wait) < SLOW * 3 / 2)
+            && slow_spans.iter().all(|slow| storage_time(store, slow) < SLOW * 3 / 2)
         {
             continue;
         }
-        let title = match waits.len() {
-            1 => format!("Storage held up {} for {}{}", whom(store, &waits), longest(&waits), evidence.cause),
+        let title = match slow_spans.len() {
+            1 => format!(
+                "Storage held up {} for {}{}",
+                describe_victims(store, &slow_spans),
+                longest(&slow_spans),
+                evidence.cause
+            ),
             _ => format!(
                 "Storage was slow now and then for {}, holding up {} for up to {}{}",
                 length(&time),
-                whom(store, &waits),
-                longest(&waits),
+                describe_victims(store, &slow_spans),
+                longest(&slow_spans),
                 evidence.cause
             ),
         };
@@ -46,7 +56,7 @@ pub(super) fn find(case: &mut Case<'_>, etcd: &EtcdWork) {
             evidence.detail
         );
         let confidence = if evidence.confirms { Confidence::High } else { Confidence::Medium };
-        case.report(
+        context.report(
             Report {
                 kind: Kind::StorageStall,
                 time,
@@ -57,9 +67,9 @@ pub(super) fn find(case: &mut Case<'_>, etcd: &EtcdWork) {
                 next_check: evidence.next_check.into(),
                 harm: 0.0,
             },
-            &waits,
+            &slow_spans,
             &evidence.lines,
         );
-        case.claim_waits(&waits);
+        context.claim_spans(&slow_spans);
     }
 }

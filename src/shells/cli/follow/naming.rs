@@ -16,7 +16,7 @@ pub(super) fn uncompressed_name(name: &str) -> &str {
 }
 
 /// `Some` if `name` is that of a rotated file of `log`: `api.log.1.gz`, `api.log-20240304` or
-/// `api-2024-03-04T09-15-02.000.log`, but not `api-2.log`, which may be another server's. A newer
+/// `api-2024-03-04t09-15-02.000.log`, but not `api-2.log`, which may be another server's. A newer
 /// file has a higher number.
 pub(super) fn rotation_number(name: &str, log: &str) -> Option<i128> {
     let number = |text: &str, fewest_digits: usize| {

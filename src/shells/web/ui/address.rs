@@ -8,7 +8,7 @@ use wasm_bindgen::JsValue;
 use super::opener::Opener;
 use super::state::State;
 use crate::view::panels::LinkState;
-use crate::view::scene::Keep;
+use crate::view::scene::ScrollAnchor;
 
 /// A drag or a run of typing makes one step of the history.
 const SETTLING_MS: u32 = 350;
@@ -86,7 +86,7 @@ pub(super) fn follow(state: State, opener: Opener, entries: u32, urls: Vec<Strin
         state.motion.jump_to(link.window.unwrap_or(state.motion.whole));
         state.query.set(link.query);
         state.selected.set(selected);
-        state.keep.set(selected.map(Keep::InSight));
+        state.keep.set(selected.map(ScrollAnchor::InSight));
         state.finding.set(link.finding);
         state.grouping.set(link.grouping);
         state.group_by.set(link.group_by);

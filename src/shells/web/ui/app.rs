@@ -53,7 +53,9 @@ fn Status(opener: Opener) -> impl IntoView {
     let is_loading = Memo::new(move |_| opener.loading.with(Option::is_some));
     let text = move || match opener.log.get() {
         _ if is_loading.get() => "Reading…".to_owned(),
-        Some(log) => headline(log.opened.overall.summary.entries, log.opened.overall.summary.traces),
+        Some(log) => {
+            headline(log.opened.log_overview.summary.entries, log.opened.log_overview.summary.traces)
+        }
         None => "No log open".to_owned(),
     };
     view! { <span class="status" role="status" aria-busy=move || is_loading.get().to_string()>{text}</span> }

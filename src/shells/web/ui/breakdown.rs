@@ -4,29 +4,29 @@ use leptos::prelude::*;
 
 use crate::base::wording::{duration, percent};
 use crate::extract::breakdown::Breakdown;
-use crate::extract::segments::Spent;
+use crate::extract::segments::TimeCategory;
 
-fn fill_class(spent: Spent) -> String {
-    format!("fill {}", spent.name())
+fn fill_class(category: TimeCategory) -> String {
+    format!("fill {}", category.name())
 }
 
 #[component]
-pub(super) fn Swatch(spent: Spent) -> impl IntoView {
-    view! { <span class=format!("swatch {}", fill_class(spent))></span> }
+pub(super) fn Swatch(category: TimeCategory) -> impl IntoView {
+    view! { <span class=format!("swatch {}", fill_class(category))></span> }
 }
 
 #[component]
 pub(super) fn BreakdownBar(breakdown: Breakdown) -> impl IntoView {
-    let part = |(spent, micros): (Spent, i64)| view! { <span class=fill_class(spent) style:flex-grow=micros.to_string()></span> };
+    let part = |(category, micros): (TimeCategory, i64)| view! { <span class=fill_class(category) style:flex-grow=micros.to_string()></span> };
     view! { <span class="breakdown-bar">{breakdown.parts().map(part).collect_view()}</span> }
 }
 
 #[component]
 pub(super) fn BreakdownTable(breakdown: Breakdown) -> impl IntoView {
-    let row = move |(spent, micros): (Spent, i64)| {
+    let row = move |(category, micros): (TimeCategory, i64)| {
         view! {
-            <tr title=spent.meaning()>
-                <th scope="row"><Swatch spent />{spent.name()}</th>
+            <tr title=category.meaning()>
+                <th scope="row"><Swatch category />{category.name()}</th>
                 <td>{duration(micros)}</td>
                 <td class="muted">{percent(micros, breakdown.total())}</td>
             </tr>
@@ -40,11 +40,11 @@ pub(super) fn BreakdownTable(breakdown: Breakdown) -> impl IntoView {
 
 #[component]
 pub(super) fn Legend() -> impl IntoView {
-    let item = |spent: Spent| view! { <li title=spent.meaning()><Swatch spent />{spent.name()}</li> };
+    let item = |category: TimeCategory| view! { <li title=category.meaning()><Swatch category />{category.name()}</li> };
     view! {
         <ul class="legend" aria-label="Legend">
             <li class="muted">"Time went to"</li>
-            {Spent::ALL.map(item).collect_view()}
+            {TimeCategory::ALL.map(item).collect_view()}
             <li class="apart" title="The log does not print where this ended"><span class="swatch torn"></span>"estimated end"</li>
             <li><span class="mark warning"></span>"warning"</li>
             <li><span class="mark error"></span>"error"</li>

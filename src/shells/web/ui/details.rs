@@ -6,10 +6,10 @@ use super::breakdown::{BreakdownBar, BreakdownTable};
 use super::log_list::{SeverityMark, marked};
 use super::state::{Follow, State};
 use crate::base::wording::{clock, date, duration, exact_duration, grouped};
-use crate::view::panels::{Brief, Details, Pair, Related, StepLine};
+use crate::view::panels::{Details, EntrySummary, Pair, Related, StepLine};
 
 /// `1.29 s from 06:02:08.382 · kubelet`
-pub(super) fn when_and_who(brief: &Brief) -> String {
+pub(super) fn when_and_who(brief: &EntrySummary) -> String {
     match brief.interval {
         _ if !brief.has_time => brief.who.clone(),
         (start, end) if start == end => format!("{} · {}", clock(start, 6), brief.who),

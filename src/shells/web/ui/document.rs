@@ -71,7 +71,7 @@ fn blocks(state: State, blocks: Vec<Block>, built: StoredValue<usize>) -> impl I
     view! { <For each=move || 0..shown.get().min(count) key=|&at| at children=move |at| block(blocks[at].clone()) /> }
 }
 
-fn line(state: State, Line { cells, entry, spans }: Line) -> impl IntoView {
+fn line(state: State, Line { cells, entry, shares_of_time }: Line) -> impl IntoView {
     let cell = move |(at, text): (usize, String)| {
         match entry.filter(|_| at == 0) {
         Some(entry) => view! { <td><button title="Show its line" on:click=move |_| state.select(entry, Follow::Pan)>{text}</button></td> }.into_any(),
@@ -79,7 +79,7 @@ fn line(state: State, Line { cells, entry, spans }: Line) -> impl IntoView {
     }
     };
     let span = |(start, end): (f32, f32)| view! { <span style:margin-left=format!("{}%", start.min(0.99) * 100.0) style:width=format!("{}%", (end - start) * 100.0)></span> };
-    let bars = (!spans.is_empty())
-        .then(|| view! { <td class="spans">{spans.into_iter().map(span).collect_view()}</td> });
+    let bars = (!shares_of_time.is_empty())
+        .then(|| view! { <td class="spans">{shares_of_time.into_iter().map(span).collect_view()}</td> });
     view! { <tr>{cells.into_iter().enumerate().map(cell).collect_view()}{bars}</tr> }
 }

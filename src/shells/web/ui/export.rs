@@ -11,7 +11,7 @@ use super::opener::Opener;
 use super::painter::context_of;
 use super::state::State;
 use super::theme::Theme;
-use crate::export::selection::{Format, Order};
+use crate::export::selection::{ExportRequest, Format};
 
 /// Each with its name, what it is for, and its file's name.
 const MENU: [(Format, &str, &str, &str); 9] = [
@@ -68,7 +68,7 @@ impl Exporter {
             self.theme.is_dark.get_untracked(),
             self.is_redacted.get_untracked(),
         );
-        let written = self.state.export(Order { format, viewport, is_dark, is_redacted, finding });
+        let written = self.state.export(ExportRequest { format, viewport, is_dark, is_redacted, finding });
         self.pending.update(|pending| *pending += 1);
         spawn_local(async move {
             let refused = |_| "The browser did not let the export through.".to_owned();

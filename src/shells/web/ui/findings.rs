@@ -8,7 +8,7 @@ use super::export::Exporter;
 use super::pace::counting_up;
 use super::state::{Follow, State};
 use crate::base::wording::{NO_FINDING_MATCHES, clock, date, grouped};
-use crate::diagnose::{Account, Evidence};
+use crate::diagnose::{Evidence, FindingDetails};
 use crate::export::selection::Format;
 use crate::model::Window;
 
@@ -49,7 +49,7 @@ pub(super) fn Findings(state: State, nothing_found: String) -> impl IntoView {
 }
 
 #[component]
-fn Cards(state: State, findings: Vec<(u32, Account)>) -> impl IntoView {
+fn Cards(state: State, findings: Vec<(u32, FindingDetails)>) -> impl IntoView {
     const AT_ONCE: usize = 8;
     let shown = counting_up(AT_ONCE..findings.len(), AT_ONCE, 50);
     let first = move || Vec::from_iter(findings.iter().take(shown.get()).cloned());
@@ -57,7 +57,7 @@ fn Cards(state: State, findings: Vec<(u32, Account)>) -> impl IntoView {
 }
 
 #[component]
-fn Card(state: State, rank: u32, finding: Account) -> impl IntoView {
+fn Card(state: State, rank: u32, finding: FindingDetails) -> impl IntoView {
     let (start, end, whole) = (finding.start.0, finding.end.0, state.motion.whole);
     let day = if date(whole.start) == date(whole.end) { String::new() } else { date(start) + " " };
     let (item, is_open) = (NodeRef::<Li>::new(), Memo::new(move |_| state.finding.get() == Some(rank)));
@@ -107,7 +107,7 @@ fn breakable(text: &str) -> impl IntoView + use<> {
 }
 
 #[component]
-fn Grounds(state: State, rank: u32, finding: Account) -> impl IntoView {
+fn Grounds(state: State, rank: u32, finding: FindingDetails) -> impl IntoView {
     let exporter = expect_context::<Exporter>();
     let cite = move |Evidence { entry, text, .. }| {
         let title = text.clone();

@@ -6,7 +6,7 @@ use web_sys::{Element, MouseEvent, PointerEvent, WheelEvent};
 
 use super::scroller::Scroll;
 use super::state::State;
-use crate::view::scene::{Keep, Scale, Target, View};
+use crate::view::scene::{Scale, ScrollAnchor, Target, View};
 
 /// A press that moves less than this is a click.
 pub(super) const CLICK_SLOP: f32 = 4.0;
@@ -49,7 +49,7 @@ pub(super) fn hold_row_at(state: State, point: Option<Point>) {
     let target =
         point.and_then(|(x, y)| state.scene.with_untracked(|scene| scene.hit(x, y).map(|hit| hit.target)));
     state.keep.set(match target {
-        Some(Target::Row(entry, top)) => Some(Keep::At(entry, top)),
+        Some(Target::Row(entry, top)) => Some(ScrollAnchor::At(entry, top)),
         _ => None,
     });
 }
@@ -142,7 +142,9 @@ impl Gestures {
             return self.state.measured.set(Some((start, scale.time(to.0))));
         }
         match self.state.keep.get_untracked() {
-            Some(Keep::At(entry, top)) => self.state.keep.set(Some(Keep::At(entry, top + to.1 - from.1))),
+            Some(ScrollAnchor::At(entry, top)) => {
+                self.state.keep.set(Some(ScrollAnchor::At(entry, top + to.1 - from.1)))
+            }
             _ => self.scroll.move_to(self.scroll.offset.get_untracked() + f64::from(from.1 - to.1)),
         }
         if self.state.view.get_untracked() != View::Flame {

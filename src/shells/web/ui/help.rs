@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::breakdown::Swatch;
 use super::keys::is_typing;
-use crate::extract::segments::Spent;
+use crate::extract::segments::TimeCategory;
 
 const CONTROLS: [(&[&str], &str); 14] = [
     (&["Drag"], "Pan"),
@@ -40,7 +40,7 @@ pub(super) fn Help() -> impl IntoView {
     let control = |(keys, effect): (&[&'static str], &'static str)| {
         view! { <dt>{keys.iter().map(|&key| view! { <kbd>{key}</kbd> }).collect_view()}</dt><dd>{effect}</dd> }
     };
-    let colour = |spent: Spent| view! { <dt><Swatch spent />{spent.name()}</dt><dd>{spent.meaning()}</dd> };
+    let colour = |category: TimeCategory| view! { <dt><Swatch category />{category.name()}</dt><dd>{category.meaning()}</dd> };
     view! {
         <button class="icon" aria-label="Help" title="Help (?)" on:click=move |_| toggle()>"?"</button>
         <dialog class="help" aria-label="Help" closedby="any" node_ref=dialog>
@@ -51,7 +51,7 @@ pub(super) fn Help() -> impl IntoView {
             </section>
             <section>
                 <h2>"Colour is where the time went"</h2>
-                <dl>{Spent::ALL.map(colour).collect_view()}</dl>
+                <dl>{TimeCategory::ALL.map(colour).collect_view()}</dl>
                 <h2>"Reading a trace"</h2>
                 <p>"A step is named after the point at which it ended: “About to write a response” is the time before that."</p>
                 <p>"The log prints no end for a nested trace. A toothed edge and “≈” mark our estimate."</p>

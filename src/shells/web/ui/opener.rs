@@ -12,7 +12,7 @@ use super::progress::preview_size;
 use super::{address, download};
 use crate::base::wording::counted;
 use crate::diagnose::compare::Profile;
-use crate::shells::web::client::Link;
+use crate::shells::web::client::WorkerClient;
 use crate::shells::web::protocol::{Answer, Opened, Opening, Question, ToPage};
 use crate::shells::web::site::site_file;
 use crate::view::scene::Scene;
@@ -47,7 +47,7 @@ pub(super) struct Origin {
 #[derive(Clone)]
 pub(super) struct OpenLog {
     pub(super) origin: Origin,
-    pub(super) link: Rc<Link>,
+    pub(super) link: Rc<WorkerClient>,
     pub(super) opened: Rc<Opened>,
 }
 
@@ -77,7 +77,7 @@ pub(super) struct Opener {
     /// For the files that the chooser gives next.
     pub(super) intent: StoredValue<Intent>,
     /// The worker of the log that is loading.
-    newcomer: StoredValue<Option<Rc<Link>>, LocalStorage>,
+    newcomer: StoredValue<Option<Rc<WorkerClient>>, LocalStorage>,
     downloads: StoredValue<Option<Downloads>, LocalStorage>,
 }
 
@@ -196,7 +196,7 @@ impl Opener {
         let names = files.iter().map(|file| file.name.clone()).collect();
         let opening =
             Opening { names, zone: origin.zone.clone(), year: origin.year, preview_size: preview_size() };
-        let Ok(link) = Link::open(opening, files.iter().map(|file| &file.blob)) else {
+        let Ok(link) = WorkerClient::open(opening, files.iter().map(|file| &file.blob)) else {
             return self.fail("This browser did not let the log reader start.".to_owned());
         };
         link.listen(move |message| match message {

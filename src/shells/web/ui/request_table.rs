@@ -7,11 +7,11 @@ use super::state::State;
 use crate::base::wording::grouped;
 use crate::query::term_for;
 use crate::shells::web::protocol::Question;
-use crate::view::panels::{FIGURES, Group, Order, SLOW_ONLY};
+use crate::view::panels::{FIGURES, Group, SLOW_ONLY, SortOrder};
 
 #[component]
 pub(super) fn RequestTable(state: State) -> impl IntoView {
-    let order = RwSignal::new(Order::default());
+    let order = RwSignal::new(SortOrder::default());
     Effect::new(move || {
         state.found.track();
         state.ask(Question::Table(state.motion.settled.get(), state.group_by.get(), order.get()));
@@ -23,7 +23,7 @@ pub(super) fn RequestTable(state: State) -> impl IntoView {
         };
         let sort = move |_| {
             order.update(|order| {
-                *order = Order {
+                *order = SortOrder {
                     figure,
                     is_ascending: if order.figure == figure { !order.is_ascending } else { figure.is_none() },
                 }

@@ -21,7 +21,7 @@ pub(super) enum Edge {
     Top,
 }
 
-/// It must follow its pane in the page. The style sheet takes the size from the variable named `pane`.
+/// It must follow its pane in the page. The style parsed slice takes the size from the variable named `pane`.
 #[component]
 pub(super) fn Splitter(pane: &'static str, edge: Edge) -> impl IntoView {
     let (element, stored_as) = (NodeRef::<Div>::new(), move || format!("pane.{pane}"));

@@ -8,15 +8,15 @@ use super::motion::Motion;
 use super::opener::{OpenLog, Opener};
 use crate::diagnose::compare::Profile;
 use crate::diagnose::document::Block;
-use crate::export::selection::Order;
+use crate::export::selection::ExportRequest;
 use crate::model::{EntryId, Window};
-use crate::query::Mistake;
+use crate::query::QueryError;
 use crate::query::complete::Completion;
-use crate::shells::web::client::Link;
+use crate::shells::web::client::WorkerClient;
 use crate::shells::web::protocol::{Answer, Found, Question, ToPage};
 use crate::view::index::{GroupKey, Grouping};
-use crate::view::panels::{Brief, Details, Fold, GroupBy, Listing, RequestTable, Row};
-use crate::view::scene::{Keep, Scene, Target, View, Viewport};
+use crate::view::panels::{Details, EntrySummary, Fold, GroupBy, Listing, RequestTable, Row};
+use crate::view::scene::{Scene, ScrollAnchor, Target, View, Viewport};
 
 /// How the time window follows a new selection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,13 +29,13 @@ pub(super) enum Follow {
 
 #[derive(Clone, Copy)]
 pub(super) struct State {
-    link: StoredValue<Rc<Link>, LocalStorage>,
+    link: StoredValue<Rc<WorkerClient>, LocalStorage>,
     pub(super) motion: Motion,
     pub(super) view: RwSignal<View>,
     pub(super) grouping: RwSignal<Grouping>,
     pub(super) selected: RwSignal<Option<EntryId>>,
     /// What the timeline keeps in place until the user scrolls.
-    pub(super) keep: RwSignal<Option<Keep>>,
+    pub(super) keep: RwSignal<Option<ScrollAnchor>>,
     /// Applied when the selection's details, and so its time, arrive.
     follow: StoredValue<Follow>,
     /// Where the pointer is over the timeline.
@@ -57,7 +57,7 @@ pub(super) struct State {
 
     /// Every view depends on it, since each finished search sets it.
     pub(super) found: RwSignal<Found>,
-    pub(super) mistake: RwSignal<Option<(String, Mistake)>>,
+    pub(super) mistake: RwSignal<Option<(String, QueryError)>>,
     pub(super) completions: RwSignal<Vec<Completion>>,
     pub(super) table: RwSignal<RequestTable>,
     pub(super) folds: RwSignal<Option<(Vec<Fold>, usize)>>,
@@ -73,14 +73,14 @@ pub(super) struct State {
     pub(super) window_row: RwSignal<u32>,
     /// The selection, and its position in the log list.
     pub(super) details: RwSignal<Option<(Details, Option<u32>)>>,
-    pub(super) brief: RwSignal<Option<Brief>>,
+    pub(super) brief: RwSignal<Option<EntrySummary>>,
 }
 
 impl State {
     pub(super) fn new(log: &OpenLog, opener: Opener) -> Self {
         let state = Self {
             link: StoredValue::new_local(log.link.clone()),
-            motion: Motion::new(log.opened.overall.whole),
+            motion: Motion::new(log.opened.log_overview.whole),
             view: RwSignal::default(),
             grouping: RwSignal::default(),
             selected: RwSignal::default(),
@@ -142,13 +142,13 @@ impl State {
     }
 
     /// Of all that the present query matches.
-    pub(super) fn export(self, order: Order) -> impl Future<Output = Result<String, String>> {
+    pub(super) fn export(self, order: ExportRequest) -> impl Future<Output = Result<String, String>> {
         self.link.get_value().export(self.query.get_untracked(), order)
     }
 
     pub(super) fn select(self, entry: EntryId, follow: Follow) {
         self.follow.set_value(follow);
-        self.keep.set(Some(Keep::InSight(entry)));
+        self.keep.set(Some(ScrollAnchor::InSight(entry)));
         self.selected.set(Some(entry));
     }
 
@@ -226,7 +226,7 @@ impl State {
             selection.map(|brief| (brief.entry, Window::around(brief.interval).inside(self.motion.whole)));
         match fitted.filter(|&(_, window)| window != self.motion.destination()) {
             Some((entry, window)) => {
-                self.keep.set(Some(Keep::InSight(entry)));
+                self.keep.set(Some(ScrollAnchor::InSight(entry)));
                 self.motion.glide_to(window);
             }
             None => self.motion.glide_to(self.motion.whole),
@@ -241,7 +241,7 @@ impl State {
             ToPage::Answer(_, Answer::Rows { first, rows }) => self.rows.set((first, rows)),
             ToPage::Answer(_, Answer::Details(details, row)) => self.receive_details(*details, row),
             ToPage::Answer(_, Answer::RowAt(row)) => self.window_row.set(row),
-            ToPage::Answer(_, Answer::Brief(brief)) => self.brief.set(Some(brief)),
+            ToPage::Answer(_, Answer::EntrySummary(brief)) => self.brief.set(Some(brief)),
             ToPage::Answer(_, Answer::Neighbour(entry)) => {
                 entry.into_iter().for_each(|entry| self.select(entry, Follow::Pan))
             }
@@ -249,11 +249,11 @@ impl State {
             ToPage::Searched(found) => {
                 // A search that was running goes on while a mistake is typed.
                 let is_current =
-                    |(text, _): &mut (String, Mistake)| self.query.with_untracked(|query| query == text);
+                    |(text, _): &mut (String, QueryError)| self.query.with_untracked(|query| query == text);
                 self.mistake.update(|mistake| *mistake = mistake.take_if(is_current));
                 self.found.set(found);
             }
-            ToPage::Mistaken(query, mistake) => self.mistake.set(Some((query, mistake))),
+            ToPage::InvalidQuery(query, mistake) => self.mistake.set(Some((query, mistake))),
             ToPage::Answer(_, Answer::Table(table)) => self.table.set(table),
             ToPage::Answer(_, Answer::Folds(folds)) => self.folds.set(Some(folds)),
             ToPage::Answer(_, Answer::Startup(blocks)) => {

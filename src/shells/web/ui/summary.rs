@@ -9,11 +9,11 @@ use super::state::{Follow, State};
 use crate::base::notes::Note;
 use crate::base::wording::{NO_REQUESTS, RAISE_VERBOSITY, counted, exact_duration, grouped, headline};
 use crate::model::summary::Slow;
-use crate::view::panels::Overall;
+use crate::view::panels::LogOverview;
 
 #[component]
-pub(super) fn LogSummary(state: State, opener: Opener, overall: Overall) -> impl IntoView {
-    let Overall { summary, breakdown, sources, notes, has_several_files, .. } = overall;
+pub(super) fn LogSummary(state: State, opener: Opener, log_overview: LogOverview) -> impl IntoView {
+    let LogOverview { summary, breakdown, sources, notes, has_several_files, .. } = log_overview;
     let slowest = move |title: &'static str, slowest: Vec<Slow>, id: fn(String) -> String| {
         let item = |slow: Slow| {
             view! {

@@ -16,7 +16,7 @@ use super::toolbar::{Toolbar, tab_id};
 use super::tooltip::Tooltip;
 use crate::base::wording::exact_duration;
 use crate::shells::web::protocol::Question;
-use crate::view::scene::{Keep, Target, View, Viewport};
+use crate::view::scene::{ScrollAnchor, Target, View, Viewport};
 
 #[component]
 pub(super) fn Timeline(state: State, opener: Opener) -> impl IntoView {
@@ -86,7 +86,7 @@ fn Canvas(state: State) -> impl IntoView {
         scroll.move_to(0.0);
         // A late picture of the view before must not scroll one that has no rows.
         let has_rows = matches!(view, View::Swimlane | View::Waterfall);
-        state.keep.set(state.selected.get_untracked().filter(|_| has_rows).map(Keep::InSight));
+        state.keep.set(state.selected.get_untracked().filter(|_| has_rows).map(ScrollAnchor::InSight));
     });
     view! {
         <Scroller scroll content_height label="Picture" on_user_scroll=Callback::new(move |()| state.keep.set(None))>

@@ -17,7 +17,7 @@ pub(super) fn Tooltip(
 ) -> impl IntoView {
     let entry = Memo::new(move |_| hovered.get().and_then(|(target, _)| target.entry()));
     let remark = Memo::new(move |_| hovered.get().and_then(|(_, remark)| remark));
-    Effect::new(move || entry.get().into_iter().for_each(|entry| state.ask(Question::Brief(entry))));
+    Effect::new(move || entry.get().into_iter().for_each(|entry| state.ask(Question::EntrySummary(entry))));
     let brief = Memo::new(move |_| state.brief.get().filter(|brief| Some(brief.entry) == entry.get()));
 
     // It opens towards the middle, so that it never leaves the timeline.
@@ -30,9 +30,9 @@ pub(super) fn Tooltip(
     };
     let description = move || {
         brief.get().map(|brief| {
-            let spent = brief.breakdown.map(|breakdown| view! { <p class="spent"><BreakdownBar breakdown />{breakdown.largest_share()}</p> });
+            let category = brief.breakdown.map(|breakdown| view! { <p class="spent"><BreakdownBar breakdown />{breakdown.largest_share()}</p> });
             let failure = brief.error.clone().map(|error| view! { <p><span class="mark error"></span>"Failed: "{error}</p> });
-            view! { <p class="title">{brief.title.clone()}</p><p class="muted">{when_and_who(&brief)}</p>{spent}{failure} }
+            view! { <p class="title">{brief.title.clone()}</p><p class="muted">{when_and_who(&brief)}</p>{category}{failure} }
         })
     };
     view! {

@@ -17,15 +17,15 @@ use super::state::State;
 use super::summary::LogSummary;
 use super::timeline::Timeline;
 use super::{address, keys};
-use crate::view::panels::Overall;
+use crate::view::panels::LogOverview;
 use crate::view::scene::View;
 
 /// `tools` is its place in the top bar.
 #[component]
 pub(super) fn Viewer(log: OpenLog, opener: Opener, tools: NodeRef<Div>) -> impl IntoView {
-    let (state, overall, input) =
-        (State::new(&log, opener), log.opened.overall.clone(), NodeRef::<Input>::new());
-    let (entries, exporter) = (overall.summary.entries as u32, Exporter::new(state, opener));
+    let (state, log_overview, input) =
+        (State::new(&log, opener), log.opened.log_overview.clone(), NodeRef::<Input>::new());
+    let (entries, exporter) = (log_overview.summary.entries as u32, Exporter::new(state, opener));
     provide_context(exporter);
     keys::listen(state, input);
     address::follow(state, opener, entries, log.origin.urls.clone());
@@ -35,18 +35,18 @@ pub(super) fn Viewer(log: OpenLog, opener: Opener, tools: NodeRef<Div>) -> impl 
         .get_untracked()
         .map(|tools| view! { <Portal mount=tools><QueryBox state input /><ExportMenu exporter /></Portal> });
     // A browser compiles each pane's code as it first runs, which is too slow for all in one task.
-    let (stage, overall) = (counting_up(1..5, 1, 0), StoredValue::new(overall));
+    let (stage, log_overview) = (counting_up(1..5, 1, 0), StoredValue::new(log_overview));
     let is_due = move |pane: usize| move || stage.get() > pane;
     view! {
         {in_top_bar}
         <main class="viewer" class:filling=move || !is_due(4)()>
             <Show when=is_due(2)>
                 <Overview state />
-                <Findings state nothing_found=overall.with_value(|overall| overall.nothing_found.clone()) />
+                <Findings state nothing_found=log_overview.with_value(|log_overview| log_overview.nothing_found.clone()) />
             </Show>
             <Splitter pane="findings" edge=Edge::Right />
             <Show when=is_due(1)><Timeline state opener /></Show>
-            <Show when=is_due(3)><DetailsPane state opener overall=overall.get_value() /></Show>
+            <Show when=is_due(3)><DetailsPane state opener log_overview=log_overview.get_value() /></Show>
             <Splitter pane="details" edge=Edge::Left />
             <Show when=is_due(4)><LogList state entries /></Show>
             <Splitter pane="log" edge=Edge::Top />
@@ -55,7 +55,7 @@ pub(super) fn Viewer(log: OpenLog, opener: Opener, tools: NodeRef<Div>) -> impl 
 }
 
 #[component]
-fn DetailsPane(state: State, opener: Opener, overall: Overall) -> impl IntoView {
+fn DetailsPane(state: State, opener: Opener, log_overview: LogOverview) -> impl IntoView {
     let details = Memo::new(move |_| {
         state.details.with(|details| details.as_ref().map(|(details, _)| details.clone()))
     });
@@ -65,7 +65,7 @@ fn DetailsPane(state: State, opener: Opener, overall: Overall) -> impl IntoView 
         body.get_untracked().inspect(|body| body.set_scroll_top(0));
         match details.get() {
             Some(details) => view! { <EntryDetails state details /> }.into_any(),
-            None => view! { <LogSummary state opener overall=overall.clone() /> }.into_any(),
+            None => view! { <LogSummary state opener log_overview=log_overview.clone() /> }.into_any(),
         }
     };
     view! {

@@ -8,7 +8,7 @@ use crate::diagnose::document::{Block, Document};
 use crate::diagnose::startup::startups_within;
 use crate::model::{EntryId, Window};
 use crate::shells::web::protocol::{Answer, Question};
-use crate::view::panels::{Brief, Details, Listing, ROW_BYTES, RequestTable, Row, folded};
+use crate::view::panels::{Details, EntrySummary, Listing, ROW_BYTES, RequestTable, Row, folded};
 use crate::view::scene::{Scene, overview};
 
 /// In a larger log, a keystroke does not start a pass over the text. Its own fields are offered once it was folded.
@@ -42,9 +42,11 @@ pub(super) async fn answer(log: &Log, question: Question) -> Result<Answer, Unre
                 log.index.borrow().matches.position(store, entry).ok(),
             )
         }
-        Question::Brief(entry) => {
-            Answer::Brief(Brief::new(store, entry, &log.source.read(start_of(log, entry)).await?.to_vec()))
-        }
+        Question::EntrySummary(entry) => Answer::EntrySummary(EntrySummary::new(
+            store,
+            entry,
+            &log.source.read(start_of(log, entry)).await?.to_vec(),
+        )),
         Question::Table(window, by, order) => Answer::Table(RequestTable::new(
             store,
             &log.index.borrow().requests_within(store, window),

@@ -4,12 +4,12 @@ use std::io;
 
 use super::Log;
 use super::search::all_matches;
-use crate::export::selection::{Order, export};
+use crate::export::selection::{ExportRequest, export};
 
 const LARGEST_EXPORT: usize = 128 << 20;
 
 /// The text of the export, or why there is none. `query` is the one that was typed when it was ordered.
-pub(super) async fn run(log: &Log, query: &str, order: &Order) -> Result<String, String> {
+pub(super) async fn run(log: &Log, query: &str, order: &ExportRequest) -> Result<String, String> {
     let (matches, mut out) = (all_matches(log, query).await?, Bounded(Vec::new()));
     let written = export(&log.store, &log.findings, &matches, order, &mut out);
     written.ok().and_then(|()| String::from_utf8(out.0).ok()).ok_or_else(|| {

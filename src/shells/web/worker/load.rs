@@ -15,7 +15,7 @@ use crate::query::Matches;
 use crate::reader::Options;
 use crate::shells::web::protocol::{Found, Opened, Opening, ToPage};
 use crate::view::index::{Grouping, Index, Ranking};
-use crate::view::panels::Overall;
+use crate::view::panels::LogOverview;
 
 /// Up to this size in all we keep our own copies, which stay readable when the logs grow.
 const LARGEST_COPIED: u64 = 256 << 20;
@@ -60,7 +60,7 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
     let used: HashSet<&str> =
         files.flat_map(|file| file.match_indices('/').map(|(at, _)| &file[..at]).chain([file])).collect();
     let opened = Opened {
-        overall: Overall::new(&store, notes),
+        log_overview: LogOverview::new(&store, notes),
         found: Found::new(&store, 0, &index),
         used: opening.names.iter().map(|name| used.contains(name.as_str())).collect(),
         problem,

@@ -11,13 +11,13 @@ const HEADROOM: u64 = 80 << 20;
 const WASM_PAGE: u64 = 64 << 10;
 
 #[derive(Default)]
-pub(super) struct Room {
+pub(super) struct MemoryGuard {
     /// The largest heap that the browser has shown it would allow.
     granted: u64,
     pub(super) has_run_out: bool,
 }
 
-impl Room {
+impl MemoryGuard {
     pub(super) fn has_enough_for(&mut self, store: &Store) -> bool {
         let needed = heap_bytes() + store.working_bytes() as u64 + HEADROOM;
         if needed > self.granted && !self.has_run_out {

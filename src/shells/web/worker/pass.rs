@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
-use super::memory::Room;
+use super::memory::MemoryGuard;
 use super::progress::Progress;
-use super::slice_workers::{Helper, SLICE_LEN};
+use super::slice_workers::{SLICE_LEN, SliceWorker};
 use super::source::{Source, Unreadable};
 use super::spool::Spool;
 use crate::base::notes::Note;
 use crate::base::wording::megabytes;
-use crate::ingest::Sheet;
+use crate::ingest::ParsedSlice;
 use crate::ingest::StoreBuilder;
 use crate::reader::{Entry, NotALog, Options, Parser};
 use crate::shells::web::protocol::Opening;
@@ -45,7 +45,7 @@ pub(super) struct Keeper {
     pub(super) spool: Spool,
     /// Where the present file starts among all.
     base: u64,
-    room: Room,
+    room: MemoryGuard,
 }
 
 enum Stop {
@@ -110,7 +110,7 @@ impl Pass {
     }
 
     async fn gather_slices(&mut self, source: &Source, parser: &mut Parser) -> Result<(), Stop> {
-        let (first, helpers) = (self.reached, Helper::team_for(source.len() - self.reached));
+        let (first, helpers) = (self.reached, SliceWorker::team_for(source.len() - self.reached));
         let offsets = (0..(source.len() - first) / SLICE_LEN).map(|slice| first + slice * SLICE_LEN);
         let (mut jobs, mut running) = (offsets.zip(helpers.iter().cycle()), VecDeque::new());
         loop {
@@ -118,14 +118,18 @@ impl Pass {
                 running.push_back((offset, parser.guess().map(|guess| helper.read(source, offset, guess))));
             }
             let Some((offset, reading)) = running.pop_front() else { return Ok(()) };
-            let sheet = if let Some(reading) = reading { reading.await } else { None };
-            self.feed_to(Sheet::due_at(sheet.as_ref(), self.reached, offset + SLICE_LEN), source, parser)
-                .await?;
+            let parsed = if let Some(reading) = reading { reading.await } else { None };
+            self.feed_to(
+                ParsedSlice::due_at(parsed.as_ref(), self.reached, offset + SLICE_LEN),
+                source,
+                parser,
+            )
+            .await?;
             self.check_room()?;
             let (base, keeper) = (self.keeper.base, &mut self.keeper);
             let reached = self
                 .store
-                .add_sheet(sheet, parser, self.reached, base, &mut |store, entry| keeper.add(store, entry));
+                .add_slice(parsed, parser, self.reached, base, &mut |store, entry| keeper.add(store, entry));
             self.advance_to(reached);
         }
     }

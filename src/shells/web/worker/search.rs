@@ -20,7 +20,7 @@ const EXPORT_POLL_MS: u32 = 30;
 pub(super) async fn run(log: &Log, text: &str) {
     let query = match text.parse::<Query>() {
         Ok(query) => query,
-        Err(mistake) => return post(&ToPage::Mistaken(text.to_owned(), mistake)),
+        Err(mistake) => return post(&ToPage::InvalidQuery(text.to_owned(), mistake)),
     };
     log.searches.set(log.searches.get() + 1);
     log.latest_search.replace((text.to_owned(), false));
@@ -85,9 +85,9 @@ async fn find(
     if !query.needs_text() {
         return Ok(Some(query.select(store, |_| 0)));
     }
-    let judge = query.judge_of(store);
+    let evaluate = query.evaluator(store);
     let mut visit = |entry, text: &[u8]| {
-        if judge(entry, query.probe(text, || reread(text, store.time(entry), all_fields))) {
+        if evaluate(entry, query.match_text(text, || reread(text, store.time(entry), all_fields))) {
             found.borrow_mut().push(entry);
         }
     };

@@ -1,4 +1,4 @@
-//! Further workers, which read slices of a large file into sheets while this one gathers them.
+//! Further workers, which read slices of a large file into parsed slices while this one gathers them.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use web_sys::{Blob, MessageEvent, Worker};
 
 use super::scope;
 use super::source::Source;
-use crate::ingest::Sheet;
+use crate::ingest::ParsedSlice;
 use crate::reader::parser::{Checkpoint, SLICE_MARGIN};
 use crate::shells::web::protocol::{ToWorker, decode, encode};
 use crate::shells::web::site::spawn_worker;
@@ -26,13 +26,13 @@ const SLICES_PER_HELPER: u64 = 4;
 /// The slices that a helper has not answered yet, by offset. `None` once it has failed.
 type Waiting = Rc<RefCell<Option<BTreeMap<u64, Function>>>>;
 
-pub(super) struct Helper {
+pub(super) struct SliceWorker {
     worker: Worker,
     waiting: Waiting,
     _events: [EventListener; 2],
 }
 
-impl Helper {
+impl SliceWorker {
     /// None on one core, for little work, or where a worker cannot start another.
     pub(super) fn team_for(bytes: u64) -> Vec<Self> {
         let cores = scope().navigator().hardware_concurrency() as u64;
@@ -77,7 +77,7 @@ impl Helper {
         source: &Source,
         offset: u64,
         guess: Checkpoint,
-    ) -> impl Future<Output = Option<Sheet>> + use<> {
+    ) -> impl Future<Output = Option<ParsedSlice>> + use<> {
         let answer = Promise::new(&mut |resolve, _| {
             let job = source.slice(offset..offset + SLICE_LEN + SLICE_MARGIN as u64).ok();
             let job =
@@ -96,7 +96,7 @@ impl Helper {
     }
 }
 
-impl Drop for Helper {
+impl Drop for SliceWorker {
     fn drop(&mut self) {
         self.worker.terminate();
     }
@@ -111,19 +111,19 @@ pub(super) async fn read_slice(bytes: Blob, offset: u64, guess: Checkpoint) {
     let (source, mut buffer) = (Source(bytes), SPARE_BUFFERS.with_borrow_mut(Vec::pop).unwrap_or_default());
     buffer.reserve_exact((source.len() as usize).saturating_sub(buffer.len()));
     let read = async {
-        Sheet::read(
+        ParsedSlice::read(
             source.stream(0..source.len()).ok()?.all_into(&mut buffer).await.ok()?,
             offset,
             SLICE_LEN as usize,
             guess,
         )
     };
-    let sheet = read.await.map_or(Uint8Array::new_with_length(0), |sheet| encode(&sheet).unchecked_into());
+    let parsed = read.await.map_or(Uint8Array::new_with_length(0), |parsed| encode(&parsed).unchecked_into());
     SPARE_BUFFERS.with_borrow_mut(|spare| spare.push(buffer));
     scope()
         .post_message_with_transfer(
-            &Array::of2(&(offset as f64).into(), &sheet),
-            &Array::of1(&sheet.buffer()),
+            &Array::of2(&(offset as f64).into(), &parsed),
+            &Array::of1(&parsed.buffer()),
         )
         .expect("bytes can always be posted");
 }

@@ -2,7 +2,7 @@
 
 use crate::base::time::SECOND;
 use crate::extract::call::SLOW;
-use crate::model::{BarId, EntryId, Store};
+use crate::model::{EntryId, SpanId, Store};
 use crate::view::index::{GroupKey, Index, Lane, Track};
 use crate::view::scene::frame::HEADER_HEIGHT;
 use crate::view::scene::{Viewport, bar};
@@ -44,9 +44,9 @@ impl Placed<'_> {
         (self.track_top(self.tracks.len()) + MARGIN - self.top).max(LABEL_HEIGHT)
     }
 
-    pub(super) fn track_of(&self, store: &Store, entry: EntryId) -> Option<(usize, BarId)> {
-        let bar = store.drawn_bar_of(entry)?;
-        Some((self.tracks.iter().position(|track| track.holds(store, bar))?, bar))
+    pub(super) fn track_of(&self, store: &Store, entry: EntryId) -> Option<(usize, SpanId)> {
+        let span = store.drawn_span_of(entry)?;
+        Some((self.tracks.iter().position(|track| track.holds(store, span))?, span))
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::layout::{EVENTS_HEIGHT, MARGIN, Placed};
 use crate::base::wording::duration;
-use crate::model::{BarId, EntryId, Store};
+use crate::model::{EntryId, SpanId, Store};
 use crate::view::index::{Series, Track, event_class};
 use crate::view::scene::frame::Frame;
 use crate::view::scene::{Font, Ink, Rect, Shape, Texture, bar};
@@ -40,8 +40,8 @@ pub(super) fn draw_lane(frame: &mut Frame, store: &Store, placed: &Placed<'_>, s
 
     let Some(entry) = selected else { return };
     let area = match placed.track_of(store, entry) {
-        Some((track, bar)) => draw_bar(frame, store, bar, track_line(track), 0),
-        None if store.drawn_bar_of(entry).is_some() => return,
+        Some((track, span)) => draw_span(frame, store, span, track_line(track), 0),
+        None if store.drawn_span_of(entry).is_some() => return,
         None => {
             draw_event(frame, store, entry, event_class(store.entries.severity.get(entry)), events_line, 0)
                 .grown(1.0)
@@ -55,36 +55,36 @@ fn draw_track(frame: &mut Frame, store: &Store, track: &Track, line: Rect) {
     let Range { mut start, end } = track.within(store, frame.scale.window.start, frame.scale.window.end);
     let (cell, mut failures) = (frame.scale.micros(CELL).max(1), Vec::new());
     while start < end {
-        let cell_end = (store.bars.start.get(track.bar(start)).div_euclid(cell) + 1) * cell;
+        let cell_end = (store.spans.start.get(track.span(start)).div_euclid(cell) + 1) * cell;
         let sharing = track.first_starting(store, start, cell_end).min(end) - start;
         match track.longest(store, start..start + sharing) {
-            Some((bar, length)) if sharing > 1 && length < cell => {
+            Some((span, length)) if sharing > 1 && length < cell => {
                 let area = Rect { x: frame.scale.x(cell_end - cell), width: CELL, ..line };
-                let look = store.bars.look.get(bar);
-                frame.fill_sliver(area, Ink::Spent(look.mostly));
-                frame.hit_among(area, || store.bars.entry.get(bar), sharing - 1);
+                let style = store.spans.style.get(span);
+                frame.fill_sliver(area, Ink::TimeCategory(style.mostly));
+                frame.hit_among(area, || store.spans.entry.get(span), sharing - 1);
                 let is_clear =
                     failures.last().is_none_or(|&(_, last): &(_, Rect)| area.x - last.x > 2.0 * CELL);
-                if is_clear && look.has_failed {
-                    failures.push((bar, area));
+                if is_clear && style.has_failed {
+                    failures.push((span, area));
                 }
             }
-            Some((bar, _)) => _ = draw_bar(frame, store, bar, line, sharing - 1),
+            Some((span, _)) => _ = draw_span(frame, store, span, line, sharing - 1),
             None => {}
         }
         start += sharing;
     }
-    failures.into_iter().for_each(|(bar, area)| bar::mark_end(frame, store, bar, area));
+    failures.into_iter().for_each(|(span, area)| bar::mark_end(frame, store, span, area));
 }
 
-fn draw_bar(frame: &mut Frame, store: &Store, bar: BarId, line: Rect, others: usize) -> Rect {
-    let time = (store.bars.start.get(bar), store.bars.end.get(bar));
-    let area = bar::paint(frame, frame.scale, store, bar, time, line, Texture::Solid);
+fn draw_span(frame: &mut Frame, store: &Store, span: SpanId, line: Rect, others: usize) -> Rect {
+    let time = (store.spans.start.get(span), store.spans.end.get(span));
+    let area = bar::paint(frame, frame.scale, store, span, time, line, Texture::Solid);
     bar::label(frame, area, Font::Small, || {
-        format!("{} · {}", duration(store.bars.duration(bar)), store.label(bar))
+        format!("{} · {}", duration(store.spans.duration(span)), store.label(span))
     });
-    bar::mark_end(frame, store, bar, area);
-    frame.hit_among(area, || store.bars.entry.get(bar), others);
+    bar::mark_end(frame, store, span, area);
+    frame.hit_among(area, || store.spans.entry.get(span), others);
     area
 }
 

@@ -4,7 +4,7 @@ mod layout;
 mod marks;
 
 use super::frame::{Frame, HEADER_HEIGHT, PADDING, scroll_showing};
-use super::{Align, Font, Ink, Keep, Rect, Scene, Target, Viewport};
+use super::{Align, Font, Ink, Rect, Scene, ScrollAnchor, Target, Viewport};
 use crate::base::wording::{counted, duration, grouped};
 use crate::model::Store;
 use crate::view::index::{GroupKey, Grouping, Index, Lane};
@@ -19,11 +19,11 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
         let id = index
             .lanes(store)
             .find(store, entry)
-            .filter(|_| store.bar_of(entry).is_some() || index.matches.position(store, entry).is_ok())?;
+            .filter(|_| store.span_of(entry).is_some() || index.matches.position(store, entry).is_ok())?;
         layout.lanes.iter().find(|placed| placed.id == id)
     };
     let wanted = match viewport.keep {
-        Some(Keep::InSight(entry)) => lane_of(entry).map(|placed| {
+        Some(ScrollAnchor::InSight(entry)) => lane_of(entry).map(|placed| {
             let top = placed.track_of(store, entry).map_or(placed.top, |(track, _)| placed.track_top(track));
             scroll_showing(
                 viewport,

@@ -5,15 +5,15 @@ use serde::{Deserialize, Serialize};
 use super::OnEntry;
 use crate::base::notes::{NoteKind, Notes, Position};
 use crate::reader::clock::{Clock, YearHint};
-use crate::reader::entry::{Origin, Parts};
+use crate::reader::entry::{EntryParts, Origin};
 use crate::reader::options::Correction;
 use crate::reader::prefix::Layout;
 use crate::reader::{Entry, Options};
 use crate::syntax::header::Stamp;
-use crate::syntax::printed_time::Written;
+use crate::syntax::printed_time::PrintedTime;
 
 #[derive(Debug)]
-pub(super) struct Dating {
+pub(super) struct Timestamper {
     options: Options,
     layout: Layout,
     correction: Correction,
@@ -23,20 +23,24 @@ pub(super) struct Dating {
     latest: Option<i64>,
 }
 
-/// What [`Dating`] has learnt, once the first entries are past.
+/// What [`Timestamper`] has learnt, once the first entries are past.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Dated {
+pub(super) struct TimestamperState {
     knows_year: bool,
     has_noted_year: bool,
     latest: i64,
 }
 
-impl Dating {
-    pub(super) fn state(&self) -> Option<Dated> {
-        Some(Dated { knows_year: self.knows_year, has_noted_year: self.has_noted_year, latest: self.latest? })
+impl Timestamper {
+    pub(super) fn state(&self) -> Option<TimestamperState> {
+        Some(TimestamperState {
+            knows_year: self.knows_year,
+            has_noted_year: self.has_noted_year,
+            latest: self.latest?,
+        })
     }
 
-    pub(super) fn resume(&mut self, from: Dated) {
+    pub(super) fn resume(&mut self, from: TimestamperState) {
         (self.knows_year, self.has_noted_year, self.latest) =
             (from.knows_year, from.has_noted_year, Some(from.latest));
     }
@@ -50,11 +54,11 @@ impl Dating {
     }
 
     /// For a process whose first entry a wrapper stamped as `written`, and is followed by `next`.
-    pub(super) fn clock(&mut self, written: Option<Written>, next: Option<Stamp>) -> Clock {
+    pub(super) fn clock(&mut self, written: Option<PrintedTime>, next: Option<Stamp>) -> Clock {
         let Layout { first_trace, first_stamp, first_date, client_offset, has_leap_day, .. } = self.layout;
         let (zone, hint) =
             self.options.assumptions(first_trace, self.correction.offset.or(client_offset), has_leap_day);
-        let written = written.and_then(Written::roughly);
+        let written = written.and_then(PrintedTime::roughly);
         self.knows_year |= written.is_some();
         let hint = match (self.latest, hint, written) {
             (None, YearHint::Logged(_) | YearHint::Given(_), _) => hint,
@@ -70,9 +74,9 @@ impl Dating {
     #[inline(always)]
     pub(super) fn read(
         &mut self,
-        parts: Parts<'_>,
+        parts: EntryParts<'_>,
         origin: Origin<'_>,
-        wrapped: Option<Written>,
+        wrapped: Option<PrintedTime>,
         clock: &mut Clock,
         notes: &mut Notes,
         on_entry: OnEntry<'_>,
