@@ -77,9 +77,9 @@ impl Profile {
         };
         let found = |finding: &Finding| Found {
             kind: finding.kind.name().to_owned(),
-            culprit: finding.advice.culprit.clone(),
+            culprit: finding.culprit(store).map(str::to_owned),
             at_us: finding.start.0 - origin,
-            title: finding.title.to_string(),
+            title: finding.wording(store).title,
         };
         // Requests are compared by their tallies.
         let messages = patterns.all.iter().filter(|pattern| !pattern.is_request);

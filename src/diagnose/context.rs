@@ -1,21 +1,20 @@
 //! What the detectors have to go on, and what they have explained so far.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-use foldhash::HashSet;
 
 use super::episodes::{episodes, extent, has_near};
-use super::finding::{Advice, Confidence, Finding, Kind};
+use super::facts::Facts;
+use super::finding::{Confidence, Finding, Kind};
 use crate::base::time::{SECOND, Timestamp};
 use crate::extract::call::{RequestSource, SLOW};
 use crate::extract::event::EventKind;
 use crate::extract::segments::TimeCategory;
 use crate::ingest::runs::{ServerRun, runs};
+use crate::model::Name;
 use crate::model::{EntryId, ProcessId, Role, SpanId, SpanKind, Store, StoredEvent, partition_near};
 use crate::syntax::trace::vocabulary::is_storage;
 
@@ -46,12 +45,18 @@ pub(super) struct Report {
     pub(super) kind: Kind,
     pub(super) time: Range<i64>,
     pub(super) confidence: Confidence,
-    pub(super) culprit: Option<String>,
-    pub(super) title: String,
-    pub(super) detail: Cow<'static, str>,
-    pub(super) next_check: Cow<'static, str>,
+    pub(super) facts: Facts,
+    /// By default it is the server of the first victim, or else the writer of the first line.
+    pub(super) process: Option<ProcessId>,
+    pub(super) culprit: Option<Name>,
     /// Harm beyond its victims' waiting, in the same seconds.
     pub(super) harm: f64,
+}
+
+impl Report {
+    pub(super) fn new(kind: Kind, time: Range<i64>, confidence: Confidence, facts: Facts) -> Self {
+        Self { kind, time, confidence, facts, process: None, culprit: None, harm: 0.0 }
+    }
 }
 
 pub(super) struct DetectorContext<'a> {
@@ -75,8 +80,6 @@ pub(super) struct DetectorContext<'a> {
     latest_event: Cell<usize>,
     claimed: FixedBitSet,
     pub(super) findings: Vec<Finding>,
-    /// What many findings say alike is kept once.
-    advice: HashSet<Arc<Advice>>,
 }
 
 impl<'a> DetectorContext<'a> {
@@ -102,7 +105,6 @@ impl<'a> DetectorContext<'a> {
             latest_event: Cell::new(0),
             claimed: FixedBitSet::with_capacity(store.len() as usize),
             findings: Vec::new(),
-            advice: HashSet::default(),
         };
         context.gather_slow_spans();
         context
@@ -142,7 +144,7 @@ impl<'a> DetectorContext<'a> {
         };
         let is_outside_handler =
             !self.is_traced(span) && spans.attributes.get(span).subject.is_some() && traces_are_on();
-        let category = spans.breakdown(span);
+        let breakdown = spans.breakdown(span);
         SlowSpan {
             span,
             entry: spans.entry.get(span),
@@ -150,9 +152,9 @@ impl<'a> DetectorContext<'a> {
             start,
             end,
             mostly: spans.style.get(span).mostly,
-            has_slow_storage: category.of(TimeCategory::Storage) >= NEARLY_SLOW,
-            has_slow_webhook: category.of(TimeCategory::Webhook) >= NEARLY_SLOW,
-            has_slow_response: category.of(TimeCategory::Response) * 4 >= end - start,
+            has_slow_storage: breakdown.of(TimeCategory::Storage) >= NEARLY_SLOW,
+            has_slow_webhook: breakdown.of(TimeCategory::Webhook) >= NEARLY_SLOW,
+            has_slow_response: breakdown.of(TimeCategory::Response) * 4 >= end - start,
             is_list: self.store.names.text(spans.attributes.get(span).action) == "LIST",
             is_outside_handler,
         }
@@ -293,27 +295,23 @@ impl<'a> DetectorContext<'a> {
             )
         });
         let failures = requests().filter(|slow| store.spans.attributes.get(slow.span).has_failed()).count();
-        let Report { kind, time, confidence, culprit, title, detail, next_check, harm } = report;
-        let advice = Advice { culprit, detail, next_check };
-        let advice = self.advice.get(&advice).cloned().unwrap_or_else(|| {
-            let advice = Arc::new(advice);
-            self.advice.insert(advice.clone());
-            advice
-        });
+        let Report { kind, time, confidence, facts, process, culprit, harm } = report;
+        let writer = lines.first().map(|&entry| store.entries.process.get(entry));
         self.findings.push(Finding {
             kind,
             start: Timestamp(time.start),
             end: Timestamp(time.end),
-            title: title.into(),
             confidence,
-            advice,
+            process: process.or(slow_spans.first().map(|slow| slow.server)).or(writer).unwrap_or_default(),
+            culprit,
+            facts,
             waited_us,
             harm: kind.base_harm()
                 + harm
                 + waited_us as f64 / SECOND as f64 * if kind == Kind::Unexplained { 0.5 } else { 1.0 }
                 + 5.0 * failures as f64,
             members: slow_spans.iter().map(|slow| slow.entry).chain(lines.iter().copied()).collect(),
-            slow_spans: slow_spans.len() as u32,
+            victim_count: slow_spans.len() as u32,
         });
         self.claim(lines.iter().copied());
     }

@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::phrases::tally;
+use super::episodes::tally;
+use super::wording::Wording;
 use super::{Confidence, Finding, Kind};
 use crate::base::time::Timestamp;
 use crate::base::wording::write_duration;
 use crate::extract::event::EventKind;
-use crate::model::{EntryId, SpanId, Store};
+use crate::model::{EntryId, Store};
 
 const REQUESTS_CITED: usize = 6;
 const LINES_CITED: usize = 5;
@@ -49,18 +50,19 @@ pub(crate) struct Evidence {
 
 impl Finding {
     pub(crate) fn details(&self, store: &Store) -> FindingDetails {
-        let requests = self.waiting(store).filter(|&span| store.spans.is_request(span));
+        let requests = self.victims(store).into_iter().filter(|&span| store.spans.is_request(span));
         let clients = tally(requests.map(|span| store.caller(span)));
         let affected = |&(client, requests): &(&str, u64)| Affected { client: client.to_owned(), requests };
+        let Wording { title, detail, next_check } = self.wording(store);
         FindingDetails {
             kind: self.kind,
             start: self.start,
             end: self.end,
-            title: self.title.to_string(),
+            title,
             confidence: self.confidence,
-            culprit: self.advice.culprit.clone(),
-            detail: self.advice.detail.to_string(),
-            next_check: self.advice.next_check.to_string(),
+            culprit: self.culprit(store).map(str::to_owned),
+            detail,
+            next_check,
             clients: clients.iter().take(CLIENTS_NAMED).map(affected).collect(),
             requests: clients.iter().map(|(_, requests)| requests).sum(),
             waited_us: self.waited_us,
@@ -69,14 +71,9 @@ impl Finding {
         }
     }
 
-    fn waiting(&self, store: &Store) -> impl Iterator<Item = SpanId> {
-        self.members[..self.slow_spans as usize].iter().filter_map(|&entry| store.own_span_of(entry))
-    }
-
     /// The slowest requests, the first lines, and the last line, which shows how it ended.
     pub(crate) fn cited(&self, store: &Store) -> impl Iterator<Item = EntryId> {
-        let (mut slowest, lines) =
-            (Vec::from_iter(self.waiting(store)), &self.members[self.slow_spans as usize..]);
+        let (mut slowest, lines) = (self.victims(store), self.lines());
         slowest.sort_by_key(|&span| (!store.spans.is_request(span), -store.spans.duration(span)));
         let (first, later) = lines.split_at(lines.len().min(LINES_CITED - 1));
         let requests = slowest.into_iter().take(REQUESTS_CITED).map(|span| store.spans.entry.get(span));

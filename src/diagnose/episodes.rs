@@ -1,5 +1,6 @@
 //! Groups what happened close together in time.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 /// The runs of items that share a key and follow each other within `gap`, each in order of starts.
@@ -61,6 +62,18 @@ pub(super) fn has_near(times: &[i64], time: i64, distance: i64) -> bool {
     times
         .get(times.partition_point(|&other| other < time - distance))
         .is_some_and(|&next| next <= time + distance)
+}
+
+/// The commonest first.
+pub(super) fn tally<T: Ord + Copy>(items: impl IntoIterator<Item = T>) -> Vec<(T, u64)> {
+    let mut counts = Vec::from_iter(items.into_iter().map(|item| (item, 1)));
+    counts.sort_by_key(|&(item, _)| item);
+    counts.dedup_by(|next, kept| {
+        kept.1 += u64::from(next.0 == kept.0);
+        next.0 == kept.0
+    });
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts
 }
 
 /// From the earliest start to the latest end.

@@ -1,11 +1,10 @@
-use std::borrow::Cow;
-use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+//! A finding, with its kind and confidence.
 
 use serde::{Deserialize, Serialize};
 
+use super::facts::Facts;
 use crate::base::time::Timestamp;
-use crate::model::EntryId;
+use crate::model::{EntryId, Name, ProcessId, SpanId, Store};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -87,39 +86,36 @@ impl Confidence {
     }
 }
 
-/// A large log has very many, so what follows from its members is left to its [`FindingDetails`](super::Account).
+/// Something that went wrong, as data. [`Finding::wording`] makes its sentences.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Finding {
     pub(crate) kind: Kind,
     pub(crate) start: Timestamp,
     pub(crate) end: Timestamp,
-    /// One sentence: what happened, for how long and to whom.
-    pub(crate) title: Box<str>,
     pub(crate) confidence: Confidence,
-    pub(crate) advice: Arc<Advice>,
+    /// The server or program in which it showed.
+    pub(super) process: ProcessId,
+    /// The webhook, client or API that is to blame.
+    pub(super) culprit: Option<Name>,
+    pub(super) facts: Facts,
     pub(crate) waited_us: i64,
-    /// The rank: seconds of waiting, and a weight for the kind and for failures.
+    /// Findings are ranked by this: seconds of waiting, plus a weight for the kind and for failures.
     pub(crate) harm: f64,
-    /// The entries of all that waited, and then its lines.
+    /// The entries of its victims, followed by the lines that show it.
     pub(crate) members: Box<[EntryId]>,
-    pub(super) slow_spans: u32,
+    pub(super) victim_count: u32,
 }
 
-/// What many findings have in common.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Advice {
-    pub(crate) culprit: Option<String>,
-    /// Why we think so, and what the log cannot tell.
-    pub(crate) detail: Cow<'static, str>,
-    pub(crate) next_check: Cow<'static, str>,
-}
+impl Finding {
+    /// The requests and storage calls that it held up or failed.
+    pub(super) fn victims(&self, store: &Store) -> Vec<SpanId> {
+        self.members[..self.victim_count as usize]
+            .iter()
+            .filter_map(|&entry| store.own_span_of(entry))
+            .collect()
+    }
 
-/// The starts of the sentences tell nearly all apart, at a fraction of the cost.
-impl Hash for Advice {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.culprit.hash(hasher);
-        for text in [&self.detail, &self.next_check] {
-            (text.len(), text.as_bytes().first_chunk::<64>()).hash(hasher);
-        }
+    pub(super) fn lines(&self) -> &[EntryId] {
+        &self.members[self.victim_count as usize..]
     }
 }

@@ -2,18 +2,21 @@
 //! and claims those requests and lines, so that later detectors do not explain them again.
 
 pub(crate) mod compare;
-pub(crate) mod context;
-pub(crate) mod details;
-pub(crate) mod detectors;
+mod context;
+mod details;
+mod detectors;
 pub(crate) mod document;
 mod episodes;
+mod facts;
 mod finding;
-mod phrases;
 pub(crate) mod startup;
+mod wording;
 
 pub(crate) use details::{Evidence, FindingDetails};
 pub(crate) use episodes::episodes;
 pub(crate) use finding::{Confidence, Finding, Kind};
+
+pub(crate) use wording::Wording;
 
 use crate::model::Store;
 use context::DetectorContext;

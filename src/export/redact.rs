@@ -25,8 +25,7 @@ const WELL_KNOWN: [&str; 11] = [
 ];
 
 /// Runs `export` with credentials masked in every name, and with pseudonyms if `is_redacted`.
-/// `export` is told whether that changes any name.
-pub(super) fn for_export<T>(store: &Store, is_redacted: bool, export: impl FnOnce(bool) -> T) -> T {
+pub(super) fn for_export<T>(store: &Store, is_redacted: bool, export: impl FnOnce() -> T) -> T {
     let substitutes = || {
         let mut texts = Vec::from_iter(store.names.all().map(masked));
         if is_redacted {

@@ -5,47 +5,13 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Format;
 use super::redact::for_export;
-use super::{chrome, csv, folded, jaeger, markdown, otlp, report, svg};
-use crate::diagnose::{Finding, findings, nothing_found};
+use crate::diagnose::{Finding, nothing_found};
 use crate::model::{SpanId, Store};
 use crate::query::Matches;
-use crate::view::index::{Index, Ranking};
-use crate::view::scene::{Scene, Viewport};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-pub(crate) enum Format {
-    /// Chrome trace JSON, for Perfetto and speedscope
-    Chrome,
-    /// OTLP JSON, for OpenTelemetry collectors
-    Otlp,
-    /// Jaeger JSON, for its page's upload
-    Jaeger,
-    /// Folded stacks, for flame graph tools
-    Folded,
-    /// One row for each request
-    Csv,
-    /// A picture of one view
-    Svg,
-    /// The findings, for an issue
-    Markdown,
-    #[cfg_attr(feature = "cli", value(skip))]
-    Report,
-}
-
-impl Format {
-    pub(crate) fn extension(self) -> &'static str {
-        match self {
-            Self::Chrome | Self::Otlp | Self::Jaeger => "json",
-            Self::Folded => "folded",
-            Self::Csv => "csv",
-            Self::Svg => "svg",
-            Self::Markdown => "md",
-            Self::Report => "html",
-        }
-    }
-}
+use crate::view::index::{Band, Index, Ranking};
+use crate::view::scene::Viewport;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ExportRequest {
@@ -88,49 +54,20 @@ impl Selection<'_> {
     }
 }
 
-/// `known` are the store's findings.
 pub(crate) fn export(
     store: &Store,
-    known: &Rc<Ranking>,
+    ranking: &Rc<Ranking>,
     matches: &Matches,
-    order: &ExportRequest,
+    request: &ExportRequest,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut write = |ranking: &Rc<Ranking>| {
-        let (index, viewport) =
-            (Index::new(store, matches.clone(), order.viewport.grouping, ranking), &order.viewport);
-        let in_window = |finding: &&Finding| viewport.window.overlaps((finding.start.0, finding.end.0));
-        // Names play no part in a finding's time and kind, so those find it again under pseudonyms.
-        let wanted = order.finding.and_then(|rank| known.all.get(rank as usize));
-        let is_wanted = |finding: &&Finding| {
-            wanted.is_none_or(|wanted| {
-                (wanted.kind, wanted.start, wanted.end) == (finding.kind, finding.start, finding.end)
-            })
-        };
-        let findings = index
-            .bands
-            .all()
-            .map(|band| band.finding)
-            .filter(is_wanted)
-            .filter(|finding| wanted.is_some() || in_window(finding))
-            .collect();
-        let selection =
-            Selection { store, index: &index, viewport, findings, log_has_findings: !ranking.all.is_empty() };
-        match order.format {
-            Format::Chrome => chrome::write(&selection, out),
-            Format::Otlp => otlp::write(&selection, out),
-            Format::Jaeger => jaeger::write(&selection, out),
-            Format::Folded => folded::write(&selection, out),
-            Format::Csv => csv::write(&selection, out),
-            Format::Svg => out.write_all(
-                svg::draw(&Scene::draw(store, selection.index, viewport), order.is_dark, "").as_bytes(),
-            ),
-            Format::Markdown => markdown::write(&selection, out),
-            Format::Report => report::write(&selection, order.is_redacted, out),
-        }
+    let (viewport, log_has_findings) = (&request.viewport, !ranking.all.is_empty());
+    let index = &Index::new(store, matches.clone(), viewport.grouping, ranking);
+    let is_wanted = |band: &Band<'_>| match request.finding {
+        Some(rank) => band.rank == rank,
+        None => viewport.window.overlaps((band.finding.start.0, band.finding.end.0)),
     };
-    // Findings hold names in their sentences, so they are worded again when a name changes.
-    for_export(store, order.is_redacted, |changes_names| {
-        if changes_names { write(&Ranking::of(findings(store))) } else { write(known) }
-    })
+    let findings = index.bands.all().filter(is_wanted).map(|band| band.finding).collect();
+    let selection = Selection { store, index, viewport, findings, log_has_findings };
+    for_export(store, request.is_redacted, || request.format.write(&selection, request, out))
 }

@@ -313,10 +313,12 @@ fn reason_in(text: &str) -> Reason {
     }
 }
 
+pub(crate) const EXPIRED_CERTIFICATE: &str = "an expired certificate";
+
 fn auth_reason(text: &str) -> &'static str {
     let reasons = [
-        ("certificate has expired", "an expired certificate"),
-        ("expired certificate", "an expired certificate"),
+        ("certificate has expired", EXPIRED_CERTIFICATE),
+        ("expired certificate", EXPIRED_CERTIFICATE),
         ("unknown authority", "a certificate from an unknown authority"),
         ("unknown certificate", "a certificate that one side does not trust"),
         ("bad certificate", "a certificate that one side does not trust"),

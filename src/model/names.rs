@@ -147,19 +147,19 @@ impl Names {
     }
 
     /// Runs `work` with each name replaced by its place in `texts`, which is called the first time
-    /// only. `work` is told whether any name differs.
+    /// only.
     pub(crate) fn substituted<'a, T>(
         &self,
         is_redacted: bool,
         texts: impl FnOnce() -> Vec<Cow<'a, str>>,
-        work: impl FnOnce(bool) -> T,
+        work: impl FnOnce() -> T,
     ) -> T {
-        let substitutes = self.substitutes[usize::from(is_redacted)].get_or_init(|| {
+        self.substitutes[usize::from(is_redacted)].get_or_init(|| {
             let changed = self.interner.iter().zip(texts()).filter(|((_, own), text)| own != text);
             changed.map(|((name, _), text)| (name_of(name), text.into_owned())).collect()
         });
         self.in_force.store(1 + usize::from(is_redacted), Relaxed);
-        let result = work(!substitutes.is_empty());
+        let result = work();
         self.in_force.store(0, Relaxed);
         result
     }

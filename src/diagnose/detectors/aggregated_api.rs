@@ -2,7 +2,7 @@
 
 use crate::base::time::MINUTE;
 use crate::diagnose::context::{DetectorContext, Report, entries_of};
-use crate::diagnose::phrases::how_often;
+use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::event::EventKind;
 
@@ -19,26 +19,16 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
             context.claim(entries_of(&events));
             continue;
         }
-        let (name, time) = (context.store.names.text(events[0].subject), context.time_of(&events));
+        let time = context.time_of(&events);
         let is_brief = time.end - time.start < MINUTE;
-        let brief = if is_brief { " A spell this short is usual while its pods start." } else { "" };
-        let report = Report {
-            kind: Kind::AggregatedApiDown,
-            title: format!(
-                "The aggregated API {name} failed the server's checks {}",
-                how_often(events.len(), &time)
-            ),
+        let harm = if is_brief { -4.0 } else { (events.len() as f64).sqrt() };
+        let report = Report::new(
+            Kind::AggregatedApiDown,
             time,
-            confidence: Confidence::High,
-            culprit: Some(name.to_owned()),
-            detail: format!(
-                "Meanwhile its clients get 503, discovery is incomplete, and namespaces cannot finish deleting.{brief}"
-            ).into(),
-            next_check: format!(
-                "Run kubectl describe apiservice {name}, then check its pods and the route to them from the control plane."
-            ).into(),
-            harm: if is_brief { -4.0 } else { (events.len() as f64).sqrt() },
-        };
+            Confidence::High,
+            Facts::AggregatedApiDown { is_brief },
+        );
+        let report = Report { culprit: Some(events[0].subject), harm, ..report };
         context.report(report, &[], &entries_of(&events));
     }
 }

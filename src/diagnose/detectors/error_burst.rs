@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use crate::base::time::SECOND;
-use crate::base::wording::{counted, shortened};
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan, entries_of};
+use crate::diagnose::episodes::tally;
 use crate::diagnose::episodes::{episodes, extent};
-use crate::diagnose::phrases::{describe_process, describe_victims, length, tally};
+use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::event::EventKind;
 use crate::extract::pattern::gist;
@@ -41,7 +41,7 @@ fn is_open(context: &DetectorContext<'_>, explained: &[Range<i64>], entry: u32) 
 
 /// A health check answers 500 for as long as the server is not ready, so only API calls count.
 fn failed_requests(context: &mut DetectorContext<'_>, explained: &[Range<i64>]) {
-    let (store, spans) = (context.store, &context.store.spans);
+    let spans = &context.store.spans;
     let has_failed = |span| {
         spans.attributes.get(span).status() >= Some(500)
             && spans.kind.get(span) == SpanKind::Request
@@ -70,27 +70,8 @@ fn failed_requests(context: &mut DetectorContext<'_>, explained: &[Range<i64>]) 
         let lines = entries_of(&context.unclaimed_events_within(time.start..time.end + SECOND, |kind| {
             kind == EventKind::RequestTimedOut
         }));
-        let title = format!(
-            "The server failed {} within {}, mostly with {status}",
-            describe_victims(store, &slow_spans),
-            length(&time)
-        );
-        let next_check = "Break apiserver_request_total down by code and resource, and read the errors logged at that time.";
-        let detail = "The log shows that they failed, and no cause for it.";
-        context.report(
-            Report {
-                kind: Kind::ErrorBurst,
-                time,
-                confidence: Confidence::High,
-                culprit: None,
-                title,
-                detail: detail.into(),
-                next_check: next_check.into(),
-                harm: 0.0,
-            },
-            &slow_spans,
-            &lines,
-        );
+        let report = Report::new(Kind::ErrorBurst, time, Confidence::High, Facts::FailedRequests { status });
+        context.report(report, &slow_spans, &lines);
         context.claim_spans(&slow_spans);
     }
 }
@@ -115,31 +96,10 @@ fn error_lines(context: &mut DetectorContext<'_>, explained: &[Range<i64>]) {
         let (commonest, count) = tally(gists.iter())[0];
         let (mut typical, others): (Vec<_>, Vec<_>) =
             events.iter().zip(&gists).partition(|(_, gist)| *gist == commonest);
-        let (name, time) = (describe_process(store, store.writer(&events[0])), context.time_of(&events));
-        let errors = format!("{} in {}", counted(events.len() as u64, "error", "errors"), length(&time));
-        let (title, detail, next_check) = match is_timeout(&events[0]) {
-            true => (
-                format!("{name} logged {errors} about requests that timed out"),
-                "One timeout leaves several such lines. They show that requests were slow or abandoned, and not why.".to_owned(),
-                "Look at etcd_request_duration_seconds and at the server's CPU for that time.",
-            ),
-            false => (
-                format!("{name} logged {errors}, such as: {}", shortened(store.names.text(typical[0].0.detail), 140)),
-                format!("{} of them are like this one. No other finding explains them.", counted(count, "", "").trim()),
-                "Read the first of them, and what the log shows just before it.",
-            ),
-        };
         typical.extend(others);
-        let report = Report {
-            kind: Kind::ErrorBurst,
-            time,
-            confidence: Confidence::High,
-            culprit: None,
-            title,
-            detail: detail.into(),
-            next_check: next_check.into(),
-            harm: (events.len() as f64).sqrt(),
-        };
+        let facts = Facts::ErrorLines { alike: count, are_timeouts: is_timeout(&events[0]) };
+        let report = Report::new(Kind::ErrorBurst, context.time_of(&events), Confidence::High, facts);
+        let report = Report { harm: (events.len() as f64).sqrt(), ..report };
         context.report(report, &[], &Vec::from_iter(typical.iter().map(|(event, _)| event.entry)));
     }
 }

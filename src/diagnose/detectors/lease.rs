@@ -2,10 +2,9 @@
 
 use crate::base::scan::contains;
 use crate::base::time::SECOND;
-use crate::base::wording::duration;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan, entries_of};
 use crate::diagnose::episodes::{episodes, episodes_in, extent, has_near};
-use crate::diagnose::phrases::{describe_process, how_often};
+use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::event::EventKind;
 use crate::model::Store;
@@ -15,8 +14,6 @@ const LEADER_DEADLINE: i64 = 10 * SECOND;
 const NODE_DEADLINE: i64 = 40 * SECOND;
 /// A leader tries again this soon after a failure.
 const RETRY: i64 = 2 * SECOND + SECOND / 2;
-const CONSEQUENCE: &str =
-    "This mostly follows from a slow or unreachable server, so look at the findings of the same time.";
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
     let mut reported = lost(context);
@@ -41,34 +38,10 @@ fn lost(context: &mut DetectorContext<'_>) -> Vec<i64> {
         });
         lines.retain(|event| store.writer(event) == process);
         let lines = [losses, lines].concat();
-        let lease = lines
-            .iter()
-            .map(|event| store.names.text(event.subject))
-            .find(|name| !name.is_empty())
-            .map_or("its lease".to_owned(), |name| format!("the lease {name}"));
-        let title = format!(
-            "{} could not renew {lease} in time and stopped leading",
-            describe_process(store, process)
-        );
-        let detail = format!(
-            "A leader exits when it loses its lease, and its work stops until another takes over. {CONSEQUENCE}"
-        );
-        let next_check =
-            "Check its restart count and its previous log, with kubectl logs --previous.".to_owned();
-        context.report(
-            Report {
-                kind: Kind::LeaseLost,
-                time: context.time_of(&lines),
-                confidence: Confidence::High,
-                culprit: None,
-                title,
-                detail: detail.into(),
-                next_check: next_check.into(),
-                harm: 0.0,
-            },
-            &[],
-            &entries_of(&lines),
-        );
+        let lease = lines.iter().map(|event| event.subject).find(|&name| !store.names.text(name).is_empty());
+        let report =
+            Report::new(Kind::LeaseLost, context.time_of(&lines), Confidence::High, Facts::LeaseLost(lease));
+        context.report(report, &[], &entries_of(&lines));
         end
     };
     episodes.into_iter().map(report).collect()
@@ -113,22 +86,11 @@ fn slow_renewals(context: &mut DetectorContext<'_>, is_reported: &dyn Fn(i64) ->
     let report = |episode: Vec<(SlowSpan, i64)>| {
         let slow_spans = Vec::from_iter(episode.iter().map(|&(slow, _)| slow));
         let (slow, took) = episode.iter().copied().max_by_key(|&(_, took)| took).unwrap_or(episode[0]);
-        let (name, allowed) = (
-            store.label(slow.span).object.unwrap_or_default(),
-            deadline(store, &slow).unwrap_or(LEADER_DEADLINE),
-        );
-        let stake = if allowed == NODE_DEADLINE { "a node is marked not ready" } else { "a leader gives up" };
+        let deadline = deadline(store, &slow).unwrap_or(LEADER_DEADLINE);
         let time = extent(slow_spans.iter().map(SlowSpan::time));
-        let report = Report {
-            kind: Kind::LeaseAtRisk,
-            title: format!("{} spent {} on the lease {name}; by default {stake} after {} s", store.caller(slow.span), duration(took), allowed / SECOND),
-            time: time.clone(),
-            confidence: Confidence::Medium,
-            culprit: None,
-            detail: format!("The server's log does not show that client's real deadline, nor whether it was the holder or kept the lease. {CONSEQUENCE}").into(),
-            next_check: "Look for \"failed to renew lease\" in that client's log, and at the lease's leaseTransitions.".into(),
-            harm: 0.0,
-        };
+        let facts =
+            Facts::SlowRenewal { request: slow.span, took, deadline, is_node: deadline == NODE_DEADLINE };
+        let report = Report::new(Kind::LeaseAtRisk, time.clone(), Confidence::Medium, facts);
         context.report(report, &slow_spans, &[]);
         time.end
     };
@@ -150,23 +112,7 @@ fn unreachable(context: &mut DetectorContext<'_>, is_reported: &dyn Fn(i64) -> b
             context.claim(entries_of(&events));
             continue;
         }
-        let report = Report {
-            kind: Kind::LeaseAtRisk,
-            title: format!(
-                "{} failed to reach its lease {}",
-                describe_process(store, store.writer(&events[0])),
-                how_often(events.len(), &time)
-            ),
-            time,
-            confidence: Confidence::Medium,
-            culprit: None,
-            detail: format!(
-                "A holder would lose the lease this way, and a candidate could not take over. {CONSEQUENCE}"
-            )
-            .into(),
-            next_check: "Check whether the server was up and reachable from it then.".into(),
-            harm: 0.0,
-        };
+        let report = Report::new(Kind::LeaseAtRisk, time, Confidence::Medium, Facts::LeaseUnreachable);
         context.report(report, &[], &entries_of(&events));
     }
 }

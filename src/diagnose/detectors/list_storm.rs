@@ -1,12 +1,10 @@
 //! One client ran many heavy LISTs at once. That slows etcd and the server for everyone, so other
 //! slow requests of that time are its victims.
 
-use super::slow_list::NEXT_CHECK;
 use crate::base::time::SECOND;
-use crate::base::wording::counted;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
 use crate::diagnose::episodes::{episodes, extent};
-use crate::diagnose::phrases::{describe_victims, length, longest};
+use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::call::SLOW;
 use crate::extract::segments::TimeCategory;
@@ -16,7 +14,7 @@ const FEWEST: usize = 5;
 const LEAST_OVERLAP: i64 = 2;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
-    let (store, spans) = (context.store, &context.store.spans);
+    let spans = &context.store.spans;
     let lists = Vec::from_iter(
         context.unclaimed_spans().filter(|slow| slow.is_list && !slow.is_outside_handler).copied(),
     );
@@ -57,23 +55,9 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
             continue;
         }
         let bystanders = Vec::from_iter(others.into_iter().filter(|slow| slow.start >= time.start - SLOW));
-        let (client, resource) =
-            (store.caller(storm[0].span), store.label(storm[0].span).subject.unwrap_or("objects"));
-        let slowed = if bystanders.is_empty() {
-            String::new()
-        } else {
-            format!(", slowing {}", describe_victims(store, &bystanders))
-        };
-        let report = Report {
-            kind: Kind::SlowList,
-            title: format!("{client} ran {} of {resource} in {}, taking up to {} each{slowed}", counted(storm.len() as u64, "LIST", "LISTs"), length(&time), longest(&storm)),
-            time,
-            confidence: if sending * 4 >= total { Confidence::High } else { Confidence::Medium },
-            culprit: store.text(key(&storm[0]).0).map(str::to_owned),
-            detail: "They ran side by side and ended apart, while other requests still completed. Reading and encoding that much loads both etcd and the server.".into(),
-            next_check: NEXT_CHECK.into(),
-            harm: 0.0,
-        };
+        let confidence = if sending * 4 >= total { Confidence::High } else { Confidence::Medium };
+        let report = Report::new(Kind::SlowList, time, confidence, Facts::ListStorm { lists: storm.len() });
+        let report = Report { culprit: key(&storm[0]).0, ..report };
         let slow_spans = [storm, bystanders].concat();
         context.report(report, &slow_spans, &[]);
         context.claim_spans(&slow_spans);

@@ -1,9 +1,8 @@
 //! Panics, and fatal errors that no other detector explains.
 
 use crate::base::time::{MINUTE, SECOND};
-use crate::base::wording::shortened;
 use crate::diagnose::context::{DetectorContext, Report, entries_of};
-use crate::diagnose::phrases::{describe_process, how_often};
+use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::event::EventKind;
 use crate::model::{Process, Role};
@@ -32,28 +31,8 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
     });
     for events in context.episodes(events, 10 * MINUTE, |event| (store.writer(event), event.kind)) {
         let (time, is_fatal) = (context.time_of(&events), events[0].kind == EventKind::Fatal);
-        let what = if is_fatal { "exited with a fatal error" } else { "panicked" };
-        let words = shortened(store.names.text(events[0].detail), 120);
-        let report = Report {
-            kind: Kind::Panic,
-            title: format!(
-                "{} {what} {}: {words}",
-                describe_process(store, store.writer(&events[0])),
-                how_often(events.len(), &time)
-            ),
-            time,
-            confidence: Confidence::High,
-            culprit: None,
-            detail: if is_fatal {
-                "A fatal error ends the process."
-            } else {
-                "A panic in a request's handler fails that request. Anywhere else it ends the process."
-            }
-            .into(),
-            next_check:
-                "Read the entry with its stack, and search the project's issues for its first frames.".into(),
-            harm: if is_fatal { -250.0 } else { 0.0 },
-        };
+        let report = Report::new(Kind::Panic, time, Confidence::High, Facts::Crash { is_fatal });
+        let report = Report { harm: if is_fatal { -250.0 } else { 0.0 }, ..report };
         context.report(report, &[], &entries_of(&events));
     }
 }

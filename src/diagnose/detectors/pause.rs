@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::base::time::{MILLISECOND, SECOND};
 use crate::diagnose::context::{DetectorContext, NEARLY_SLOW, Report, SlowSpan, entries_of};
 use crate::diagnose::episodes::{episodes_in, extent};
-use crate::diagnose::phrases::{describe_process, describe_victims, length};
+use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::event::EventKind;
 use crate::extract::segments::TimeCategory;
@@ -49,20 +49,8 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
             |category: &[TimeCategory]| silence.slow_spans.iter().any(|slow| category.contains(&slow.mostly));
         let is_scattered = has(&[TimeCategory::Storage])
             && has(&[TimeCategory::Webhook, TimeCategory::Response, TimeCategory::Other]);
-        if arrivals_stopped {
-            report(
-                context,
-                &silence,
-                Confidence::High,
-                "No request arrived, ended or was logged meanwhile, although clients were calling steadily before. When storage stalls, new requests keep arriving.",
-            );
-        } else if is_scattered && silence.slow_spans.len() >= 3 {
-            report(
-                context,
-                &silence,
-                Confidence::Medium,
-                "They all began just before a silence in the log and ended together, and their time landed on unrelated steps. When storage stalls, new requests keep arriving and all wait on storage.",
-            );
+        if arrivals_stopped || (is_scattered && silence.slow_spans.len() >= 3) {
+            report(context, &silence, arrivals_stopped);
         } else {
             context.silences.push(silence.inside);
         }
@@ -130,34 +118,17 @@ fn listen(context: &DetectorContext<'_>, silences: &mut Vec<Silence>) {
     });
 }
 
-fn report(context: &mut DetectorContext<'_>, silence: &Silence, confidence: Confidence, why: &str) {
-    let (store, slow_spans) = (context.store, &silence.slow_spans);
-    let time = silence.inside.start - IN_FLIGHT / 2..silence.inside.end + DRAIN_GAP;
-    let title = format!(
-        "{} stood still for {}, holding up {}",
-        describe_process(store, slow_spans[0].server),
-        length(&time),
-        describe_victims(store, slow_spans)
-    );
-    let time = time.start..extent(slow_spans.iter().map(SlowSpan::time)).end;
+fn report(context: &mut DetectorContext<'_>, silence: &Silence, arrivals_stopped: bool) {
+    let (slow_spans, start) = (&silence.slow_spans, silence.inside.start - IN_FLIGHT / 2);
+    let facts = Facts::Pause { silence: silence.inside.end + DRAIN_GAP - start, arrivals_stopped };
+    let time = start..extent(slow_spans.iter().map(SlowSpan::time)).end;
     // Calls that were in flight find their deadline passed.
     let casualties = context.unclaimed_events_within(time.start..time.end + SECOND, |kind| {
         matches!(kind, EventKind::WebhookFailed { .. } | EventKind::RequestTimedOut | EventKind::EtcdTimedOut)
     });
-    let detail =
-        format!("{why} Traces blame the step that was running, so storage and webhooks only seem slow here.");
-    let next_check = "Look at the server's own host then: container_cpu_cfs_throttled_seconds_total, CPU steal, swapping, or a paused virtual machine.";
+    let confidence = if arrivals_stopped { Confidence::High } else { Confidence::Medium };
     context.report(
-        Report {
-            kind: Kind::ServerPause,
-            time,
-            confidence,
-            culprit: None,
-            title,
-            detail: detail.into(),
-            next_check: next_check.into(),
-            harm: 0.0,
-        },
+        Report::new(Kind::ServerPause, time, confidence, facts),
         slow_spans,
         &entries_of(&casualties),
     );

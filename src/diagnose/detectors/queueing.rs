@@ -1,10 +1,10 @@
 //! Priority and fairness held requests in a queue, or turned them away with 429.
 
 use crate::base::time::SECOND;
-use crate::base::wording::counted;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
+use crate::diagnose::episodes::tally;
 use crate::diagnose::episodes::{episodes, extent};
-use crate::diagnose::phrases::{describe_victims, length, longest, tally};
+use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::segments::TimeCategory;
 use crate::model::{SpanId, SpanKind};
@@ -14,7 +14,7 @@ const GAP: i64 = 5 * SECOND;
 const FEWEST_REJECTIONS: usize = 5;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
-    let (store, spans) = (context.store, &context.store.spans);
+    let spans = &context.store.spans;
     let is_rejected = |span: SpanId| spans.attributes.get(span).is_rejected;
     let rejected = spans.all(|span| {
         is_rejected(span)
@@ -53,32 +53,12 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
             episodes(around, 0, |_| (), SlowSpan::time).filter(overlaps).collect::<Vec<_>>().concat();
         let time = extent(slow_spans.iter().map(SlowSpan::time).chain([time]));
 
-        let turned_away =
-            format!("turned {} away with 429", counted(rejections.len() as u64, "request", "requests"));
-        let held =
-            format!("held {} for up to {}", describe_victims(store, &slow_spans), longest(&slow_spans));
-        let client = store.caller(
-            *episode.iter().find(|&&span| spans.attributes.get(span).agent == agent).unwrap_or(&episode[0]),
-        );
-        let what = match (slow_spans.is_empty(), rejections.is_empty()) {
-            (true, _) => format!("{turned_away}, most of them from {client},"),
-            (_, true) => format!("{held},"),
-            _ => format!("{held} and {turned_away},"),
-        };
-        let detail = match is_dominant {
-            true => format!("Most of these requests came from {client}. Others at its priority level wait behind it; if every level suffers, the server is slow for another reason."),
-            false => "No one client sent most of these requests, so the server may be slow for another reason and the queue its result.".to_owned(),
-        };
-        let report = Report {
-            kind: Kind::Queueing,
-            title: format!("Priority and fairness {what} over {}", length(&time)),
-            time,
-            confidence: if is_measured && is_dominant { Confidence::High } else { Confidence::Medium },
-            culprit: store.text(agent).filter(|_| is_dominant).map(str::to_owned),
-            detail: detail.into(),
-            next_check: "Compare apiserver_flowcontrol_request_wait_duration_seconds and apiserver_flowcontrol_rejected_requests_total by priority level.".into(),
-            harm: rejections.len() as f64,
-        };
+        let example =
+            *episode.iter().find(|&&span| spans.attributes.get(span).agent == agent).unwrap_or(&episode[0]);
+        let confidence = if is_measured && is_dominant { Confidence::High } else { Confidence::Medium };
+        let report = Report::new(Kind::Queueing, time, confidence, Facts::Queueing { example, is_dominant });
+        let report =
+            Report { culprit: agent.filter(|_| is_dominant), harm: rejections.len() as f64, ..report };
         context.report(report, &slow_spans, &rejections);
         context.claim_spans(&slow_spans);
     }

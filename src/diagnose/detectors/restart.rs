@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::base::time::MINUTE;
-use crate::base::wording::{counted, duration};
 use crate::diagnose::context::{DetectorContext, Report};
-use crate::diagnose::phrases::{describe_process, length};
+use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::ingest::runs::ServerRun;
 
@@ -43,55 +42,18 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
         let is_long_break = first.time.start - before.time.end > LONGEST_BREAK;
         let time = if is_long_break { first.time.start } else { stopped }
             ..last.serving.map_or(last.time.start, |event| store.time(event.entry));
-        let times = if series.len() > 1 {
-            format!(" {}", counted(series.len() as u64, "", "times"))
-        } else {
-            String::new()
-        };
-        let name = describe_process(store, last.process);
-        let title = match last.serving {
-            Some(_) if series.len() > 1 => {
-                format!("{name} restarted{times} within {}, cutting off its clients each time", length(&time))
-            }
-            _ if is_long_break => format!(
-                "{name} started again{times}, {} after the last line of its run before",
-                duration(first.time.start - before.time.end)
-            ),
-            Some(_) => {
-                format!("{name} restarted, leaving its clients without it for up to {}", length(&time))
-            }
-            None if last.version.is_none() => format!(
-                "{name} is a new container; the last lines of its predecessor are {} older than its first",
-                length(&time)
-            ),
-            None => format!("{name} restarted{times}, and the log does not show it serving again"),
-        };
-        let detail = match before.shutdown {
-            Some(_) => {
-                "The run before it was asked to stop, as in an upgrade, a changed manifest or a failed liveness probe."
-            }
-            None => {
-                "The log of the run before it shows no orderly shutdown, so that run crashed or was killed, or its log is cut."
-            }
-        };
-        let next_check = "Read the last state and exit code in kubectl describe pod, and look for OOM kills and failed probes in the kubelet's log.";
         let lines = [before.shutdown.map_or(before.entries.1, |event| event.entry)]
             .into_iter()
             .chain([last.version, last.serving].into_iter().flatten().map(|event| event.entry));
         let harm = if is_long_break { -115.0 } else { 60.0 * (series.len() - 1) as f64 };
-        context.report(
-            Report {
-                kind: Kind::Restart,
-                time,
-                confidence: Confidence::High,
-                culprit: None,
-                title,
-                detail: detail.into(),
-                next_check: next_check.into(),
-                harm,
-            },
-            &[],
-            &Vec::from_iter(lines),
-        );
+        let facts = Facts::Restart {
+            times: series.len() as u32,
+            long_break: is_long_break.then(|| first.time.start - before.time.end),
+            serves_again: last.serving.is_some(),
+            shows_version: last.version.is_some(),
+            was_orderly: before.shutdown.is_some(),
+        };
+        let report = Report::new(Kind::Restart, time, Confidence::High, facts);
+        context.report(Report { process: Some(last.process), harm, ..report }, &[], &Vec::from_iter(lines));
     }
 }

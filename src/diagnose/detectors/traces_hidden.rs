@@ -1,8 +1,7 @@
 //! From Kubernetes 1.31, traces print only at `-v=2` or above.
 
-use crate::base::wording::RAISE_VERBOSITY;
 use crate::diagnose::context::{DetectorContext, Report};
-use crate::diagnose::phrases::describe_process;
+use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::call::RequestSource;
 use crate::extract::event::EventKind;
@@ -38,20 +37,8 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
         };
         let Some(proof) = proof.filter(|_| verbosity < 2) else { continue };
         is_reported[run.process as usize] = true;
-        let version = run.version.map_or("1.31 or later", |event| store.names.text(event.subject));
-        let report = Report {
-            kind: Kind::TracesHidden,
-            title: format!(
-                "{} is {version} and runs below -v=2, so its slow requests print no traces",
-                describe_process(store, run.process)
-            ),
-            time: run.time.clone(),
-            confidence,
-            culprit: None,
-            detail: "The lack of traces in this log does not show that the server was fast.".into(),
-            next_check: format!("Turn traces on until the next restart with: {RAISE_VERBOSITY}").into(),
-            harm: 0.0,
-        };
+        let facts = Facts::TracesHidden { version: run.version.map(|event| event.subject) };
+        let report = Report::new(Kind::TracesHidden, run.time.clone(), confidence, facts);
         context.report(report, &[], &[proof.entry]);
     }
 }

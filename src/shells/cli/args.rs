@@ -7,7 +7,7 @@ use clap_complete::Shell;
 
 use crate::base::time::Zone;
 use crate::base::wording::printable;
-use crate::export::selection::Format;
+use crate::export::Format;
 use crate::query::{Query, QueryError};
 use crate::reader::Options;
 use crate::view::scene::View;

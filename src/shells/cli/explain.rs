@@ -55,8 +55,9 @@ pub(super) fn print_findings(
 fn as_text(store: &Store, findings: &[Finding]) -> Vec<u8> {
     let mut text = String::with_capacity(findings.len() << 10);
     for finding in findings {
-        write_finding(&mut text, finding);
-        write_grounds(&mut text, store, finding);
+        let wording = finding.wording(store);
+        write_finding(&mut text, finding, &wording);
+        write_grounds(&mut text, store, finding, &wording);
     }
     text.into_bytes()
 }

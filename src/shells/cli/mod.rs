@@ -21,7 +21,7 @@ mod threads;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use crate::export::selection::Format;
+use crate::export::Format;
 use crate::shells::filter::Pass;
 use crate::view::scene::View;
 use args::{Arguments, Command};

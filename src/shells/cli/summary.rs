@@ -110,7 +110,10 @@ fn write_findings(out: &mut impl Write, selected: &Selected) -> io::Result<()> {
     }
     writeln!(out, "Findings, worst first")?;
     let mut worst = String::new();
-    findings.iter().take(SHOWN).for_each(|finding| write_finding(&mut worst, finding));
+    findings
+        .iter()
+        .take(SHOWN)
+        .for_each(|finding| write_finding(&mut worst, finding, &finding.wording(&selected.store)));
     out.write_all(worst.as_bytes())?;
     let all = if findings.len() > SHOWN { format!("all {}", findings.len()) } else { "them".to_owned() };
     writeln!(out, "  `klogscope findings` gives {all} with evidence and next checks.")

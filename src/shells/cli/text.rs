@@ -7,7 +7,7 @@ use textwrap::{Options, WordSplitter};
 
 use crate::base::wording::{printable, write_clock, write_number};
 use crate::diagnose::document::{Block, Document, Table};
-use crate::diagnose::{Evidence, Finding};
+use crate::diagnose::{Evidence, Finding, Wording};
 use crate::model::Store;
 
 const WIDTH: usize = 100;
@@ -30,19 +30,19 @@ pub(super) fn write_paragraph(out: &mut impl Write, text: &str) -> io::Result<()
 }
 
 /// When it was, and what.
-pub(super) fn write_finding(out: &mut String, finding: &Finding) {
+pub(super) fn write_finding(out: &mut String, finding: &Finding, wording: &Wording) {
     out.push_str("  ");
     write_clock(finding.start.0, 2, out);
     out.push_str(" to ");
     write_clock(finding.end.0, 2, out);
     out.extend(["  ", finding.kind.heading(), " (", finding.confidence.name(), " confidence)\n"]);
-    wrap(out, "    ", "    ", &[finding.title.trim_end_matches('.'), "."].concat());
+    wrap(out, "    ", "    ", &[wording.title.trim_end_matches('.'), "."].concat());
 }
 
 /// Why we think so, what to check next, and the evidence.
-pub(super) fn write_grounds(out: &mut String, store: &Store, finding: &Finding) {
-    wrap(out, "    Why:  ", "          ", &finding.advice.detail);
-    wrap(out, "    Next: ", "          ", &finding.advice.next_check);
+pub(super) fn write_grounds(out: &mut String, store: &Store, finding: &Finding, wording: &Wording) {
+    wrap(out, "    Why:  ", "          ", &wording.detail);
+    wrap(out, "    Next: ", "          ", &wording.next_check);
     let mut line = String::with_capacity(2 * WIDTH);
     for entry in finding.cited(store) {
         line.clear();

@@ -1,5 +1,7 @@
 //! The findings that match the query, for marking on the time line.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -32,6 +34,8 @@ pub(crate) struct Bands {
     ranks: Vec<u32>,
     by_end: Vec<(i64, u32)>,
     worst: RangeMax,
+    /// By rank. Wording a finding goes over all its victims, which is too much for each frame.
+    titles: RefCell<HashMap<u32, String>>,
 }
 
 impl Ranking {
@@ -62,6 +66,7 @@ impl Bands {
             ranks: matching.ones().map(|rank| rank as u32).collect(),
             by_end,
             worst,
+            titles: RefCell::default(),
         }
     }
 
@@ -72,6 +77,10 @@ impl Bands {
     /// Worst first.
     pub(crate) fn all(&self) -> impl ExactSizeIterator<Item = Band<'_>> {
         self.ranks.iter().map(|&rank| self.band(rank))
+    }
+
+    pub(crate) fn title(&self, store: &Store, band: Band<'_>) -> String {
+        self.titles.borrow_mut().entry(band.rank).or_insert_with(|| band.finding.wording(store).title).clone()
     }
 
     fn ending_before(&self, time: i64) -> usize {

@@ -3,7 +3,7 @@
 use super::frame::{AXIS_HEIGHT, Frame, HEADER_HEIGHT};
 use super::{Align, Font, Ink, Rect, Scale, Shape, Target, Texture};
 use crate::base::wording::clock;
-use crate::model::Window;
+use crate::model::{Store, Window};
 use crate::view::index::{Band, Index};
 
 /// At most one finding is marked in each stretch this wide.
@@ -15,7 +15,7 @@ const LABELLED_SHARE: f64 = 0.1;
 
 type Label = Option<(Rect, String)>;
 
-pub(super) fn draw(frame: &mut Frame, index: &Index) {
+pub(super) fn draw(frame: &mut Frame, store: &Store, index: &Index) {
     let findings = worst_in_view(frame.scale, index);
     let band = |Band { finding, .. }: &Band<'_>| {
         let left = frame.scale.x(finding.start.0);
@@ -39,7 +39,7 @@ pub(super) fn draw(frame: &mut Frame, index: &Index) {
         frame.hit(
             area,
             Target::Finding(Window::around((finding.start.0, finding.end.0)), rank),
-            Some(format!("{}.", finding.title)),
+            Some(format!("{}.", index.bands.title(store, Band { rank, finding }))),
         );
     }
 }

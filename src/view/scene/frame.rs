@@ -144,7 +144,7 @@ impl Frame {
             self.fill(Rect::new(x, HEADER_HEIGHT, 1.0, height - HEADER_HEIGHT), Ink::Grid);
             self.tick_label(x, corner, label);
         }
-        bands::draw(self, index);
+        bands::draw(self, store, index);
     }
 
     /// Left out where the edge of the picture would cut it.

@@ -5,9 +5,13 @@ use std::ops::Range;
 use super::etcd_evidence::EtcdWork;
 use super::{OUTAGE, is_stalled};
 use crate::base::time::SECOND;
+use crate::diagnose::Confidence::{High, Low, Medium};
+use crate::diagnose::Kind;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
-use crate::diagnose::phrases::{describe_victims, length, tally};
-use crate::diagnose::{Confidence, Kind};
+use crate::diagnose::episodes::tally;
+use crate::diagnose::facts::Facts;
+use crate::diagnose::facts::StorageEffect;
+use crate::diagnose::facts::StorageGrounds::*;
 use crate::extract::call::SLOW;
 
 pub(super) fn report(
@@ -38,68 +42,30 @@ pub(super) fn report(
         && requests
             .iter()
             .all(|slow| slow.is_list && store.caller(slow.span) == store.caller(requests[0].span));
-    let (confidence, why) = match (stalled, slow_spans.len()) {
-        (_, 0) if evidence.is_unreachable && context.is_end_of_a_run(time.end) => (
-            Confidence::Medium,
-            "This goes on until the server's log ends, as it also does when the whole node is shut down.",
-        ),
-        (_, 0) => {
-            (Confidence::Medium, "No slow request shows at that time, so this rests on the messages alone.")
+    let (confidence, grounds) = match (stalled, slow_spans.len()) {
+        (_, 0) if evidence.is_unreachable && context.is_end_of_a_run(time.end) => {
+            (Medium, MessagesUntilTheEnd)
         }
-        _ if is_one_clients_lists => (
-            Confidence::Low,
-            "All are LISTs by one client, so either storage stalled by itself or these LISTs overloaded it. The sizes in etcd's log would tell.",
-        ),
-        _ if may_be_pause => (
-            Confidence::Low,
-            "They began together and nothing came after them, so this is either a storage stall or a pause of the server itself. An audit log, httplog at -v=3 or etcd's log would tell them apart.",
-        ),
-        (0, ..=2) if !evidence.confirms => (
-            Confidence::Low,
-            "The log gives no breakdown, so this is either storage or something else that all requests pass, such as authorization. Traces, at -v=2, would tell.",
-        ),
-        (0, _) if !evidence.confirms => (
-            Confidence::Medium,
-            "The log gives no breakdown, but reads and writes of unrelated clients kept arriving and then ended together, as they do behind storage.",
-        ),
-        (_, ..=2) if !evidence.confirms => (Confidence::Medium, "They waited on storage and ended together."),
-        _ if waves == 1 && !evidence.confirms && is_silent => (
-            Confidence::Medium,
-            "They began and ended together, and all waited on storage. A pause of the server could look alike, but would hardly catch so many clients in flight.",
-        ),
-        _ => (
-            Confidence::High,
-            if is_outage {
-                "Requests kept arriving, and waited on storage until it came back or they timed out."
-            } else {
-                "They began apart, waited on storage, and ended together."
-            },
-        ),
+        (_, 0) => (Medium, MessagesOnly),
+        _ if is_one_clients_lists => (Low, OneClientsLists),
+        _ if may_be_pause => (Low, OneSilentWave),
+        (0, ..=2) if !evidence.confirms => (Low, FewWithoutBreakdown),
+        (0, _) if !evidence.confirms => (Medium, ManyWithoutBreakdown),
+        (_, ..=2) if !evidence.confirms => (Medium, FewRequests),
+        _ if waves == 1 && !evidence.confirms && is_silent => (Medium, ManyClientsInFlight),
+        _ => (High, if is_outage { KeptArriving } else { EndedTogether }),
     };
-    let what = match (is_outage, waves) {
-        (true, _) if evidence.is_full => "refused writes".to_owned(),
-        (true, _) if evidence.is_unreachable => "could not be reached".to_owned(),
-        (true, _) => "did not answer in time".to_owned(),
-        (false, 2..) => format!("stalled {waves} times in a row"),
-        (false, _) if may_be_pause => "stalled, or the server paused,".to_owned(),
-        (false, _) if is_one_clients_lists => "stalled, or was overloaded by LISTs,".to_owned(),
-        (false, _) => "stalled".to_owned(),
+    let effect = match (is_outage, waves) {
+        (true, _) if evidence.is_full => StorageEffect::RefusedWrites,
+        (true, _) if evidence.is_unreachable => StorageEffect::Unreachable,
+        (true, _) => StorageEffect::TimedOut,
+        (false, ..2) if may_be_pause => StorageEffect::StalledOrPaused,
+        (false, ..2) if is_one_clients_lists => StorageEffect::StalledOrOverloaded,
+        (false, _) => StorageEffect::Stalled { waves: waves as u32 },
     };
-    let victims = if slow_spans.is_empty() {
-        "; the log does not show who waited".to_owned()
-    } else {
-        [", holding up ", &describe_victims(store, slow_spans)].concat()
-    };
-    let how_long = if time.is_empty() { String::new() } else { [" for ", &length(&time)].concat() };
-    let report = Report {
-        kind: if is_outage { Kind::StorageOutage } else { Kind::StorageStall },
-        title: ["Storage ", &what, &how_long, &evidence.cause, &victims].concat(),
-        harm: if slow_spans.is_empty() { (time.end - time.start) as f64 / SECOND as f64 } else { 0.0 },
-        time,
-        confidence,
-        culprit: None,
-        detail: [why, " ", evidence.detail].concat().into(),
-        next_check: evidence.next_check.into(),
-    };
-    context.report(report, slow_spans, &evidence.lines);
+    let kind = if is_outage { Kind::StorageOutage } else { Kind::StorageStall };
+    let harm = if slow_spans.is_empty() { (time.end - time.start) as f64 / SECOND as f64 } else { 0.0 };
+    let report =
+        Report::new(kind, time, confidence, Facts::Storage { effect, grounds, cause: evidence.cause });
+    context.report(Report { harm, ..report }, slow_spans, &evidence.lines);
 }

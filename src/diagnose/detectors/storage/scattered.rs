@@ -5,7 +5,7 @@ use super::{is_stalled, storage_time};
 use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
 use crate::diagnose::episodes::{episodes, extent};
-use crate::diagnose::phrases::{describe_victims, length, longest};
+use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::call::SLOW;
 
@@ -36,40 +36,10 @@ pub(super) fn find(context: &mut DetectorContext<'_>, etcd: &EtcdWork) {
         {
             continue;
         }
-        let title = match slow_spans.len() {
-            1 => format!(
-                "Storage held up {} for {}{}",
-                describe_victims(store, &slow_spans),
-                longest(&slow_spans),
-                evidence.cause
-            ),
-            _ => format!(
-                "Storage was slow now and then for {}, holding up {} for up to {}{}",
-                length(&time),
-                describe_victims(store, &slow_spans),
-                longest(&slow_spans),
-                evidence.cause
-            ),
-        };
-        let detail = format!(
-            "No other request is seen waiting at the same moment, so the stall was brief or the server quiet. {}",
-            evidence.detail
-        );
         let confidence = if evidence.confirms { Confidence::High } else { Confidence::Medium };
-        context.report(
-            Report {
-                kind: Kind::StorageStall,
-                time,
-                confidence,
-                culprit: None,
-                title,
-                detail: detail.into(),
-                next_check: evidence.next_check.into(),
-                harm: 0.0,
-            },
-            &slow_spans,
-            &evidence.lines,
-        );
+        let report =
+            Report::new(Kind::StorageStall, time, confidence, Facts::ScatteredStorage(evidence.cause));
+        context.report(report, &slow_spans, &evidence.lines);
         context.claim_spans(&slow_spans);
     }
 }

@@ -11,20 +11,9 @@ use super::opener::Opener;
 use super::painter::context_of;
 use super::state::State;
 use super::theme::Theme;
-use crate::export::selection::{ExportRequest, Format};
+use crate::export::selection::ExportRequest;
+use crate::export::{Format, MENU};
 
-/// Each with its name, what it is for, and its file's name.
-const MENU: [(Format, &str, &str, &str); 9] = [
-    (Format::Report, "Report", "one HTML file", "report.html"),
-    (Format::Svg, "This view as PNG", "", "view.png"),
-    (Format::Svg, "This view as SVG", "", "view.svg"),
-    (Format::Markdown, "Findings as Markdown", "for an issue", "findings.md"),
-    (Format::Csv, "Requests as CSV", "for a spreadsheet", "requests.csv"),
-    (Format::Chrome, "Chrome trace JSON", "Perfetto, speedscope", "chrome.json"),
-    (Format::Otlp, "OTLP JSON", "OpenTelemetry", "otlp.json"),
-    (Format::Jaeger, "Jaeger JSON", "", "jaeger.json"),
-    (Format::Folded, "Folded stacks", "flame graph tools", "stacks.folded"),
-];
 const PNG_DENSITY: f64 = 2.0;
 
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use super::pace::counting_up;
 use super::state::{Follow, State};
 use crate::base::wording::{NO_FINDING_MATCHES, clock, date, grouped};
 use crate::diagnose::{Evidence, FindingDetails};
-use crate::export::selection::Format;
+use crate::export::Format;
 use crate::model::Window;
 
 #[component]

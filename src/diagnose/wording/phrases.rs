@@ -1,24 +1,9 @@
-//! Parts of sentences that several detectors need.
+//! Parts of sentences that several findings need.
 
-use std::cmp::Reverse;
-use std::ops::Range;
-
-use super::context::SlowSpan;
 use crate::base::time::SECOND;
 use crate::base::wording::{counted, duration};
-use crate::model::{ProcessId, Role, Store};
-
-/// The commonest first.
-pub(super) fn tally<T: Ord + Copy>(items: impl IntoIterator<Item = T>) -> Vec<(T, u64)> {
-    let mut counts = Vec::from_iter(items.into_iter().map(|item| (item, 1)));
-    counts.sort_by_key(|&(item, _)| item);
-    counts.dedup_by(|next, kept| {
-        kept.1 += u64::from(next.0 == kept.0);
-        next.0 == kept.0
-    });
-    counts.sort_by_key(|&(_, count)| Reverse(count));
-    counts
-}
+use crate::diagnose::episodes::tally;
+use crate::model::{ProcessId, Role, SpanId, Store};
 
 /// `a, b and c`
 pub(super) fn listed(items: &[impl AsRef<str>]) -> String {
@@ -31,40 +16,30 @@ pub(super) fn listed(items: &[impl AsRef<str>]) -> String {
 }
 
 /// `13 requests from kubelet, kube-scheduler and 3 other clients`
-pub(super) fn describe_victims(store: &Store, slow_spans: &[SlowSpan]) -> String {
-    let mut callers = Vec::with_capacity(slow_spans.len());
-    callers.extend(
-        slow_spans
-            .iter()
-            .filter(|slow| store.spans.is_request(slow.span))
-            .map(|slow| store.caller(slow.span)),
-    );
-    let clients = tally(callers);
+pub(super) fn describe_victims(store: &Store, victims: &[SpanId]) -> String {
+    let clients =
+        tally(victims.iter().filter(|&&span| store.spans.is_request(span)).map(|&span| store.caller(span)));
     let requests: u64 = clients.iter().map(|(_, count)| count).sum();
     let named = if clients.len() > 3 { 2 } else { 3 };
     let others = (clients.len() > named).then(|| format!("{} other clients", clients.len() - named));
     let names =
         Vec::from_iter(clients.iter().take(named).map(|&(client, _)| client).chain(others.as_deref()));
     match requests {
-        0 => counted(slow_spans.len() as u64, "call by the server itself", "calls by the server itself"),
+        0 => counted(victims.len() as u64, "call by the server itself", "calls by the server itself"),
         _ => [&counted(requests, "request", "requests"), " from ", &listed(&names)].concat(),
     }
 }
 
-pub(super) fn length(time: &Range<i64>) -> String {
-    duration(time.end - time.start)
-}
-
-pub(super) fn longest(slow_spans: &[SlowSpan]) -> String {
-    duration(slow_spans.iter().map(SlowSpan::duration).max().unwrap_or(0))
+pub(super) fn longest(store: &Store, spans: &[SpanId]) -> String {
+    duration(spans.iter().map(|&span| store.spans.duration(span)).max().unwrap_or(0))
 }
 
 /// `once`, `3 times`, or `3 times in 12.00 s`
-pub(super) fn how_often(count: usize, time: &Range<i64>) -> String {
-    match (count, time.end - time.start >= SECOND) {
+pub(super) fn how_often(count: usize, within: i64) -> String {
+    match (count, within >= SECOND) {
         (1, _) => "once".to_owned(),
         (_, false) => counted(count as u64, "", "times"),
-        (_, true) => format!("{} in {}", counted(count as u64, "", "times"), length(time)),
+        (_, true) => format!("{} in {}", counted(count as u64, "", "times"), duration(within)),
     }
 }
 

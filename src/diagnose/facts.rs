@@ -1,0 +1,136 @@
+//! What each detector has established, beyond a finding's time and evidence. It holds no text, so a
+//! finding can be worded later, and under pseudonyms.
+
+use crate::extract::event::{Mode, Reason};
+use crate::model::{Name, SpanId};
+
+/// Durations are in microseconds.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Facts {
+    Pause {
+        silence: i64,
+        arrivals_stopped: bool,
+    },
+    /// `example` is a request of the client that sent the most.
+    Queueing {
+        example: SpanId,
+        is_dominant: bool,
+    },
+    /// The first `lists` victims are the storm, and the others its bystanders.
+    ListStorm {
+        lists: usize,
+    },
+    SlowLists,
+    SlowWebhook {
+        calls: usize,
+        slowest: i64,
+        may_be_pause: bool,
+    },
+    /// `reasons` are in order of their first appearance.
+    WebhookFailure {
+        mode: Mode,
+        failures: u32,
+        within: i64,
+        reasons: Box<[Reason]>,
+        last_reason: Reason,
+    },
+    Storage {
+        effect: StorageEffect,
+        grounds: StorageGrounds,
+        cause: StorageCause,
+    },
+    ScatteredStorage(StorageCause),
+    LeaseLost(Option<Name>),
+    SlowRenewal {
+        request: SpanId,
+        took: i64,
+        deadline: i64,
+        is_node: bool,
+    },
+    LeaseUnreachable,
+    Crash {
+        is_fatal: bool,
+    },
+    Restart {
+        times: u32,
+        long_break: Option<i64>,
+        serves_again: bool,
+        shows_version: bool,
+        was_orderly: bool,
+    },
+    Throttling {
+        longest: i64,
+    },
+    AuthFailure,
+    AggregatedApiDown {
+        is_brief: bool,
+    },
+    FailedRequests {
+        status: u16,
+    },
+    /// The first `alike` lines are those of the commonest message.
+    ErrorLines {
+        alike: u64,
+        are_timeouts: bool,
+    },
+    /// Its lines are the program's traces, slowest first.
+    OtherProgram {
+        slowest: SpanId,
+        are_lists: bool,
+        failed: usize,
+    },
+    Unexplained(Whereabouts),
+    TracesHidden {
+        version: Option<Name>,
+    },
+}
+
+/// What storage did to its callers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum StorageEffect {
+    RefusedWrites,
+    Unreachable,
+    TimedOut,
+    Stalled { waves: u32 },
+    StalledOrPaused,
+    StalledOrOverloaded,
+}
+
+/// What a storage finding rests on, which decides its confidence.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum StorageGrounds {
+    MessagesUntilTheEnd,
+    MessagesOnly,
+    OneClientsLists,
+    OneSilentWave,
+    FewWithoutBreakdown,
+    ManyWithoutBreakdown,
+    FewRequests,
+    ManyClientsInFlight,
+    KeptArriving,
+    EndedTogether,
+}
+
+/// What etcd's log and the server's errors show about why storage was slow.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum StorageCause {
+    DatabaseFull,
+    /// With the longest sync.
+    SlowDisk(i64),
+    SlowSql,
+    Election,
+    Unreachable,
+    EtcdSlow,
+    EtcdSilent,
+    NoEtcdLog,
+}
+
+/// Where the time of unexplained requests went, as far as the log shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Whereabouts {
+    OutsideHandler,
+    Storage,
+    NoBreakdown,
+    Response,
+    OwnWork,
+}

@@ -1,0 +1,106 @@
+//! Puts findings into words. Every name comes from the store at that moment, so an export that
+//! replaces names changes the words and never the result.
+
+mod phrases;
+mod programs;
+mod requests;
+mod storage;
+mod webhooks;
+
+use super::Finding;
+use super::facts::Facts;
+use crate::base::wording::duration;
+use crate::model::{SpanId, Store};
+use crate::syntax::trace::vocabulary::webhook_in;
+use phrases::{describe_process, describe_victims, how_often, longest};
+
+#[derive(Debug)]
+pub(crate) struct Wording {
+    /// One sentence: what happened, for how long and to whom.
+    pub(crate) title: String,
+    /// Why we think so, and what the log cannot tell.
+    pub(crate) detail: String,
+    pub(crate) next_check: String,
+}
+
+impl Wording {
+    fn new(title: String, detail: impl Into<String>, next_check: impl Into<String>) -> Self {
+        Self { title, detail: detail.into(), next_check: next_check.into() }
+    }
+}
+
+/// A finding with what is needed to word it. Its methods for each kind are in the modules above.
+struct Writer<'a> {
+    store: &'a Store,
+    finding: &'a Finding,
+    victims: Vec<SpanId>,
+}
+
+impl Finding {
+    pub(crate) fn culprit<'a>(&self, store: &'a Store) -> Option<&'a str> {
+        store.text(self.culprit).map(|name| webhook_in(name).unwrap_or(name))
+    }
+
+    pub(crate) fn wording(&self, store: &Store) -> Wording {
+        let writer = Writer { store, finding: self, victims: self.victims(store) };
+        match self.facts {
+            Facts::Pause { silence, arrivals_stopped } => writer.pause(silence, arrivals_stopped),
+            Facts::Queueing { example, is_dominant } => writer.queueing(example, is_dominant),
+            Facts::ListStorm { lists } => writer.list_storm(lists),
+            Facts::SlowLists => writer.slow_lists(),
+            Facts::SlowWebhook { calls, slowest, may_be_pause } => {
+                writer.slow_webhook(calls, slowest, may_be_pause)
+            }
+            Facts::WebhookFailure { mode, failures, within, ref reasons, last_reason } => {
+                writer.webhook_failure(mode, failures, within, reasons, last_reason)
+            }
+            Facts::Storage { effect, grounds, cause } => writer.storage(effect, grounds, cause),
+            Facts::ScatteredStorage(cause) => writer.scattered_storage(cause),
+            Facts::LeaseLost(lease) => writer.lease_lost(lease),
+            Facts::SlowRenewal { request, took, deadline, is_node } => {
+                writer.slow_renewal(request, took, deadline, is_node)
+            }
+            Facts::LeaseUnreachable => writer.lease_unreachable(),
+            Facts::Crash { is_fatal } => writer.crash(is_fatal),
+            Facts::Restart { times, long_break, serves_again, shows_version, was_orderly } => {
+                writer.restart(times, long_break, serves_again, shows_version, was_orderly)
+            }
+            Facts::Throttling { longest } => writer.throttling(longest),
+            Facts::AuthFailure => writer.auth_failure(),
+            Facts::AggregatedApiDown { is_brief } => writer.aggregated_api_down(is_brief),
+            Facts::FailedRequests { status } => writer.failed_requests(status),
+            Facts::ErrorLines { alike, are_timeouts } => writer.error_lines(alike, are_timeouts),
+            Facts::OtherProgram { slowest, are_lists, failed } => {
+                writer.other_program(slowest, are_lists, failed)
+            }
+            Facts::Unexplained(whereabouts) => writer.unexplained(whereabouts),
+            Facts::TracesHidden { version } => writer.traces_hidden(version),
+        }
+    }
+}
+
+impl Writer<'_> {
+    fn who(&self) -> String {
+        describe_process(self.store, self.finding.process)
+    }
+
+    fn whom(&self) -> String {
+        describe_victims(self.store, &self.victims)
+    }
+
+    fn longest(&self) -> String {
+        longest(self.store, &self.victims)
+    }
+
+    fn length(&self) -> String {
+        duration(self.finding.end.0 - self.finding.start.0)
+    }
+
+    /// How often its lines were logged, or its victims refused if those are more.
+    fn how_often(&self) -> String {
+        how_often(
+            self.finding.lines().len().max(self.victims.len()),
+            self.finding.end.0 - self.finding.start.0,
+        )
+    }
+}
