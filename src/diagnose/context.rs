@@ -143,7 +143,7 @@ impl<'a> DetectorContext<'a> {
                 || self.prints_traces(server, end)
         };
         let is_outside_handler =
-            !self.is_traced(span) && spans.attributes.get(span).subject.is_some() && traces_are_on();
+            !self.is_traced(span) && spans.attributes.get(span).subject().is_some() && traces_are_on();
         let breakdown = spans.breakdown(span);
         SlowSpan {
             span,
@@ -155,7 +155,7 @@ impl<'a> DetectorContext<'a> {
             has_slow_storage: breakdown.of(TimeCategory::Storage) >= NEARLY_SLOW,
             has_slow_webhook: breakdown.of(TimeCategory::Webhook) >= NEARLY_SLOW,
             has_slow_response: breakdown.of(TimeCategory::Response) * 4 >= end - start,
-            is_list: self.store.names.text(spans.attributes.get(span).action) == "LIST",
+            is_list: self.store.names.text(spans.attributes.get(span).action()) == "LIST",
             is_outside_handler,
         }
     }

@@ -6,24 +6,14 @@ use csv::{QuoteStyle, WriterBuilder};
 
 use super::selection::Selection;
 use crate::base::wording::printable;
+use crate::extract::dimension::Dimension;
+use crate::extract::request::Request;
 
-const COLUMNS: [&str; 15] = [
-    "start",
-    "duration_us",
-    "verb",
-    "resource",
-    "namespace",
-    "name",
-    "client",
-    "status",
-    "storage_us",
-    "webhook_us",
-    "queue_us",
-    "response_us",
-    "other_us",
-    "audit_id",
-    "sources",
-];
+/// These stand near the front. Any other dimension comes last, so that no column ever moves.
+const LEADING: [Dimension; 5] =
+    [Dimension::Verb, Dimension::Resource, Dimension::Namespace, Dimension::Object, Dimension::Client];
+const FIGURES: [&str; 8] =
+    ["status", "storage_us", "webhook_us", "queue_us", "response_us", "other_us", "audit_id", "sources"];
 
 /// A spreadsheet would run a cell that starts like a formula.
 fn inert(text: Option<&str>) -> String {
@@ -43,30 +33,25 @@ pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Resul
     let store = selection.store;
     // Quoting every text keeps a semicolon in one from starting a cell where that is the separator.
     let mut out = WriterBuilder::new().quote_style(QuoteStyle::NonNumeric).from_writer(out);
-    out.write_record(COLUMNS)?;
+    let trailing = Vec::from_iter(
+        Dimension::all().filter(|dimension| dimension.spec().is_in_csv && !LEADING.contains(dimension)),
+    );
+    let names = ["start", "duration_us"].into_iter().chain(LEADING.map(Dimension::name)).chain(FIGURES);
+    out.write_record(names.chain(trailing.iter().map(|dimension| dimension.name())))?;
     for span in selection.requests() {
-        let (request, attributes) = (store.request(span), store.spans.attributes.get(span));
-        let names = [
-            request.verb.as_deref(),
-            request.resource.as_deref(),
-            store.text(attributes.namespace),
-            store.text(attributes.object),
-            request.client.as_deref(),
-        ];
-        let time = request.time_us;
-        let row = [
-            request.start.map(|start| start.to_string()).unwrap_or_default(),
-            request.duration_us.to_string(),
-        ]
-        .into_iter()
-        .chain(names.map(inert));
-        let row = row.chain([request.status.map(|status| status.to_string()).unwrap_or_default()]);
-        let row = row.chain(
-            [time.storage, time.webhook, time.queue, time.response, time.other]
-                .map(|micros| micros.to_string()),
-        );
-        out.write_record(row.chain([inert(request.audit_id.as_deref()), request.sources.join(" ")]))
-            .map_err(cause)?;
+        let Request { start, duration_us, status, time_us: time, audit_id, sources, .. } =
+            store.request(span);
+        let cell = |dimension| inert(store.text(store.spans.value(span, dimension)));
+        let row = [start.map(|start| start.to_string()).unwrap_or_default(), duration_us.to_string()]
+            .into_iter()
+            .chain(LEADING.map(cell))
+            .chain([status.map(|status| status.to_string()).unwrap_or_default()])
+            .chain(
+                [time.storage, time.webhook, time.queue, time.response, time.other]
+                    .map(|micros| micros.to_string()),
+            )
+            .chain([inert(audit_id.as_deref()), sources.join(" ")]);
+        out.write_record(row.chain(trailing.iter().copied().map(cell))).map_err(cause)?;
     }
     out.flush()
 }

@@ -7,6 +7,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::secrets::{MASK, masked};
 use crate::extract::call::Target;
+use crate::extract::dimension::{Dimension, Redaction};
 use crate::model::Store;
 
 /// The same in every cluster, and needed to make sense of the rest.
@@ -43,12 +44,15 @@ fn redactor(store: &Store, texts: &[Cow<'_, str>]) -> Redactor {
     let mut redactor = Redactor { pseudonyms, counts: HashMap::new() };
     for span in 0..store.spans.len() {
         let attributes = store.spans.attributes.get(span);
-        redactor.learn("ns", store.text(attributes.namespace));
-        let is_namespace = store.text(attributes.subject) == Some("namespaces");
-        redactor.learn(
-            if is_namespace { "ns" } else { "name" },
-            store.text(attributes.object).filter(|_| attributes.subject.is_some()),
-        );
+        for dimension in Dimension::all() {
+            let prefix = match (dimension.spec().redaction, store.text(attributes.subject())) {
+                (Redaction::Public, _) | (Redaction::ObjectName, None) => continue,
+                (Redaction::Pseudonym(prefix), _) => prefix,
+                (Redaction::ObjectName, Some("namespaces")) => "ns",
+                (Redaction::ObjectName, Some(_)) => "name",
+            };
+            redactor.learn(prefix, store.text(attributes.get(dimension)));
+        }
     }
     for process in &store.processes.all {
         redactor.learn("host", process.name.split_once(" on ").map(|(_, host)| host));

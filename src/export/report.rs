@@ -9,11 +9,12 @@ use crate::base::time::SECOND;
 use crate::base::wording::{clock, counted, date, headline, shortened};
 use crate::diagnose::{FindingDetails, episodes};
 use crate::extract::breakdown::Breakdown;
+use crate::extract::dimension::Dimension;
 use crate::extract::segments::TimeCategory;
 use crate::model::Window;
 use crate::query::Matches;
 use crate::view::index::{Index, Ranking};
-use crate::view::panels::{FIGURES, GroupBy, RequestTable, SLOW_ONLY, SortOrder};
+use crate::view::panels::{FIGURES, RequestTable, SLOW_ONLY, SortOrder};
 use crate::view::scene::{Scene, View, Viewport};
 
 const STYLE: &str = include_str!("../../style/report.css");
@@ -87,7 +88,7 @@ pub(super) fn write(selection: &Selection<'_>, is_redacted: bool, out: &mut dyn 
             "<h2>Flame graph</h2>{}",
             picture(selection, selection.index, View::Flame, window, "f", PICTURE_BUDGET)
         )?;
-        GroupBy::ALL.into_iter().try_for_each(|(by, _)| {
+        Dimension::queryable().into_iter().try_for_each(|(by, _)| {
             write_table(&RequestTable::new(store, &selection.requests(), by, SortOrder::default()), out)
         })?;
     }

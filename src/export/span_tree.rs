@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use crate::extract::call::RequestSource;
+use crate::extract::dimension::Dimension;
 use crate::extract::json::write_serialized;
 use crate::extract::segments::TimeCategory;
 use crate::model::{SpanId, Step, Store};
@@ -22,15 +23,17 @@ pub(super) struct TreeSpan {
 /// The request first, and each parent before its children.
 pub(super) fn span_tree(store: &Store, span: SpanId) -> Vec<TreeSpan> {
     let (attributes, time) = (store.spans.attributes.get(span), store.spans.time(span));
-    let tags = [
-        ("client", Some(store.caller(span).to_owned())),
-        ("user_agent.original", store.text(attributes.agent).map(str::to_owned)),
-        ("k8s.namespace.name", store.text(attributes.namespace).map(str::to_owned)),
+    let tag = |dimension: Dimension| {
+        Some((dimension.spec().tag?, store.text(attributes.get(dimension)).map(str::to_owned)))
+    };
+    let tags =
+        [("client", Some(store.caller(span).to_owned()))].into_iter().chain(Dimension::all().filter_map(tag));
+    let others = [
         ("audit_id", attributes.audit_id.text(&store.names)),
         ("status", attributes.status().map(|status| status.to_string())),
         ("time_went_to", Some(store.spans.style.get(span).mostly.name().to_owned())),
     ];
-    let tags = tags.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
+    let tags = tags.chain(others).filter_map(|(key, value)| Some((key, value?))).collect();
     let mut tree = vec![TreeSpan {
         name: store.label(span).to_string(),
         start: time.start,

@@ -4,6 +4,7 @@ mod audit;
 pub(crate) mod breakdown;
 pub(crate) mod call;
 pub(crate) mod component;
+pub(crate) mod dimension;
 pub(crate) mod etcd;
 pub(crate) mod event;
 mod httplog;

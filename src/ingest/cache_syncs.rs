@@ -36,8 +36,7 @@ impl StoreBuilder {
                 waiting_since.insert(key, time);
             } else if let Some(start) = waiting_since.remove(&key) {
                 let action = *action.get_or_insert_with(|| self.store.names.intern("Cache sync"));
-                let (attributes, end) =
-                    (SpanAttributes { subject: Some(cache), ..SpanAttributes::new(action) }, time.max(start));
+                let (attributes, end) = (SpanAttributes::new(action, Some(cache)), time.max(start));
                 let span = self.store.spans.add(
                     entry,
                     SpanKind::CacheSync,

@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use super::StoreBuilder;
 use crate::base::time::MILLISECOND;
 use crate::extract::call::{RequestSource, Sources};
+use crate::extract::dimension::Dimension;
 use crate::model::audit_id::AuditId;
 use crate::model::{SpanId, SpanKind, for_each_below};
 
@@ -196,7 +197,7 @@ impl StoreBuilder {
             a.sources.has_audit() || b.sources.has_audit() || self.process_of(one) == self.process_of(other);
         let fits = !a.sources.shares_any_with(b.sources)
             && (a.audit_id == AuditId::NONE || b.audit_id == AuditId::NONE)
-            && a.agent.zip(b.agent).is_none_or(|(a, b)| a == b);
+            && a.get(Dimension::Agent).zip(b.get(Dimension::Agent)).is_none_or(|(a, b)| a == b);
         (fits && is_same_server && start_fits && ends.abs() <= LONGEST_LAG)
             .then_some(starts.abs() + ends.abs())
     }
@@ -207,7 +208,7 @@ impl StoreBuilder {
         for span in self.spans.of_kind(SpanKind::Etcd) {
             let (attributes, process, start) =
                 (self.spans.attributes.get(span), self.process_of(span), self.spans.start.get(span));
-            let key = |start, span| (process, attributes.subject, start, span);
+            let key = |start, span| (process, attributes.subject(), start, span);
             if !attributes.sources.has(RequestSource::Trace) {
                 warnings.insert(key(start, span));
                 continue;

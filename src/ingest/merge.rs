@@ -33,7 +33,7 @@ impl StoreBuilder {
         sightings.sort_by_key(|&span| source(span));
         // A webhook runs inside a storage trace, so it is painted last.
         parts.sort_by_key(|&span| (is_webhook(self.label(span).action), self.spans.start.get(span)));
-        parts.dedup_by_key(|span| (self.spans.time(*span), self.spans.attributes.get(*span).subject));
+        parts.dedup_by_key(|span| (self.spans.time(*span), self.spans.attributes.get(*span).subject()));
 
         // httplog and audit see the whole request, and a trace only its handler.
         let outermost = sightings.iter().find(|&&span| {
@@ -56,8 +56,7 @@ impl StoreBuilder {
             }
             attributes.sources = attributes.sources.and(other.sources);
             attributes.status = attributes.status.or(other.status);
-            (attributes.client, attributes.agent) =
-                (attributes.client.or(other.client), attributes.agent.or(other.agent));
+            attributes.values = std::array::from_fn(|at| attributes.values[at].or(other.values[at]));
             attributes.is_complete |= other.is_complete;
             if attributes.audit_id == AuditId::NONE {
                 attributes.audit_id = other.audit_id;
@@ -92,7 +91,7 @@ impl StoreBuilder {
             let name = if is_webhook(label.action) {
                 self.store.names.intern(&label.to_string())
             } else {
-                self.spans.attributes.get(part).action
+                self.spans.attributes.get(part).action()
             };
             let call = Step {
                 start: 0,

@@ -4,12 +4,14 @@ use std::hash::BuildHasher;
 use std::num::NonZeroU16;
 
 use foldhash::quality::FixedState;
+use strum::EnumCount;
 
 use super::StoreBuilder;
 use super::adopt::Orphan;
 use super::cache_syncs::CacheEvent;
 use crate::extract::call::{Call, RequestSource};
 use crate::extract::component::Component;
+use crate::extract::dimension::Dimension;
 use crate::extract::etcd::etcd_key;
 use crate::extract::etcd::slow_etcd_operation;
 use crate::extract::label::Label;
@@ -26,11 +28,11 @@ impl StoreBuilder {
     pub(crate) fn record_span(&mut self, id: EntryId, entry: &Entry<'_>, time: i64) -> Option<SpanId> {
         let call = Call::of(entry);
         if let Some(trace) = entry.trace() {
-            return Some(self.record_trace(id, trace, call.as_ref(), time));
+            return Some(self.record_trace(id, entry, trace, call.as_ref(), time));
         }
         if let Some(call) = call {
             let ((kind, attributes), mut attribution) =
-                (self.attributes_of_call(&call), TimeAttribution::unaccounted(call.duration));
+                (self.attributes_of_call(entry, &call), TimeAttribution::unaccounted(call.duration));
             attribution.apply_measured(call.measured);
             return Some(self.store.spans.add(
                 id,
@@ -53,20 +55,23 @@ impl StoreBuilder {
         }
     }
 
-    fn record_trace(&mut self, id: EntryId, trace: &Trace<'_>, call: Option<&Call<'_>>, time: i64) -> SpanId {
+    fn record_trace(
+        &mut self,
+        id: EntryId,
+        entry: &Entry<'_>,
+        trace: &Trace<'_>,
+        call: Option<&Call<'_>>,
+        time: i64,
+    ) -> SpanId {
         let start = trace.start().map_or(time - trace.duration_us(), |start| start.0);
-        let (kind, attributes) = call.map(|call| self.attributes_of_call(call)).unwrap_or_else(|| {
+        let (kind, attributes) = call.map(|call| self.attributes_of_call(entry, call)).unwrap_or_else(|| {
             let Label { action, subject, .. } = Label::of(trace, None);
             let audit_id = trace
                 .pairs()
                 .find(|&(key, _)| key == "audit-id")
                 .map(|(_, id)| AuditId::new(id, &mut self.store.names));
-            let attributes = SpanAttributes::new(self.store.names.intern(action));
-            let subject = subject.map(|subject| self.store.names.intern(subject));
-            (
-                SpanKind::OwnWork,
-                SpanAttributes { subject, audit_id: audit_id.unwrap_or(AuditId::NONE), ..attributes },
-            )
+            let attributes = self.named(action, subject);
+            (SpanKind::OwnWork, SpanAttributes { audit_id: audit_id.unwrap_or(AuditId::NONE), ..attributes })
         });
         let levels = self.stacker.stack(trace.children(), start, &mut self.store.names);
         let attributes = SpanAttributes {
@@ -89,19 +94,19 @@ impl StoreBuilder {
         span
     }
 
-    fn attributes_of_call(&mut self, call: &Call<'_>) -> (SpanKind, SpanAttributes) {
-        let (target, client, names) = (call.target(), call.client(), &mut self.store.names);
-        let Label { action, subject, object } = Label::of_call_at(call, target);
-        let attributes = SpanAttributes::new(names.intern(action));
-        let audit_id = call.audit_id.as_deref().map_or(AuditId::NONE, |id| AuditId::new(id, names));
-        let mut intern = |text: Option<&str>| text.map(|text| names.intern(text));
+    fn named(&mut self, action: &str, subject: Option<&str>) -> SpanAttributes {
+        let names = &mut self.store.names;
+        SpanAttributes::new(names.intern(action), subject.map(|subject| names.intern(subject)))
+    }
+
+    fn attributes_of_call(&mut self, entry: &Entry<'_>, call: &Call<'_>) -> (SpanKind, SpanAttributes) {
+        let (target, names, mut values) = (call.target(), &mut self.store.names, [None; Dimension::COUNT]);
+        for dimension in Dimension::all() {
+            values[dimension as usize] = dimension.read(entry, call, target).map(|text| names.intern(&text));
+        }
+        let attributes = SpanAttributes::of(values);
         let attributes = SpanAttributes {
-            subject: intern(subject),
-            object: intern(object),
-            namespace: intern(target.namespace),
-            client: intern(client),
-            agent: intern(client.map(|_| &*call.agent)),
-            audit_id,
+            audit_id: call.audit_id.as_deref().map_or(AuditId::NONE, |id| AuditId::new(id, names)),
             fingerprint: if call.audit_id.as_deref() == Some("") { 0 } else { fingerprint(call) },
             status: call.status.and_then(NonZeroU16::new),
             is_rejected: call.is_rejected,
@@ -124,12 +129,8 @@ impl StoreBuilder {
             time - duration,
             &mut self.store.names,
         );
-        let subject = etcd_key(entry).map(|key| self.store.names.intern(key));
-        let mut attributes = SpanAttributes {
-            subject,
-            levels,
-            ..SpanAttributes::new(self.store.names.intern(&format!("etcd {name}")))
-        };
+        let mut attributes =
+            SpanAttributes { levels, ..self.named(&format!("etcd {name}"), etcd_key(entry)) };
         attributes.sources =
             trace.map_or(attributes.sources, |_| attributes.sources.with(RequestSource::Trace));
         Some(self.store.spans.add(

@@ -3,6 +3,7 @@
 use super::names::Name;
 use super::{EntryId, Process, ProcessId, Role, SpanId, SpanKind, Store};
 use crate::base::time::Timestamp;
+use crate::extract::dimension::Dimension;
 use crate::extract::label::{Label, NAMELESS};
 use crate::extract::request::Request;
 use crate::extract::segments::split;
@@ -16,16 +17,16 @@ impl Store {
     pub(crate) fn label(&self, span: SpanId) -> Label<'_> {
         let attributes = self.spans.attributes.get(span);
         Label {
-            action: self.names.text(attributes.action),
-            subject: self.text(attributes.subject),
-            object: self.text(attributes.object),
+            action: self.names.text(attributes.action()),
+            subject: self.text(attributes.subject()),
+            object: self.text(attributes.get(Dimension::Object)),
         }
     }
 
     /// Who waited for a span: the client of a request, else the process that printed it.
     pub(crate) fn caller(&self, span: SpanId) -> &str {
         let is_the_server = |process: &Process| process.role == Role::Apiserver || process.name.is_empty();
-        match self.text(self.spans.attributes.get(span).client) {
+        match self.text(self.spans.value(span, Dimension::Client)) {
             Some(client) => client,
             None if self.spans.is_request(span) || self.label(span).action == NAMELESS => "unknown client",
             None if is_the_server(self.processes.get(self.process_of(span))) => "the server itself",
@@ -82,7 +83,7 @@ impl Store {
             duration_us: self.spans.duration(span),
             verb: Some(label.action.to_owned()).filter(|verb| !verb.is_empty()),
             resource: label.subject.map(str::to_owned),
-            client: self.text(attributes.client).map(str::to_owned),
+            client: self.text(attributes.get(Dimension::Client)).map(str::to_owned),
             status: attributes.status(),
             time_us: split(self.spans.segments(span)),
             long_running: self.spans.kind.get(span) == SpanKind::LongRunning,

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 use serde::{Deserialize, Serialize};
+use strum::EnumCount;
 
 use super::audit_id::AuditId;
 use super::column::Column;
@@ -14,6 +15,7 @@ use super::steps::Step;
 use super::{EntryId, column, packed};
 use crate::extract::breakdown::Breakdown;
 use crate::extract::call::{SLOW, Sources, is_failure};
+use crate::extract::dimension::Dimension;
 use crate::extract::segments::{Segment, TimeCategory};
 
 pub(crate) type SpanId = u32;
@@ -35,13 +37,8 @@ pub(crate) enum SpanKind {
 #[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct SpanAttributes {
-    /// A request's verb, or the name of any other trace.
-    pub(crate) action: Name,
-    pub(crate) subject: Option<Name>,
-    pub(crate) object: Option<Name>,
-    pub(crate) namespace: Option<Name>,
-    pub(crate) client: Option<Name>,
-    pub(crate) agent: Option<Name>,
+    /// By [`Dimension`]. A span that is no request has its name as the verb, and its key as the resource.
+    pub(crate) values: [Option<Name>; Dimension::COUNT],
     pub(crate) audit_id: AuditId,
     /// The same for all sightings of a request. 0 for one that must not be joined by time.
     pub(crate) fingerprint: u32,
@@ -51,20 +48,21 @@ pub(crate) struct SpanAttributes {
     pub(crate) is_rejected: bool,
     /// A step reported an error.
     pub(crate) has_error: bool,
-    /// How many levels its nodes fill beneath it.
+    /// How many levels its steps fill beneath it.
     pub(crate) levels: u8,
     pub(crate) padding: u8,
 }
 
 impl SpanAttributes {
-    pub(crate) fn new(action: Name) -> Self {
+    pub(crate) fn new(action: Name, subject: Option<Name>) -> Self {
+        let mut values = [None; Dimension::COUNT];
+        (values[Dimension::Verb as usize], values[Dimension::Resource as usize]) = (Some(action), subject);
+        Self::of(values)
+    }
+
+    pub(crate) fn of(values: [Option<Name>; Dimension::COUNT]) -> Self {
         Self {
-            action,
-            subject: None,
-            object: None,
-            namespace: None,
-            client: None,
-            agent: None,
+            values,
             audit_id: AuditId::NONE,
             fingerprint: 0,
             status: None,
@@ -75,6 +73,23 @@ impl SpanAttributes {
             levels: 0,
             padding: 0,
         }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, dimension: Dimension) -> Option<Name> {
+        self.values[dimension as usize]
+    }
+
+    /// A request's verb, or the name of any other trace.
+    #[inline]
+    pub(crate) fn action(&self) -> Name {
+        self.get(Dimension::Verb).expect("every span has a verb or a name")
+    }
+
+    /// A request's resource, or the key that any other trace is about.
+    #[inline]
+    pub(crate) fn subject(&self) -> Option<Name> {
+        self.get(Dimension::Resource)
     }
 
     #[inline]
@@ -164,12 +179,7 @@ impl Spans {
         self.start.append(&other.start, identity);
         self.end.append(&other.end, identity);
         self.attributes.append(&other.attributes, |attributes| SpanAttributes {
-            action: rename(attributes.action),
-            subject: attributes.subject.map(&rename),
-            object: attributes.object.map(&rename),
-            namespace: attributes.namespace.map(&rename),
-            client: attributes.client.map(&rename),
-            agent: attributes.agent.map(&rename),
+            values: attributes.values.map(|value| value.map(&rename)),
             audit_id: attributes.audit_id.renamed(&rename),
             ..attributes
         });
@@ -203,6 +213,11 @@ impl Spans {
 
     pub(crate) fn len(&self) -> u32 {
         self.entry.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn value(&self, span: SpanId, dimension: Dimension) -> Option<Name> {
+        self.attributes.get(span).get(dimension)
     }
 
     /// All that pass `test`, in the order in which they were read.

@@ -51,8 +51,7 @@ impl Vocabulary {
     /// `word` is what stands before the cursor, back to a space, a bracket or a minus.
     pub(crate) fn complete(&mut self, store: &Store, word: &str) -> Vec<Completion> {
         let Some(key) = key_of(word) else {
-            let built_in =
-                Field::ALL.iter().map(|&(_, name)| name).chain(["took", "status", "since", "until"]);
+            let built_in = Field::all().map(|(_, name)| name).chain(["took", "status", "since", "until"]);
             let keys = built_in.chain(self.0.keys().map(String::as_str).filter(|key| !is_built_in(key)));
             let fitting = keys.filter(|key| key.to_lowercase().starts_with(&word.to_lowercase()));
             return fitting
@@ -87,7 +86,7 @@ impl Vocabulary {
 }
 
 fn count_values(store: &Store, key: &str) -> Counts {
-    let (mut counts, field) = (Counts::new(), Field::ALL.iter().find(|&&(_, name)| name == key));
+    let (mut counts, field) = (Counts::new(), Field::named(key));
     let mut count = |value: &str| {
         match counts.get_mut(value) {
             Some(count) => *count += 1,
@@ -97,7 +96,7 @@ fn count_values(store: &Store, key: &str) -> Counts {
     };
     for facts in (0..store.len()).map(|entry| StoredEntry::of(store, entry)) {
         match (field, facts.status().filter(|_| key == "status")) {
-            (Some(&(field, _)), _) => facts.any(field, &mut count),
+            (Some(field), _) => facts.any(field, &mut count),
             (_, status) => status.is_some_and(|status| count(&status.to_string())),
         };
     }

@@ -1,7 +1,10 @@
 //! What a query can ask of an entry without reading its text.
 
+use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
+
 use crate::extract::call::{Call, SLOW, is_failure};
 use crate::extract::component::Component;
+use crate::extract::dimension::{Dimension, Origin};
 use crate::extract::etcd::slow_etcd_operation;
 use crate::extract::label::Label;
 use crate::model::{EntryId, SpanId, SpanKind, Store};
@@ -9,36 +12,38 @@ use crate::reader::Entry;
 use crate::syntax::header::Severity;
 use crate::syntax::trace::vocabulary::{is_webhook, webhook_in};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Field {
-    Client,
-    Verb,
-    Resource,
-    Namespace,
-    Webhook,
+    Request(Dimension),
+    Entry(EntryField),
+    /// `request`, `slow`, `write`, `failed` or `stream`.
+    Is,
+}
+
+/// What every entry has, whether or not it belongs to a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum EntryField {
     Component,
     Severity,
     File,
     Process,
     Source,
-    /// `request`, `slow`, `write`, `failed` or `stream`.
-    Is,
 }
 
 impl Field {
-    pub(super) const ALL: [(Self, &str); 11] = [
-        (Self::Client, "client"),
-        (Self::Verb, "verb"),
-        (Self::Resource, "resource"),
-        (Self::Namespace, "namespace"),
-        (Self::Webhook, "webhook"),
-        (Self::Component, "component"),
-        (Self::Severity, "severity"),
-        (Self::File, "file"),
-        (Self::Process, "process"),
-        (Self::Source, "source"),
-        (Self::Is, "is"),
-    ];
+    /// Each with its name.
+    pub(super) fn all() -> impl Iterator<Item = (Self, &'static str)> {
+        let of_requests =
+            Dimension::queryable().into_iter().map(|(dimension, name)| (Self::Request(dimension), name));
+        of_requests
+            .chain(EntryField::iter().map(|field| (Self::Entry(field), field.into())))
+            .chain([(Self::Is, "is")])
+    }
+
+    pub(super) fn named(key: &str) -> Option<Self> {
+        Self::all().find(|&(_, name)| name == key).map(|(field, _)| field)
+    }
 }
 
 pub(super) const QUALITIES: [&str; 5] = ["request", "slow", "write", "failed", "stream"];
@@ -89,41 +94,31 @@ impl Facts for StoredEntry<'_> {
     #[inline]
     fn any(&self, field: Field, test: Test<'_>) -> bool {
         let (store, entry) = (self.store, self.entry);
-        let attributes = || {
-            self.span
-                .filter(|&span| store.spans.is_request(span))
-                .map(|span| store.spans.attributes.get(span))
-        };
-        let verb = || attributes().map(|attributes| store.names.text(attributes.action));
+        let request = self.span.filter(|&span| store.spans.is_request(span));
+        let value_of = |dimension| store.text(store.spans.value(request?, dimension));
         let value = match field {
-            Field::Client => attributes().and_then(|attributes| store.text(attributes.client)),
-            Field::Verb => verb(),
-            Field::Resource => attributes().and_then(|attributes| store.text(attributes.subject)),
-            Field::Namespace => attributes().and_then(|attributes| store.text(attributes.namespace)),
-            Field::Component => Some(store.entries.component.get(entry).name()),
-            Field::Severity => store.entries.severity.get(entry).map(Severity::name),
-            Field::Process => Some(store.process_name(store.entries.process.get(entry))),
-            Field::File => return path_or_name(store.process_file(store.entries.process.get(entry)), test),
-            Field::Source => {
-                return store
-                    .text(store.entries.source_file.get(entry))
-                    .is_some_and(|source| path_or_name(source, test));
+            Field::Request(dimension) => match dimension.spec().origin {
+                Origin::Call(_) => value_of(dimension),
+                Origin::WebhookSteps => {
+                    let steps = self.span.into_iter().flat_map(|span| store.spans.steps(span));
+                    return steps.filter_map(|step| webhook_in(store.names.text(step.name))).any(test);
+                }
+            },
+            Field::Entry(EntryField::Component) => Some(store.entries.component.get(entry).name()),
+            Field::Entry(EntryField::Severity) => store.entries.severity.get(entry).map(Severity::name),
+            Field::Entry(EntryField::Process) => Some(store.process_name(store.entries.process.get(entry))),
+            Field::Entry(EntryField::File) => {
+                return path_or_name(store.process_file(store.entries.process.get(entry)), test);
             }
-            Field::Is => {
-                return has_quality(
-                    verb(),
-                    self.took(),
-                    self.span.is_some_and(|span| store.spans.attributes.get(span).has_failed()),
+            Field::Entry(EntryField::Source) => {
+                return path_or_name(
+                    store.text(store.entries.source_file.get(entry)).unwrap_or_default(),
                     test,
                 );
             }
-            Field::Webhook => {
-                return self
-                    .span
-                    .into_iter()
-                    .flat_map(|span| store.spans.steps(span))
-                    .filter_map(|step| webhook_in(store.names.text(step.name)))
-                    .any(test);
+            Field::Is => {
+                let has_failed = self.span.is_some_and(|span| store.spans.attributes.get(span).has_failed());
+                return has_quality(value_of(Dimension::Verb), self.took(), has_failed, test);
             }
         };
         value.is_some_and(test)
@@ -174,30 +169,24 @@ impl<'a, 'b> StreamedEntry<'a, 'b> {
 impl Facts for StreamedEntry<'_, '_> {
     fn any(&self, field: Field, test: Test<'_>) -> bool {
         let (entry, call) = (self.entry, self.call.as_ref());
-        let verb = call.map(|call| &*call.verb);
-        let value = match field {
-            Field::Client => call.and_then(Call::client),
-            Field::Verb => verb,
-            Field::Resource => call.and_then(|call| call.target().resource),
-            Field::Namespace => call.and_then(|call| call.target().namespace),
-            Field::Component => Some(Component::of(entry).name()),
-            Field::Severity => entry.severity().map(Severity::name),
-            Field::Process if entry.process().is_empty() => return path_or_name(self.file, test),
-            Field::Process => Some(entry.process()),
-            Field::File => return path_or_name(self.file, test),
-            Field::Source => return entry.source_file().is_some_and(|source| path_or_name(source, test)),
-            Field::Is => return has_quality(verb, self.took(), self.has_failed(), test),
-            Field::Webhook => {
-                let mut fields = Vec::new();
-                entry
-                    .trace()
-                    .filter(|trace| is_webhook(trace.name()))
-                    .inspect(|trace| fields.extend(trace.fields()));
-                entry.trace().inspect(|trace| trace.walk(&mut |child, _| fields.extend(child.fields())));
-                return fields.iter().any(|field| field.key == "webhook" && test(&field.value));
-            }
-        };
-        value.is_some_and(test)
+        match field {
+            Field::Request(dimension) => match dimension.spec().origin {
+                Origin::Call(read) => {
+                    call.and_then(|call| read(entry, call, call.target())).is_some_and(|value| test(&value))
+                }
+                Origin::WebhookSteps => entry.trace().is_some_and(|trace| {
+                    let mut fields = if is_webhook(trace.name()) { trace.fields() } else { Vec::new() };
+                    trace.walk(&mut |child, _| fields.extend(child.fields()));
+                    fields.iter().any(|field| field.key == "webhook" && test(&field.value))
+                }),
+            },
+            Field::Entry(EntryField::Component) => test(Component::of(entry).name()),
+            Field::Entry(EntryField::Severity) => entry.severity().map(Severity::name).is_some_and(test),
+            Field::Entry(EntryField::Process) if !entry.process().is_empty() => test(entry.process()),
+            Field::Entry(EntryField::Process | EntryField::File) => path_or_name(self.file, test),
+            Field::Entry(EntryField::Source) => path_or_name(entry.source_file().unwrap_or_default(), test),
+            Field::Is => has_quality(call.map(|call| &*call.verb), self.took(), self.has_failed(), test),
+        }
     }
 
     fn took(&self) -> Option<i64> {

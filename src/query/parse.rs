@@ -8,11 +8,12 @@ use nom::{Finish, Offset};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::facts::{Field, QUALITIES};
+use super::facts::{EntryField, Field, QUALITIES};
 use super::grammar::{Literal, Syntax, SyntaxError, Term};
 use super::text_term::{Search, TextTerm};
 use super::value::Value;
 use super::{Comparison, Expression, Moment, Query, TextMatches, grammar};
+use crate::extract::dimension::Dimension;
 use crate::syntax::printed_time::PrintedTime;
 use crate::syntax::scalar::{clock, duration_of};
 
@@ -100,13 +101,13 @@ pub(super) fn key_of(text: &str) -> Option<&str> {
 }
 
 pub(crate) fn is_built_in(key: &str) -> bool {
-    matches!(key, "took" | "status" | "since" | "until") || Field::ALL.iter().any(|&(_, name)| name == key)
+    matches!(key, "took" | "status" | "since" | "until") || Field::named(key).is_some()
 }
 
 /// The error says what the key takes.
 fn built_in(key: &str, text: &str, value: Value) -> Result<Expression, &'static str> {
     let is_among = |names: &[&str]| names.iter().any(|name| value.matches(name));
-    match Field::ALL.iter().find(|&&(_, name)| name == key).map(|&(field, _)| field) {
+    match Field::named(key) {
         None if key == "took" => comparison(text, &[Greater, Equal], duration_of)
             .map(Expression::Took)
             .ok_or("a length such as >1s or <=250ms"),
@@ -115,14 +116,14 @@ fn built_in(key: &str, text: &str, value: Value) -> Result<Expression, &'static 
             .map(if key == "since" { Expression::Since } else { Expression::Until })
             .ok_or("a time in UTC, such as 09:15:02 or 2024-03-04T09:15"),
         Some(_) if text.is_empty() => Err("a value"),
-        Some(Field::Severity) if !is_among(&["info", "warning", "error", "fatal"]) => {
+        Some(Field::Entry(EntryField::Severity)) if !is_among(&["info", "warning", "error", "fatal"]) => {
             Err("info, warning, error or fatal")
         }
         Some(Field::Is) if !is_among(&QUALITIES) => Err("request, slow, write, failed or stream"),
-        Some(field @ Field::Verb) if text.eq_ignore_ascii_case("create") => {
+        Some(field @ Field::Request(Dimension::Verb)) if text.eq_ignore_ascii_case("create") => {
             Ok(Expression::Is(field, Value::exactly("post")))
         }
-        Some(field @ Field::Verb) if text.eq_ignore_ascii_case("update") => {
+        Some(field @ Field::Request(Dimension::Verb)) if text.eq_ignore_ascii_case("update") => {
             Ok(Expression::Is(field, Value::exactly("put")))
         }
         Some(field) => Ok(Expression::Is(field, value)),

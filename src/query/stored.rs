@@ -2,9 +2,10 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::facts::{Facts, Field, StoredEntry};
+use super::facts::{EntryField, Facts, Field, StoredEntry};
 use super::{Expression, Matches, Query, TextMatches};
 use crate::extract::call::SLOW;
+use crate::extract::dimension::Origin;
 use crate::model::{EntryId, Name, SpanId, SpanKind, Store, for_each_below};
 
 /// An expression with all worked out that needs no text.
@@ -95,39 +96,43 @@ impl Query {
                 passing.insert(entry as usize);
             }
         };
+        let (spans, len) = (&store.spans, store.len());
         match *term {
-            Expression::Is(
-                field @ (Field::Source | Field::Component | Field::Severity | Field::Process | Field::File),
-                _,
-            ) => {
-                for_each_below(store.len(), |entry| {
-                    add_if(entry, evaluate_value(entry, value_of_entry(field, store, entry)))
-                });
-            }
-            Expression::Since(_) | Expression::Until(_) => {
-                for_each_below(store.len(), |entry| add_if(entry, evaluate(entry)))
-            }
-            _ => for_each_below(store.spans.len(), |own| {
-                let (entry, span) = (store.spans.entry.get(own), store.spans.primary(own));
-                let passes = match *term {
-                    _ if store.spans.kind.get(span) == SpanKind::CacheSync => false,
-                    Expression::Took(comparison) => {
-                        comparison.holds(StoredEntry { store, entry, span: Some(span) }.took())
-                    }
-                    Expression::Status(_) => evaluate_value(
-                        entry,
-                        store.spans.attributes.get(span).status().map_or(0, |status| usize::from(status) + 1),
-                    ),
-                    Expression::Is(field, _) if field != Field::Webhook => {
-                        evaluate_value(entry, value_of_span(field, store, span))
-                    }
-                    _ => evaluate(entry),
-                };
-                add_if(entry, passes);
+            Expression::Is(Field::Entry(field), _) => for_each_below(len, |entry| {
+                add_if(entry, evaluate_value(entry, value_of_entry(field, store, entry)))
             }),
+            Expression::Is(Field::Request(dimension), _) => match dimension.spec().origin {
+                Origin::Call(_) => for_each_work(store, |entry, span| {
+                    let value = spans.value(span, dimension).filter(|_| spans.is_request(span));
+                    add_if(entry, evaluate_value(entry, number_of(value)))
+                }),
+                Origin::WebhookSteps => for_each_work(store, |entry, _| add_if(entry, evaluate(entry))),
+            },
+            Expression::Is(Field::Is, _) => for_each_work(store, |entry, span| {
+                add_if(entry, evaluate_value(entry, qualities_of(store, span)))
+            }),
+            Expression::Took(comparison) => for_each_work(store, |entry, span| {
+                add_if(entry, comparison.holds(StoredEntry { store, entry, span: Some(span) }.took()))
+            }),
+            Expression::Status(comparison) => for_each_work(store, |entry, span| {
+                add_if(entry, comparison.holds(spans.attributes.get(span).status().map(i64::from)))
+            }),
+            // Evaluating each entry is right for any term, and only slower.
+            _ => for_each_below(len, |entry| add_if(entry, evaluate(entry))),
         }
         passing
     }
+}
+
+/// Visits each entry of a request or a trace, with its primary span.
+#[inline(always)]
+fn for_each_work(store: &Store, mut visit: impl FnMut(EntryId, SpanId)) {
+    for_each_below(store.spans.len(), |own| {
+        let span = store.spans.primary(own);
+        if store.spans.kind.get(span) != SpanKind::CacheSync {
+            visit(store.spans.entry.get(own), span);
+        }
+    });
 }
 
 fn number_of(name: Option<Name>) -> usize {
@@ -136,36 +141,24 @@ fn number_of(name: Option<Name>) -> usize {
 
 /// A small number that is the same only where a field's value is.
 #[inline(always)]
-fn value_of_entry(field: Field, store: &Store, entry: EntryId) -> usize {
+fn value_of_entry(field: EntryField, store: &Store, entry: EntryId) -> usize {
     match field {
-        Field::Source => number_of(store.entries.source_file.get(entry)),
-        Field::Component => store.entries.component.get(entry) as usize,
-        Field::Severity => store.entries.severity.get(entry).map_or(0, |severity| severity as usize + 1),
-        _ => store.entries.process.get(entry) as usize,
+        EntryField::Source => number_of(store.entries.source_file.get(entry)),
+        EntryField::Component => store.entries.component.get(entry) as usize,
+        EntryField::Severity => store.entries.severity.get(entry).map_or(0, |severity| severity as usize + 1),
+        EntryField::Process | EntryField::File => store.entries.process.get(entry) as usize,
     }
 }
 
+/// A small number that is the same only for spans on which every `is:` term agrees.
 #[inline(always)]
-fn value_of_span(field: Field, store: &Store, span: SpanId) -> usize {
+fn qualities_of(store: &Store, span: SpanId) -> usize {
     let (attributes, spans) = (store.spans.attributes.get(span), &store.spans);
-    match field {
-        Field::Is => {
-            let traits = [
-                spans.is_request(span),
-                spans.kind.get(span) == SpanKind::LongRunning,
-                spans.duration(span) >= SLOW,
-                attributes.has_failed(),
-            ];
-            traits
-                .into_iter()
-                .fold(attributes.action.get() as usize, |value, holds| value << 1 | usize::from(holds))
-        }
-        _ if !spans.is_request(span) => 0,
-        Field::Client => number_of(attributes.client),
-        Field::Resource => number_of(attributes.subject),
-        Field::Namespace => number_of(attributes.namespace),
-        _ => number_of(Some(attributes.action)),
-    }
+    let is_stream = spans.kind.get(span) == SpanKind::LongRunning;
+    let traits = [spans.is_request(span), is_stream, spans.duration(span) >= SLOW, attributes.has_failed()];
+    traits
+        .into_iter()
+        .fold(attributes.action().get() as usize, |value, holds| value << 1 | usize::from(holds))
 }
 
 #[cfg(test)]

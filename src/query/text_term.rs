@@ -5,7 +5,7 @@ use std::ops::{Deref, Range};
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
-use super::facts::{Facts, Field};
+use super::facts::{EntryField, Facts, Field};
 use super::value::Value;
 
 #[derive(Clone, Debug)]
@@ -56,7 +56,7 @@ impl TextTerm {
 
     pub(super) fn finds_in_wording(&self, facts: &impl Facts) -> bool {
         let (Search::Text(finder), None) = (&self.search, &self.field) else { return false };
-        facts.any(Field::Severity, &mut |severity| severity.as_bytes() == finder.needle())
+        facts.any(Field::Entry(EntryField::Severity), &mut |severity| severity.as_bytes() == finder.needle())
             || facts.sentence().is_some_and(|sentence| finder.find(&folded(sentence.as_bytes())).is_some())
     }
 

@@ -45,7 +45,7 @@ fn failed_requests(context: &mut DetectorContext<'_>, explained: &[Range<i64>]) 
     let has_failed = |span| {
         spans.attributes.get(span).status() >= Some(500)
             && spans.kind.get(span) == SpanKind::Request
-            && spans.attributes.get(span).subject.is_some()
+            && spans.attributes.get(span).subject().is_some()
             && is_open(context, explained, spans.entry.get(span))
     };
     let failed = Vec::from_iter(spans.all(has_failed).into_iter().map(|span| context.slow_span(span)));

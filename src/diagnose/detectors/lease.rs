@@ -6,6 +6,7 @@ use crate::diagnose::context::{DetectorContext, Report, SlowSpan, entries_of};
 use crate::diagnose::episodes::{episodes, episodes_in, extent, has_near};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
+use crate::extract::dimension::Dimension;
 use crate::extract::event::EventKind;
 use crate::model::Store;
 
@@ -50,11 +51,17 @@ fn lost(context: &mut DetectorContext<'_>) -> Vec<i64> {
 /// `None` unless it is part of a leader's or a node's renewal.
 fn deadline(store: &Store, slow: &SlowSpan) -> Option<i64> {
     let attributes = store.spans.attributes.get(slow.span);
-    let is_lock = store.text(attributes.subject) == Some("leases")
-        || store.text(attributes.agent).is_some_and(|agent| agent.ends_with("/leader-election"));
-    match store.text(attributes.namespace) {
+    let is_lock = store.text(attributes.subject()) == Some("leases")
+        || store
+            .text(attributes.get(Dimension::Agent))
+            .is_some_and(|agent| agent.ends_with("/leader-election"));
+    match store.text(attributes.get(Dimension::Namespace)) {
         // A server's own lease only tells its peers that it exists.
-        _ if !is_lock || store.text(attributes.object).is_none_or(|name| contains(name, "apiserver-")) => {
+        _ if !is_lock
+            || store
+                .text(attributes.get(Dimension::Object))
+                .is_none_or(|name| contains(name, "apiserver-")) =>
+        {
             None
         }
         Some("kube-node-lease") => Some(NODE_DEADLINE),
@@ -67,8 +74,9 @@ fn slow_renewals(context: &mut DetectorContext<'_>, is_reported: &dyn Fn(i64) ->
     let (store, spans) = (context.store, &context.store.spans);
     let mut renewals =
         Vec::from_iter(context.all_slow_spans().iter().filter(|slow| deadline(store, slow).is_some()));
-    let lease =
-        |slow: &SlowSpan| (spans.attributes.get(slow.span).object, spans.attributes.get(slow.span).agent);
+    let lease = |slow: &SlowSpan| {
+        (spans.value(slow.span, Dimension::Object), spans.value(slow.span, Dimension::Agent))
+    };
     // One renewal is a read and a write, and after a timeout the next attempt.
     let attempt = |slow: &SlowSpan| {
         slow.start..slow.end + if slow.duration() >= LEADER_DEADLINE * 9 / 20 { RETRY } else { SECOND / 10 }

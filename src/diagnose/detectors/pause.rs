@@ -10,6 +10,7 @@ use crate::diagnose::context::{DetectorContext, NEARLY_SLOW, Report, SlowSpan, e
 use crate::diagnose::episodes::{episodes_in, extent};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
+use crate::extract::dimension::Dimension;
 use crate::extract::event::EventKind;
 use crate::extract::segments::TimeCategory;
 use crate::model::{Name, SpanKind, for_each_below, partition_near};
@@ -64,7 +65,7 @@ fn silence(context: &DetectorContext<'_>, slow_spans: &[&SlowSpan]) -> Option<Si
     (first_end - last_start >= NEARLY_SLOW && began_together(slow_spans)).then(|| Silence {
         slow_spans: slow_spans.iter().map(|&&slow| slow).collect(),
         clients: BTreeSet::from_iter(
-            slow_spans.iter().map(|slow| context.store.spans.attributes.get(slow.span).client),
+            slow_spans.iter().map(|slow| context.store.spans.value(slow.span, Dimension::Client)),
         ),
         inside,
         is_broken: false,
@@ -113,7 +114,7 @@ fn listen(context: &DetectorContext<'_>, silences: &mut Vec<Silence>) {
                 SpanKind::Request | SpanKind::LongRunning | SpanKind::OwnWork
             )
         }) {
-            hear(entry, store.spans.start.get(span), Some(store.spans.attributes.get(span).client));
+            hear(entry, store.spans.start.get(span), Some(store.spans.value(span, Dimension::Client)));
         }
     });
 }

@@ -6,6 +6,7 @@ use crate::diagnose::episodes::tally;
 use crate::diagnose::episodes::{episodes, extent};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
+use crate::extract::dimension::Dimension;
 use crate::extract::segments::TimeCategory;
 use crate::model::{SpanId, SpanKind};
 
@@ -35,14 +36,14 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
         if !is_measured && rejections.len() < FEWEST_REJECTIONS {
             continue;
         }
-        let agents = tally(episode.iter().map(|&span| spans.attributes.get(span).agent));
+        let agents = tally(episode.iter().map(|&span| spans.value(span, Dimension::Agent)));
         let (agent, is_dominant) = (agents[0].0, agents[0].1 * 2 > episode.len() as u64);
         let time = extent(episode.iter().map(|&span| spans.time(span)));
         // Most audit logs give no queue time, but show that this client's slow requests lay around its rejections.
         let is_its_own = |slow: &SlowSpan| {
             slow.mostly == TimeCategory::Queue
                 || (slow.mostly == TimeCategory::Unaccounted
-                    && spans.attributes.get(slow.span).agent == agent)
+                    && spans.value(slow.span, Dimension::Agent) == agent)
         };
         let around = Vec::from_iter(
             context.unclaimed_spans_ending(time.start - 12 * GAP..time.end + 12 * GAP).filter(is_its_own),
@@ -53,8 +54,10 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
             episodes(around, 0, |_| (), SlowSpan::time).filter(overlaps).collect::<Vec<_>>().concat();
         let time = extent(slow_spans.iter().map(SlowSpan::time).chain([time]));
 
-        let example =
-            *episode.iter().find(|&&span| spans.attributes.get(span).agent == agent).unwrap_or(&episode[0]);
+        let example = *episode
+            .iter()
+            .find(|&&span| spans.value(span, Dimension::Agent) == agent)
+            .unwrap_or(&episode[0]);
         let confidence = if is_measured && is_dominant { Confidence::High } else { Confidence::Medium };
         let report = Report::new(Kind::Queueing, time, confidence, Facts::Queueing { example, is_dominant });
         let report =

@@ -5,6 +5,7 @@ use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
 use crate::diagnose::episodes::{episodes, extent};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
+use crate::extract::dimension::Dimension;
 
 const GAP: i64 = 5 * SECOND;
 /// Leases are renewed every two seconds, so a stall this long would have slowed other requests too.
@@ -21,9 +22,12 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
     let lists = context.unclaimed_spans().filter(|slow| {
         is_list(slow) && (slow.has_slow_response || (slow.duration() >= LONG / 2 && !has_company(slow)))
     });
-    for lists in
-        episodes(lists.copied().collect(), GAP, |slow| spans.attributes.get(slow.span).agent, SlowSpan::time)
-    {
+    for lists in episodes(
+        lists.copied().collect(),
+        GAP,
+        |slow| spans.value(slow.span, Dimension::Agent),
+        SlowSpan::time,
+    ) {
         let confidence = if lists.iter().any(|slow| slow.has_slow_response) {
             Confidence::High
         } else if lists.iter().any(|slow| slow.duration() >= LONG) {
@@ -37,7 +41,11 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
             confidence,
             Facts::SlowLists,
         );
-        context.report(Report { culprit: spans.attributes.get(lists[0].span).agent, ..report }, &lists, &[]);
+        context.report(
+            Report { culprit: spans.value(lists[0].span, Dimension::Agent), ..report },
+            &lists,
+            &[],
+        );
         context.claim_spans(&lists);
     }
 }

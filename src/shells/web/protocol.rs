@@ -10,14 +10,13 @@ use crate::diagnose::FindingDetails;
 use crate::diagnose::compare::Profile;
 use crate::diagnose::document::Block;
 use crate::export::selection::ExportRequest;
+use crate::extract::dimension::Dimension;
 use crate::model::{EntryId, Store, Window};
 use crate::query::complete::Completion;
 use crate::query::{Matches, QueryError};
 use crate::reader::parser::Checkpoint;
 use crate::view::index::Index;
-use crate::view::panels::{
-    Details, EntrySummary, Fold, GroupBy, Listing, LogOverview, RequestTable, Row, SortOrder,
-};
+use crate::view::panels::{Details, EntrySummary, Fold, Listing, LogOverview, RequestTable, Row, SortOrder};
 use crate::view::scene::{Scene, Viewport};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,7 +63,7 @@ pub(super) enum Question {
         from: Option<EntryId>,
         rows: i32,
     },
-    Table(Window, GroupBy, SortOrder),
+    Table(Window, Dimension, SortOrder),
     Folds(Window),
     Startup(Window),
     /// For a comparison, under this name.

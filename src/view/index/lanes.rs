@@ -10,6 +10,7 @@ use super::series::Series;
 use super::track::{Packer, Track};
 use crate::base::wording::grouped;
 use crate::extract::component::Component;
+use crate::extract::dimension::Dimension;
 use crate::model::{EntryId, Name, ProcessId, Role, SpanId, SpanKind, Store, for_each_below};
 use crate::query::Matches;
 use crate::syntax::header::Severity;
@@ -19,23 +20,30 @@ const MOST_LANES: usize = 100;
 const RECENT: usize = 64;
 
 /// What decides an entry's lane.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Grouping {
-    #[default]
-    Client,
-    Resource,
-    Verb,
+    Request(Dimension),
     /// Also replaces the server's components.
     SourceFile,
 }
 
+impl Default for Grouping {
+    fn default() -> Self {
+        Self::Request(Dimension::default())
+    }
+}
+
 impl Grouping {
-    pub(crate) const ALL: [(Self, &str); 4] = [
-        (Self::Client, "client"),
-        (Self::Resource, "resource"),
-        (Self::Verb, "verb"),
-        (Self::SourceFile, "source file"),
-    ];
+    pub(crate) fn name(self) -> &'static str {
+        if let Self::Request(dimension) = self { dimension.name() } else { "source file" }
+    }
+
+    /// Each with its name.
+    pub(crate) fn all() -> Vec<(Self, &'static str)> {
+        let of_requests =
+            Dimension::all().filter(|dimension| dimension.spec().lanes.is_some()).map(Self::Request);
+        of_requests.chain([Self::SourceFile]).map(|grouping| (grouping, grouping.name())).collect()
+    }
 }
 
 #[derive(Debug)]
@@ -99,14 +107,8 @@ fn place(store: &Store, grouping: Grouping, entry: EntryId, span: Option<SpanId>
             (GroupKey::Process(process()), Key::Component(store.entries.component.get(entry)))
         }
         (_, None) => (GroupKey::Others, Key::Process(process())),
-        (Grouping::Client, Some(span)) => {
-            (GroupKey::Requests, named(store.spans.attributes.get(span).client))
-        }
-        (Grouping::Resource, Some(span)) => {
-            (GroupKey::Requests, named(store.spans.attributes.get(span).subject))
-        }
-        (Grouping::Verb, Some(span)) => {
-            (GroupKey::Requests, Key::Named(store.spans.attributes.get(span).action))
+        (Grouping::Request(dimension), Some(span)) => {
+            (GroupKey::Requests, named(store.spans.value(span, dimension)))
         }
     }
 }
@@ -133,12 +135,10 @@ impl Lanes {
     pub(crate) fn title<'a>(&self, store: &'a Store, group: GroupKey) -> &'a str {
         match (group, self.grouping) {
             (GroupKey::Process(process), _) if store.processes.all.len() > 1 => store.process_name(process),
-            (GroupKey::Process(_), Grouping::SourceFile) => "Source files",
-            (GroupKey::Process(_), _) => "Server",
             (GroupKey::Others, _) => "Other processes",
-            (_, Grouping::Resource) => "Resources",
-            (_, Grouping::Verb) => "Verbs",
-            _ => "Clients",
+            (_, Grouping::SourceFile) => "Source files",
+            (GroupKey::Process(_), Grouping::Request(_)) => "Server",
+            (GroupKey::Requests, Grouping::Request(dimension)) => dimension.spec().lanes.unwrap_or_default(),
         }
     }
 

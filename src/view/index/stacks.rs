@@ -134,8 +134,8 @@ impl Builder<'_> {
                     self.enter(
                         0,
                         Key::Request(
-                            attributes.action,
-                            attributes.subject.filter(|_| spans.is_request(span)),
+                            attributes.action(),
+                            attributes.subject().filter(|_| spans.is_request(span)),
                         ),
                         span,
                     )

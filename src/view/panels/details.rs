@@ -6,6 +6,7 @@ use super::row::highlight;
 use crate::base::wording::shortened;
 use crate::extract::breakdown::Breakdown;
 use crate::extract::call::RequestSource;
+use crate::extract::dimension::Dimension;
 use crate::extract::segments::Segment;
 use crate::model::{EntryId, Role, SpanId, SpanKind, Step, Store};
 use crate::query::{Query, is_built_in, term_for};
@@ -133,12 +134,10 @@ impl Details {
             let attributes = span.map(|span| store.spans.attributes.get(span));
             let process = store.processes.get(store.entries.process.get(id));
             let request = span.filter(|&span| store.spans.is_request(span)).and(attributes);
-            let named = |name| store.text(name).map(str::to_owned);
+            let value = |(dimension, name)| {
+                (name, request.and_then(|request| store.text(request.get(dimension))).map(str::to_owned))
+            };
             let facts = [
-                ("client", request.and_then(|attributes| named(attributes.client))),
-                ("verb", request.and_then(|attributes| named(Some(attributes.action)))),
-                ("resource", request.and_then(|attributes| named(attributes.subject))),
-                ("namespace", request.and_then(|attributes| named(attributes.namespace))),
                 ("component", request.is_none().then(|| store.entries.component.get(id).name().to_owned())),
                 (
                     "severity",
@@ -160,8 +159,10 @@ impl Details {
                 is_traced: attributes.is_some_and(|attributes| {
                     attributes.sources.has(RequestSource::Trace) || !attributes.sources.goes_beyond_traces()
                 }),
-                facts: facts
+                facts: Dimension::queryable()
                     .into_iter()
+                    .map(value)
+                    .chain(facts)
                     .filter_map(|(key, value)| {
                         value.map(|value| Pair {
                             key: key.to_owned(),

@@ -1,6 +1,6 @@
 //! What a link's fragment says: the view, the window, the query and the selection.
 
-use super::GroupBy;
+use crate::extract::dimension::Dimension;
 use crate::model::{EntryId, Window};
 use crate::view::index::Grouping;
 use crate::view::scene::View;
@@ -19,7 +19,7 @@ pub(crate) struct LinkState {
     pub(crate) selected: Option<EntryId>,
     pub(crate) finding: Option<u32>,
     pub(crate) grouping: Grouping,
-    pub(crate) group_by: GroupBy,
+    pub(crate) group_by: Dimension,
     pub(crate) focus: Option<u32>,
     pub(crate) is_folded: bool,
 }
@@ -35,8 +35,8 @@ impl LinkState {
             ("q", Some(self.query.clone()).filter(|query| !query.is_empty())),
             ("entry", self.selected.map(|entry| entry.to_string())),
             ("finding", self.finding.map(|rank| rank.to_string())),
-            ("lanes", changed(Grouping::ALL[self.grouping as usize].1, self.grouping == Grouping::default())),
-            ("by", changed(self.group_by.name(), self.group_by == GroupBy::default())),
+            ("lanes", changed(self.grouping.name(), self.grouping == Grouping::default())),
+            ("by", changed(self.group_by.name(), self.group_by == Dimension::default())),
             ("frame", self.focus.map(|focus| focus.to_string())),
             ("fold", changed("1", !self.is_folded)),
         ];
@@ -77,8 +77,8 @@ impl LinkState {
             query: value("q").unwrap_or_default(),
             selected: number("entry"),
             finding: number("finding"),
-            grouping: named(&Grouping::ALL, value("lanes")),
-            group_by: named(&GroupBy::ALL, value("by")),
+            grouping: named(&Grouping::all(), value("lanes")),
+            group_by: named(&Dimension::queryable(), value("by")),
             focus: number("frame"),
             is_folded: value("fold").is_some(),
         })
@@ -101,7 +101,7 @@ mod tests {
             selected: Some(7),
             finding: Some(2),
             grouping: Grouping::SourceFile,
-            group_by: GroupBy::Webhook,
+            group_by: Dimension::Webhook,
             focus: Some(11),
             is_folded: true,
         };

@@ -16,4 +16,4 @@ pub(crate) use link::LinkState;
 pub(crate) use listing::Listing;
 pub(crate) use log_overview::LogOverview;
 pub(crate) use row::{ROW_BYTES, Row};
-pub(crate) use table::{FIGURES, Group, GroupBy, RequestTable, SLOW_ONLY, SortOrder};
+pub(crate) use table::{FIGURES, Group, RequestTable, SLOW_ONLY, SortOrder};

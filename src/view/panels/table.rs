@@ -5,38 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::wording::{duration, grouped};
 use crate::extract::breakdown::Breakdown;
+use crate::extract::dimension::Dimension;
+use crate::extract::dimension::Origin;
 use crate::extract::segments::TimeCategory;
 use crate::model::{Name, SpanId, Store, for_each_below};
 use crate::syntax::trace::vocabulary::webhook_in;
 
 const MOST_ROWS: usize = 200;
 pub(crate) const SLOW_ONLY: &str = "Traces are the only source here, and they record only requests over 500 ms. So these are percentiles of slow requests, not of all.";
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum GroupBy {
-    #[default]
-    Client,
-    Verb,
-    Resource,
-    Namespace,
-    /// Its rows time the webhook's calls, and not the whole requests.
-    Webhook,
-}
-
-impl GroupBy {
-    /// Each name is also a field of the query language.
-    pub(crate) const ALL: [(Self, &str); 5] = [
-        (Self::Client, "client"),
-        (Self::Verb, "verb"),
-        (Self::Resource, "resource"),
-        (Self::Namespace, "namespace"),
-        (Self::Webhook, "webhook"),
-    ];
-
-    pub(crate) fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
-    }
-}
 
 pub(crate) const FIGURES: [&str; 6] = ["count", "p50", "p95", "max", "total", "errors"];
 
@@ -55,7 +31,7 @@ impl Default for SortOrder {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct RequestTable {
-    pub(crate) by: GroupBy,
+    pub(crate) by: Dimension,
     pub(crate) rows: Vec<Group>,
     pub(crate) rows_left_out: usize,
     pub(crate) is_slow_only: bool,
@@ -85,7 +61,7 @@ impl Group {
 
 impl RequestTable {
     /// `requests` hold no watch and no stream.
-    pub(crate) fn new(store: &Store, requests: &[SpanId], by: GroupBy, order: SortOrder) -> Self {
+    pub(crate) fn new(store: &Store, requests: &[SpanId], by: Dimension, order: SortOrder) -> Self {
         let mut tallies = Tallies::default();
         for_each_below(requests.len() as u32, |at| tallies.add(store, requests[at as usize], by));
         let mut rows = Vec::from_iter(tallies.all.into_iter().map(Tally::finish));
@@ -101,7 +77,7 @@ impl RequestTable {
             rows,
             rows_left_out,
             is_slow_only: store.summary.requests > 0
-                && (!store.sources.goes_beyond_traces() || by == GroupBy::Webhook),
+                && (!store.sources.goes_beyond_traces() || matches!(by.spec().origin, Origin::WebhookSteps)),
         }
     }
 }
@@ -124,14 +100,12 @@ struct Tallies<'a> {
 
 impl<'a> Tallies<'a> {
     #[inline]
-    fn add(&mut self, store: &'a Store, span: SpanId, by: GroupBy) {
+    fn add(&mut self, store: &'a Store, span: SpanId, by: Dimension) {
         let attributes = store.spans.attributes.get(span);
-        let name = match by {
-            GroupBy::Client => attributes.client,
-            GroupBy::Verb => Some(attributes.action),
-            GroupBy::Resource => attributes.subject,
-            GroupBy::Namespace => attributes.namespace,
-            GroupBy::Webhook => {
+        let name = match by.spec().origin {
+            Origin::Call(_) => attributes.get(by),
+            // These rows time the calls, and not the whole requests.
+            Origin::WebhookSteps => {
                 for step in store.spans.steps(span) {
                     if let Some(webhook) = webhook_in(store.names.text(step.name)) {
                         let mut breakdown = Breakdown::default();
@@ -192,7 +166,7 @@ mod tests {
     #[test]
     fn only_a_log_with_requests_has_a_remark_on_their_source() {
         let is_slow_only = |log: &str| {
-            RequestTable::new(&store(log), &[], GroupBy::Client, SortOrder::default()).is_slow_only
+            RequestTable::new(&store(log), &[], Dimension::Client, SortOrder::default()).is_slow_only
         };
         assert!(is_slow_only(&get("kubelet", 0, 900)));
         assert!(!is_slow_only("I0304 09:00:00.000000       1 demo.go:1] Quiet\n"));

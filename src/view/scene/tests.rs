@@ -1,5 +1,6 @@
 use super::*;
 use crate::base::time::{SECOND, midnight};
+use crate::extract::dimension::Dimension;
 use crate::extract::segments::TimeCategory;
 use crate::ingest::fixtures::{SAMPLE, get, store};
 use crate::query::Matches;
@@ -9,7 +10,7 @@ fn viewport(store: &Store, view: View) -> Viewport {
     let window = Window::around_log(store.extent());
     Viewport {
         view,
-        grouping: Grouping::Client,
+        grouping: Grouping::default(),
         window,
         width: 1000.0,
         height: 600.0,
@@ -76,7 +77,7 @@ fn the_waterfall_colours_each_stretch_by_where_its_time_went() {
         let index = Index::new(
             &store,
             Matches::Only(Vec::from_iter(entry)),
-            Grouping::Client,
+            Grouping::default(),
             &crate::view::index::Ranking::of(Vec::new()),
         );
         let viewport = Viewport {
@@ -113,9 +114,9 @@ fn lanes_follow_the_grouping() {
     );
     let mut index = whole(&store);
     for (grouping, lanes) in [
-        (Grouping::Client, "slow, quick, admission"),
-        (Grouping::Resource, "nodes, admission"),
-        (Grouping::Verb, "GET, admission"),
+        (Grouping::default(), "slow, quick, admission"),
+        (Grouping::Request(Dimension::Resource), "nodes, admission"),
+        (Grouping::Request(Dimension::Verb), "GET, admission"),
         (Grouping::SourceFile, "trace.go, dispatcher.go"),
     ] {
         index.regroup(grouping);

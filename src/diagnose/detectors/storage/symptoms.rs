@@ -44,7 +44,7 @@ fn waves(context: &DetectorContext<'_>) -> Vec<(Symptom, i64, i64)> {
         let [first, .., last] = slow_spans else { return None };
         let has_one_caller =
             || slow_spans.iter().all(|slow| store.caller(slow.span) == store.caller(first.span));
-        let subject = |slow: &SlowSpan| store.spans.attributes.get(slow.span).subject;
+        let subject = |slow: &SlowSpan| store.spans.attributes.get(slow.span).subject();
         if slow_spans.iter().all(|slow| slow.is_list && subject(slow) == subject(first)) && has_one_caller() {
             return None;
         }

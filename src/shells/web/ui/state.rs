@@ -9,13 +9,14 @@ use super::opener::{OpenLog, Opener};
 use crate::diagnose::compare::Profile;
 use crate::diagnose::document::Block;
 use crate::export::selection::ExportRequest;
+use crate::extract::dimension::Dimension;
 use crate::model::{EntryId, Window};
 use crate::query::QueryError;
 use crate::query::complete::Completion;
 use crate::shells::web::client::WorkerClient;
 use crate::shells::web::protocol::{Answer, Found, Question, ToPage};
 use crate::view::index::{GroupKey, Grouping};
-use crate::view::panels::{Details, EntrySummary, Fold, GroupBy, Listing, RequestTable, Row};
+use crate::view::panels::{Details, EntrySummary, Fold, Listing, RequestTable, Row};
 use crate::view::scene::{Scene, ScrollAnchor, Target, View, Viewport};
 
 /// How the time window follows a new selection.
@@ -44,7 +45,7 @@ pub(super) struct State {
     pub(super) query: RwSignal<String>,
     /// The rank of the one that is open.
     pub(super) finding: RwSignal<Option<u32>>,
-    pub(super) group_by: RwSignal<GroupBy>,
+    pub(super) group_by: RwSignal<Dimension>,
     pub(super) focus: RwSignal<Option<u32>>,
     pub(super) is_folded: RwSignal<bool>,
     pub(super) collapsed: RwSignal<Vec<GroupKey>>,

@@ -5,8 +5,8 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
 use super::state::State;
+use crate::extract::dimension::Dimension;
 use crate::view::index::Grouping;
-use crate::view::panels::GroupBy;
 use crate::view::scene::View;
 
 pub(super) fn tab_id(view: View) -> String {
@@ -48,8 +48,8 @@ pub(super) fn Toolbar(state: State) -> impl IntoView {
         <div class="toolbar">
             <div role="tablist" aria-label="Views" on:keydown=switch_by_arrow>{View::ALL.map(tab).collect_view()}</div>
             {move || match state.view.get() {
-                View::Swimlane => choice("Lanes by", &Grouping::ALL, state.grouping).into_any(),
-                View::Requests => choice("Group by", &GroupBy::ALL, state.group_by).into_any(),
+                View::Swimlane => choice("Lanes by", Grouping::all(), state.grouping).into_any(),
+                View::Requests => choice("Group by", Dimension::queryable(), state.group_by).into_any(),
                 _ => ().into_any(),
             }}
             <span class="first-right"></span>
@@ -63,14 +63,15 @@ pub(super) fn Toolbar(state: State) -> impl IntoView {
 
 fn choice<T: Copy + PartialEq + Send + Sync + 'static>(
     label: &'static str,
-    all: &'static [(T, &'static str)],
+    all: Vec<(T, &'static str)>,
     chosen: RwSignal<T>,
 ) -> impl IntoView {
+    let options = all.clone();
     let choose = move |event| {
         all.iter()
             .filter(|(_, name)| *name == event_target_value(&event))
             .for_each(|&(value, _)| chosen.set(value))
     };
     let option = move |&(value, name): &(T, &'static str)| view! { <option prop:selected=move || chosen.get() == value>{name}</option> };
-    view! { <label>"by "<select aria-label=label on:change=choose>{all.iter().map(option).collect_view()}</select></label> }
+    view! { <label>"by "<select aria-label=label on:change=choose>{options.iter().map(option).collect_view()}</select></label> }
 }
