@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::document::{Block, Document, Line};
 use crate::base::time::{SECOND, Timestamp};
 use crate::base::wording::{clock, date, duration};
-use crate::extract::milestone::Milestone;
+use crate::extract::event::Milestone;
 use crate::ingest::runs::{ServerRun, runs};
 use crate::model::{EntryId, SpanKind, Store, StoredEvent};
 

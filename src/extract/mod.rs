@@ -2,6 +2,7 @@
 
 mod audit;
 pub(crate) mod breakdown;
+pub(crate) mod cache_sync;
 pub(crate) mod call;
 pub(crate) mod component;
 pub(crate) mod dimension;
@@ -10,7 +11,6 @@ pub(crate) mod event;
 mod httplog;
 pub(crate) mod json;
 pub(crate) mod label;
-pub(crate) mod milestone;
 pub(crate) mod pattern;
 pub(crate) mod relevance;
 pub(crate) mod request;

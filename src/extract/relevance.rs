@@ -1,9 +1,9 @@
 //! Which entries a diagnosis reads. It asks the functions that fill the store, and has no list of its own.
 
+use super::cache_sync::CacheSync;
 use super::call::Call;
 use super::etcd::slow_etcd_operation;
 use super::event::Event;
-use super::milestone::CacheSync;
 use crate::reader::Entry;
 use crate::syntax::header::Severity;
 

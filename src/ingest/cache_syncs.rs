@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::StoreBuilder;
 use super::record::whole;
-use crate::extract::milestone::CacheSync;
+use crate::extract::cache_sync::CacheSync;
 use crate::extract::segments::TimeCategory;
 use crate::model::names::{Name, Names};
 use crate::model::spans::SpanAttributes;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::base::time::SECOND;
 use crate::extract::event::EventKind;
-use crate::extract::milestone::Milestone;
+use crate::extract::event::Milestone;
 use crate::model::{EntryId, ProcessId, Role, Store, StoredEvent, for_each_below};
 
 /// Flags and warnings come at most this long before the version.

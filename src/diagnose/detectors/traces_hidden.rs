@@ -5,7 +5,7 @@ use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::call::RequestSource;
 use crate::extract::event::EventKind;
-use crate::extract::milestone::Milestone;
+use crate::extract::event::Milestone;
 use crate::model::for_each_below;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {

@@ -1,0 +1,171 @@
+//! Recognises the upstream messages that tell of trouble or of a start. `table` lists their wordings.
+//! What they add up to is left to `diagnose`.
+
+mod kind;
+mod readers;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+use std::sync::OnceLock;
+
+use super::etcd::is_from_etcd;
+use crate::base::scan::{self, contains};
+use crate::reader::Entry;
+use crate::syntax::header::Severity;
+use crate::syntax::other_formats::EntryFormat;
+pub(crate) use kind::{EventKind, Milestone, Mode, Reason};
+pub(crate) use readers::EXPIRED_CERTIFICATE;
+use table::MESSAGES;
+
+/// A message says what it is about near its start. Further on, it quotes stacks and objects.
+const SEARCHED_LEN: usize = 1200;
+
+#[derive(Debug)]
+pub(crate) struct Event<'a> {
+    pub(crate) kind: EventKind,
+    pub(crate) subject: Cow<'a, str>,
+    pub(crate) detail: Cow<'a, str>,
+}
+
+/// An entry, as the rows of the table look at it.
+struct Logged<'e, 'a> {
+    entry: &'e Entry<'a>,
+    /// The text after the header, without an opening quote.
+    message: &'a str,
+    /// What follows the opening that the row matched.
+    rest: &'a str,
+    /// The start of the whole entry, with its fields.
+    text: &'a str,
+}
+
+/// One row of the table.
+struct Message {
+    writer: Writer,
+    severities: RangeInclusive<Severity>,
+    matcher: Matcher,
+    meaning: Meaning,
+    #[cfg(test)]
+    releases: RangeInclusive<u8>,
+    #[cfg(test)]
+    example: (&'static str, &'static str),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Writer {
+    Kubernetes,
+    Etcd,
+    Audit,
+    /// The Go runtime, as a program crashes.
+    Runtime,
+}
+
+#[derive(Clone, Copy)]
+enum Matcher {
+    /// The message starts with one of these.
+    Opens(&'static [&'static str]),
+    /// The same, ignoring case, which upstream changes as it moves to structured logging.
+    OpensInAnyCase(&'static [&'static str]),
+    /// One of these stands anywhere in the message.
+    Says(&'static [&'static str]),
+    /// One of these stands near the start of the entry, in the message or in a field.
+    Holds(&'static [&'static str]),
+    Passes(fn(&Logged<'_, '_>) -> bool),
+    Always,
+}
+
+#[derive(Clone, Copy)]
+enum Meaning {
+    Is(EventKind),
+    /// All that follows the opening is the subject.
+    Names(EventKind),
+    /// When this gives `None`, the later rows are tried.
+    Read(for<'a> fn(&Logged<'_, 'a>) -> Option<Event<'a>>),
+    /// It is no event, whatever the later rows would make of it.
+    Routine,
+}
+
+impl<'a> Event<'a> {
+    fn new(kind: EventKind, subject: impl Into<Cow<'a, str>>) -> Self {
+        Self { kind, subject: subject.into(), detail: Cow::Borrowed("") }
+    }
+
+    pub(crate) fn of(entry: &Entry<'a>) -> Option<Self> {
+        recognise(entry)?.1
+    }
+}
+
+/// The first row that fits an entry, with the event that it makes of it.
+#[inline]
+fn recognise<'a>(entry: &Entry<'a>) -> Option<(&'static Message, Option<Event<'a>>)> {
+    let (writer, severity) = match entry.form {
+        _ if entry.trace().is_some() => return None,
+        EntryFormat::Audit => (Writer::Audit, Severity::Info),
+        EntryFormat::Dump => (Writer::Runtime, entry.severity()?),
+        _ => (if is_from_etcd(entry) { Writer::Etcd } else { Writer::Kubernetes }, entry.severity()?),
+    };
+    let (message, text) = (entry.body().strip_prefix('"').unwrap_or(entry.body()), entry.text());
+    let mut logged =
+        Logged { entry, message, rest: message, text: &text[..text.floor_char_boundary(SEARCHED_LEN)] };
+    candidates(writer, severity, message.bytes().next().unwrap_or(0)).iter().find_map(|&row| {
+        logged.rest = row.matcher.apply(&logged)?;
+        let event = match row.meaning {
+            Meaning::Is(kind) => Some(Event::new(kind, "")),
+            Meaning::Names(kind) => Some(Event::new(kind, logged.rest.trim())),
+            Meaning::Read(read) => Some(read(&logged)?),
+            Meaning::Routine => None,
+        };
+        Some((row, event))
+    })
+}
+
+/// The few rows that an entry could fit, in the table's order. This keeps a longer table from slowing every line.
+fn candidates(writer: Writer, severity: Severity, first_byte: u8) -> &'static [&'static Message] {
+    /// The low bits of an ASCII letter are the same in both cases.
+    const LETTERS: u8 = 32;
+    type ByLetter = [OnceLock<Vec<&'static Message>>; LETTERS as usize];
+    static KNOWN: [[ByLetter; 4]; 4] = [const { [const { [const { OnceLock::new() }; _] }; _] }; _];
+    let may_fit = |row: &&Message| match row.matcher {
+        Matcher::Opens(openings) | Matcher::OpensInAnyCase(openings) => {
+            openings.iter().any(|opening| opening.as_bytes()[0] % LETTERS == first_byte % LETTERS)
+        }
+        _ => true,
+    };
+    KNOWN[writer as usize][severity as usize][usize::from(first_byte % LETTERS)].get_or_init(|| {
+        MESSAGES
+            .iter()
+            .filter(|row| row.writer == writer && row.severities.contains(&severity))
+            .filter(may_fit)
+            .collect()
+    })
+}
+
+impl Matcher {
+    /// If the entry fits, what follows the opening, or else its whole message.
+    #[inline]
+    fn apply<'a>(self, logged: &Logged<'_, 'a>) -> Option<&'a str> {
+        let message = logged.message;
+        match self {
+            Self::Opens(openings) => {
+                let opening = openings
+                    .iter()
+                    .find(|opening| scan::starts_with(message.as_bytes(), opening.as_bytes()))?;
+                message.get(opening.len()..)
+            }
+            Self::OpensInAnyCase(openings) => openings.iter().find_map(|opening| {
+                let (start, rest) = message.split_at_checked(opening.len())?;
+                start.eq_ignore_ascii_case(opening).then_some(rest)
+            }),
+            Self::Says(phrases) => has_any(message, phrases).then_some(message),
+            Self::Holds(phrases) => has_any(logged.text, phrases).then_some(message),
+            Self::Passes(test) => test(logged).then_some(message),
+            Self::Always => Some(message),
+        }
+    }
+}
+
+fn has_any(text: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| contains(text, phrase))
+}
