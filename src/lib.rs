@@ -57,6 +57,9 @@ mod view;
 #[cfg(feature = "store")]
 mod export;
 
+#[cfg(feature = "store")]
+mod session;
+
 // Public only so that this package's own binaries and fuzz targets can start them.
 #[doc(hidden)]
 pub mod shells;

@@ -2,91 +2,151 @@
 //!
 //! Results cross as JSON, which JavaScript parses faster than it could be built object by object.
 
+use std::io;
+use std::ops::Range;
+
+use js_sys::Uint8Array;
+use serde_json::to_string;
 use wasm_bindgen::prelude::*;
 
-use crate::base::notes::Note;
 use crate::base::time::{Timestamp, Zone};
-use crate::ingest::Alignment;
 use crate::ingest::StoreBuilder;
-use crate::reader::{Entry, NotALog, Options, Parser};
+use crate::model::Store;
+use crate::reader::{Entry, Options, Parser};
+use crate::session::{Input, KeepAll, Session, Sink};
 
-/// Reads inputs one after another.
 #[wasm_bindgen]
-#[derive(Debug)]
+extern "C" {
+    /// The `Host` of `pkg/src/host.ts`.
+    #[wasm_bindgen(typescript_type = "object")]
+    pub type Host;
+
+    #[wasm_bindgen(method)]
+    fn open(host: &Host, input: usize);
+    #[wasm_bindgen(method, catch)]
+    async fn read(host: &Host) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method)]
+    fn restart(host: &Host);
+    #[wasm_bindgen(method)]
+    fn receive(host: &Host, entries: &str);
+}
+
+/// Gives the entries of one input as they are read, or loads several inputs.
+#[wasm_bindgen]
 pub struct Reader {
     options: Options,
     parser: Parser,
-    /// Only when the whole log is wanted.
-    store: Option<StoreBuilder>,
-    alignment: Alignment,
-    notes: Vec<Note>,
+    batch: Batch,
 }
 
 #[wasm_bindgen]
 impl Reader {
     /// `now` is in milliseconds since 1970.
     #[wasm_bindgen(constructor)]
-    pub fn new(
-        zone: Option<String>,
-        year: Option<i16>,
-        now: f64,
-        keeps_log: bool,
-    ) -> Result<Reader, JsError> {
+    pub fn new(zone: Option<String>, year: Option<i16>, now: f64) -> Result<Reader, JsError> {
         let options = Options::default().now(Timestamp((now * 1000.0) as i64));
         let options = options.told(zone.map(|zone| zone.parse::<Zone>()).transpose()?, year);
-        let (parser, store) = (Parser::new(options.clone()), keeps_log.then(StoreBuilder::default));
-        Ok(Self { options, parser, store, alignment: Alignment::default(), notes: Vec::new() })
+        Ok(Self { parser: Parser::new(options.clone()), options, batch: Batch::default() })
     }
 
-    /// Starts the next input.
-    pub fn open(&mut self, name: String) {
-        self.parser = Parser::new(self.options.clone().name(name));
+    /// Throws when the input is not a log.
+    pub fn feed(&mut self, chunk: &[u8]) -> Result<(), JsError> {
+        Ok(self.parser.feed(chunk, |entry| self.batch.add(entry))?)
     }
 
-    /// A list of entries. Throws when the input is not a log.
-    pub fn feed(&mut self, chunk: &[u8]) -> Result<String, JsError> {
-        self.batch(|parser, on_entry| parser.feed(chunk, on_entry).map(|()| Vec::new()))
-    }
-
-    /// The input's last entries. Throws when it is not a log.
-    pub fn close(&mut self) -> Result<String, JsError> {
-        self.batch(Parser::drain)
-    }
-
-    /// Whether the inputs have corrected each other's clocks, and must be fed again.
-    pub fn realign(&mut self) -> bool {
-        self.alignment = self.store.as_ref().map(StoreBuilder::alignment).unwrap_or_default();
-        if self.alignment.changes_times {
-            self.options.corrections = self.alignment.corrections.clone();
-            (self.store, self.notes) = (Some(StoreBuilder::default()), Vec::new());
-        }
-        self.alignment.changes_times
-    }
-
-    /// `{"order": [], "requests": [], "notes": []}`, where `order` lists the entries along the time line.
+    /// Returns the notes. Throws when the input is not a log.
     pub fn finish(&mut self) -> Result<String, JsError> {
-        let mut store = self.store.take().unwrap_or_default().finish();
-        self.notes.append(&mut store.notes);
-        self.alignment.settle(&mut self.notes);
-        let order = serde_json::to_string(&Vec::from_iter((0..store.len()).map(|rank| store.nth(rank))))?;
-        let requests =
-            serde_json::to_string(&Vec::from_iter(store.request_spans().map(|span| store.request(span))))?;
-        Ok(format!(
-            r#"{{"order":{order},"requests":{requests},"notes":{}}}"#,
-            serde_json::to_string(&self.notes)?
-        ))
+        Ok(to_string(&self.parser.drain(&mut |entry| self.batch.add(entry))?)?)
     }
 
-    fn batch(
-        &mut self,
-        read: impl FnOnce(&mut Parser, &mut dyn FnMut(&Entry<'_>)) -> Result<Vec<Note>, NotALog>,
-    ) -> Result<String, JsError> {
-        let mut entries = b"[".to_vec();
-        self.notes.extend(read(&mut self.parser, &mut |entry| {
-            entries.extend((entries.len() > 1).then_some(b','));
-            entry.write_json(&mut entries);
-            self.store.iter_mut().for_each(|store| store.add(entry, entry.input_range()));
-        })?);
-        Ok(String::from_utf8(entries)? + "]")
+    /// The entries since the last call.
+    pub fn take(&mut self) -> String {
+        self.batch.take()
+    }
+
+    /// Returns `{"order": [], "requests": [], "notes": []}`, where `order` lists the entries that the host
+    /// received along the time line. Throws at the first input that cannot be read.
+    pub async fn load(self, names: Vec<String>, host: Host) -> Result<String, JsError> {
+        let inputs = names.into_iter().enumerate().map(|(at, name)| HostInput {
+            host: &host,
+            at,
+            name,
+            chunk: Vec::new(),
+        });
+        let mut session = Session::new(inputs.collect(), self.options, true);
+        let store = session.load(&mut HostSink { host: &host, batch: self.batch, has_failed: false }).await;
+        if let Some(problem) = session.problems.first() {
+            return Err(JsError::from(&problem.failure));
+        }
+        let order = to_string(&Vec::from_iter((0..store.len()).map(|rank| store.nth(rank))))?;
+        let requests = to_string(&Vec::from_iter(store.request_spans().map(|span| store.request(span))))?;
+        Ok(format!(r#"{{"order":{order},"requests":{requests},"notes":{}}}"#, to_string(&session.notes())?))
+    }
+}
+
+/// The members of a JSON list of entries.
+#[derive(Default)]
+struct Batch(Vec<u8>);
+
+impl Batch {
+    fn add(&mut self, entry: &Entry<'_>) {
+        self.0.extend((!self.0.is_empty()).then_some(b','));
+        entry.write_json(&mut self.0);
+    }
+
+    fn take(&mut self) -> String {
+        ["[", &String::from_utf8_lossy(&std::mem::take(&mut self.0)), "]"].concat()
+    }
+}
+
+struct HostInput<'a> {
+    host: &'a Host,
+    at: usize,
+    name: String,
+    chunk: Vec<u8>,
+}
+
+impl Input for HostInput<'_> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn open(&mut self) -> io::Result<Option<u64>> {
+        self.host.open(self.at);
+        Ok(None)
+    }
+
+    async fn read(&mut self, _: Range<u64>) -> io::Result<&[u8]> {
+        // The host keeps the error, and throws it as it was.
+        self.chunk =
+            self.host.read().await.map_err(|_| io::ErrorKind::Other)?.unchecked_into::<Uint8Array>().to_vec();
+        Ok(&self.chunk)
+    }
+}
+
+struct HostSink<'a> {
+    host: &'a Host,
+    batch: Batch,
+    has_failed: bool,
+}
+
+impl Sink for HostSink<'_> {
+    fn entry(&mut self, store: &mut StoreBuilder, entry: &Entry<'_>) {
+        self.batch.add(entry);
+        KeepAll.entry(store, entry);
+    }
+
+    fn start_pass(&mut self) {
+        self.has_failed = false;
+        self.host.restart();
+    }
+
+    fn advance(&mut self, _: &Store, _: u64) -> bool {
+        self.host.receive(&self.batch.take());
+        !self.has_failed
+    }
+
+    fn end_input(&mut self, has_failed: bool) {
+        self.has_failed |= has_failed;
     }
 }

@@ -1,6 +1,8 @@
-//! Logs that are large enough to be read on several cores, or surveyed in part.
+//! Logs that are large enough to be read on several cores, or to have their clocks aligned from a sample.
 
-use crate::harness::{SAMPLE_PATH, clock, httplog, run};
+use regex::Regex;
+
+use crate::harness::{SAMPLE_PATH, clock, command, httplog, run};
 
 #[test]
 fn a_file_read_in_slices_gives_what_a_pipe_gives() {
@@ -13,17 +15,22 @@ fn a_file_read_in_slices_gives_what_a_pipe_gives() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, &log).unwrap();
     let path = file.path().to_str().unwrap();
-    for command in [&["findings", "--json"][..], &["summary", "--json"], &["requests"]] {
-        let (sliced, piped) = (run(&[command, &[path]].concat(), ""), run(command, &log));
+    let report = Regex::new(r"(\d+) of \d+ bytes were parsed in slices").unwrap();
+    for arguments in [&["findings", "--json"][..], &["summary", "--json"], &["requests"]] {
+        let environment = [("KLOGSCOPE_LOG", "debug"), ("RAYON_NUM_THREADS", "3")];
+        let sliced = command(arguments).arg(path).envs(environment).output().unwrap();
+        let [stdout, stderr] = [sliced.stdout, sliced.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let in_slices = report.captures(&stderr).unwrap();
+        assert!(in_slices[1].parse::<u64>().unwrap() > 1_000_000, "{stderr}");
         assert!(
-            sliced.stdout.len() > 1000 && sliced.stdout.replace(path, "standard input") == piped.stdout,
-            "{command:?}"
+            stdout.len() > 1000 && stdout.replace(path, "standard input") == run(arguments, &log).stdout,
+            "{arguments:?}"
         );
     }
 }
 
 #[test]
-fn a_survey_of_part_of_the_entries_finds_the_zone_from_an_audit_log_that_starts_late() {
+fn a_sample_of_the_entries_finds_the_zone_from_an_audit_log_that_starts_late() {
     let folder = tempfile::tempdir().unwrap();
     let second = |at: u32| f64::from(at) / 20.0;
     let line = |at| {

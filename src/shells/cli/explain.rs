@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Outcome;
 use super::args::Inputs;
 use super::inputs::name_of;
-use super::reading::{Reading, Sink};
+use super::reading::Reading;
 use super::select::Selected;
 use super::text::{write_document, write_finding, write_grounds, write_paragraph};
-use super::threads::in_order;
 use crate::diagnose::compare::{Comparison, Profile};
 use crate::diagnose::document::Document;
 use crate::diagnose::startup::{NO_START, startups};
@@ -20,9 +20,9 @@ use crate::extract::json::write_serialized;
 use crate::extract::pattern::Patterns;
 use crate::model::Store;
 use crate::query::Query;
-use crate::reader::{Entry, Options};
+use crate::reader::Options;
 
-const FINDINGS_AT_ONCE: usize = 96;
+const FINDINGS_AT_ONCE: usize = 1024;
 
 pub(super) fn print_findings(
     inputs: &Inputs,
@@ -30,7 +30,7 @@ pub(super) fn print_findings(
     query: &Query,
     as_json: bool,
 ) -> io::Result<Outcome> {
-    let mut selected = Selected::load(inputs, options, query)?;
+    let selected = Selected::load(inputs, options, query);
     let (outcome, findings, store) = (selected.report().0, selected.findings(), &selected.store);
     let mut out = io::stdout().lock();
     if store.len() == 0 {
@@ -40,35 +40,31 @@ pub(super) fn print_findings(
     } else if findings.is_empty() {
         write_paragraph(&mut out, &selected.nothing_found())?;
     }
-    let batches = Vec::from_iter(findings.chunks(FINDINGS_AT_ONCE));
-    let word = |(): &mut (), batch: usize| match as_json {
-        true => as_members(store, batches[batch], batch == 0),
-        false => as_text(store, batches[batch]),
+    let word = |(at, finding): (usize, &Finding)| {
+        if as_json { as_member(store, finding, at == 0) } else { as_text(store, finding) }
     };
-    in_order(batches.len(), word, |_, text| out.write_all(&text))?;
+    for (batch, first) in findings.chunks(FINDINGS_AT_ONCE).zip((0..).step_by(FINDINGS_AT_ONCE)) {
+        out.write_all(
+            &Vec::from_par_iter((first..first + batch.len()).into_par_iter().zip(batch).map(word)).concat(),
+        )?;
+    }
     out.write_all(if as_json { b"]}\n" } else { b"" })?;
     // The process ends next, which frees them at once.
     std::mem::forget((findings, selected.store));
     Ok(outcome)
 }
 
-fn as_text(store: &Store, findings: &[Finding]) -> Vec<u8> {
-    let mut text = String::with_capacity(findings.len() << 10);
-    for finding in findings {
-        let wording = finding.wording(store);
-        write_finding(&mut text, finding, &wording);
-        write_grounds(&mut text, store, finding, &wording);
-    }
+fn as_text(store: &Store, finding: &Finding) -> Vec<u8> {
+    let (mut text, wording) = (String::with_capacity(1 << 10), finding.wording(store));
+    write_finding(&mut text, finding, &wording);
+    write_grounds(&mut text, store, finding, &wording);
     text.into_bytes()
 }
 
-/// Of a JSON array.
-fn as_members(store: &Store, findings: &[Finding], are_first: bool) -> Vec<u8> {
-    let mut json = Vec::new();
-    for finding in findings {
-        json.extend((!are_first || !json.is_empty()).then_some(b','));
-        write_serialized(&mut json, &finding.details(store));
-    }
+/// A member of a JSON list.
+fn as_member(store: &Store, finding: &Finding, is_first: bool) -> Vec<u8> {
+    let mut json = Vec::from_iter((!is_first).then_some(b','));
+    write_serialized(&mut json, &finding.details(store));
     json
 }
 
@@ -79,7 +75,7 @@ pub(super) fn print_startups(inputs: &Inputs, options: &Options, as_json: bool) 
     }
 
     let mut reading = Reading::new(inputs, options);
-    let store = reading.load()?;
+    let store = reading.load();
     let (outcome, starts, mut document) =
         (reading.report().0, Vec::from_iter(startups(&store)), Document::default());
     print(store.len() > 0, as_json.then_some(&Starts { starts: &starts }), |out| {
@@ -89,12 +85,6 @@ pub(super) fn print_startups(inputs: &Inputs, options: &Options, as_json: bool) 
     Ok(outcome)
 }
 
-impl Sink for Patterns {
-    fn entry(&mut self, entry: &Entry<'_>) {
-        self.add(entry);
-    }
-}
-
 pub(super) fn print_comparison(paths: [&Path; 2], options: &Options, as_json: bool) -> io::Result<Outcome> {
     let brief = paths.map(|path| path.file_name().map_or(name_of(path), |name| name_of(Path::new(name))));
     let names = if brief[0] == brief[1] { paths.map(name_of) } else { brief };
@@ -102,8 +92,8 @@ pub(super) fn print_comparison(paths: [&Path; 2], options: &Options, as_json: bo
     for (path, name) in paths.into_iter().zip(names) {
         let (mut reading, mut patterns) =
             (Reading::repeatable(&Inputs::of(path), options), Patterns::default());
-        let store = reading.load()?;
-        reading.read(&mut patterns)?;
+        let store = reading.load();
+        reading.for_each(|entry| _ = patterns.add(entry));
         if reading.report().0 == Outcome::BadInput {
             return Ok(Outcome::BadInput);
         }

@@ -30,7 +30,7 @@ pub(super) fn run(
     if let Some(path) = path {
         check_file(path, format.extension(), &inputs.paths_or_standard_input());
     }
-    let mut selected = Selected::load(inputs, options, query)?;
+    let selected = Selected::load(inputs, options, query);
     let (outcome, Selected { store, matches, .. }) = (selected.report().0, &selected);
     if store.len() == 0 {
         return Ok(outcome);

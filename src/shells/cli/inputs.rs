@@ -14,6 +14,7 @@ use crate::base::notes::Note;
 use crate::reader::archive::{SIGNATURE_LEN, reader_for};
 use crate::reader::{Entry, NotALog, Options, Parser};
 
+/// Why `filter` or `follow`, which write as they read, gave up on an input.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
     #[error("{0}")]
@@ -25,7 +26,7 @@ pub(super) enum Failure {
 }
 
 /// A file, a pipe, or the reason why there is neither.
-pub(super) struct Input {
+pub(super) struct Location {
     pub(super) name: String,
     /// The argument that names the folder in which it was found.
     pub(super) folder: Option<PathBuf>,
@@ -41,7 +42,7 @@ enum Content {
     Missing(String),
 }
 
-impl Input {
+impl Location {
     /// With several inputs or a packed one, pipes are kept on disk: lining up their clocks may
     /// take a second reading.
     pub(super) fn gather(arguments: &Inputs, keeps_pipes: bool) -> Vec<Self> {

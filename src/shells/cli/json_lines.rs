@@ -5,11 +5,14 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use super::Outcome;
 use super::args::Inputs;
 use super::interleave::Interleaver;
-use super::reading::{Reading, Sink};
+use super::reading::Reading;
 use super::select::Selected;
 use crate::extract::json::write_serialized;
+use crate::ingest::StoreBuilder;
+use crate::model::Store;
 use crate::query::Query;
 use crate::reader::{Entry, Options};
+use crate::session::Sink;
 
 /// Appends the JSON for an entry, or nothing.
 type Format = fn(&Entry<'_>, &mut Vec<u8>);
@@ -34,10 +37,13 @@ pub(super) fn print(
     format: Format,
 ) -> io::Result<Outcome> {
     let mut reading = Reading::new(inputs, options);
-    let interleaver = reading
-        .has_several_files()
-        .then(|| reading.survey().and_then(|()| Interleaver::new()))
-        .transpose()?;
+    let interleaver = reading.has_several_files().then(Interleaver::new).transpose()?;
+    match interleaver {
+        Some(_) => reading.align_clocks(),
+        // A progress bar would get in the way of the lines.
+        None if io::stdout().is_terminal() => reading.hide_progress(),
+        None => {}
+    }
     let mut printer = Printer {
         format,
         query,
@@ -47,14 +53,15 @@ pub(super) fn print(
         interleaver,
         error: None,
     };
-    reading.read(&mut printer)?;
+    reading.read(&mut printer);
+    printer.error.map_or(Ok(()), Err)?;
     printer.interleaver.take().map_or(Ok(()), |interleaver| interleaver.write_to(&mut printer.out))?;
-    printer.flush()?;
+    printer.out.flush()?;
     Ok(reading.report().0)
 }
 
 pub(super) fn print_requests(inputs: &Inputs, options: &Options, query: &Query) -> io::Result<Outcome> {
-    let mut selected = Selected::load(inputs, options, query)?;
+    let selected = Selected::load(inputs, options, query);
     let (Selected { store, matches, .. }, mut out, mut line) =
         (&selected, BufWriter::new(io::stdout().lock()), Vec::new());
     let is_involved = matches.involvement(store);
@@ -79,11 +86,7 @@ struct Printer<'a> {
 }
 
 impl Sink for Printer<'_> {
-    fn writes_to_terminal(&self) -> bool {
-        self.interleaver.is_none() && self.out.get_ref().is_terminal()
-    }
-
-    fn entry(&mut self, entry: &Entry<'_>) {
+    fn entry(&mut self, _: &mut StoreBuilder, entry: &Entry<'_>) {
         self.line.clear();
         if self.query.matches_entry(entry, &self.input) {
             (self.format)(entry, &mut self.line);
@@ -100,7 +103,8 @@ impl Sink for Printer<'_> {
         }
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        self.error.take().map_or_else(|| self.out.flush(), Err)
+    fn advance(&mut self, _: &Store, _: u64) -> bool {
+        self.error = self.error.take().or_else(|| self.out.flush().err());
+        self.error.is_none()
     }
 }

@@ -1,8 +1,10 @@
 //! The command line: arguments in, text or JSON out.
 
 mod args;
+mod clock_sample;
 mod explain;
 mod export;
+mod file;
 mod filter;
 mod follow;
 mod inputs;
@@ -11,12 +13,9 @@ mod json_lines;
 mod output;
 mod reading;
 mod select;
-mod slices;
 mod summary;
-mod survey;
 mod terminal;
 mod text;
-mod threads;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -35,6 +34,7 @@ enum Outcome {
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
+    env_logger::init_from_env("KLOGSCOPE_LOG");
     let arguments = Arguments::read();
     let (options, query) = (arguments.options(), &arguments.query());
     output::check_standard_output(&arguments.input_paths());

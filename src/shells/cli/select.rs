@@ -1,17 +1,16 @@
 //! A whole log with its findings, and the entries that `--query` leaves.
 
-use std::io;
-
 use super::Outcome;
 use super::args::Inputs;
-use super::reading::{Reading, Sink};
+use super::reading::Reading;
 use crate::base::notes::Note;
 use crate::base::wording::NO_FINDING_MATCHES;
 use crate::diagnose::{Finding, findings, nothing_found};
 use crate::ingest::StoreBuilder;
 use crate::model::Store;
-use crate::query::{Matches, Query, TextMatches};
+use crate::query::{Matches, Query};
 use crate::reader::{Entry, Options};
+use crate::session::{KeepAll, Sink};
 
 pub(super) struct Selected {
     pub(super) store: Store,
@@ -19,46 +18,20 @@ pub(super) struct Selected {
     reading: Reading,
 }
 
-/// Judges each entry's text as it passes, since the store keeps none.
-struct TextMatcher<'a> {
-    query: &'a Query,
-    text_matches: Vec<TextMatches>,
-}
-
-impl Sink for TextMatcher<'_> {
-    fn entry(&mut self, entry: &Entry<'_>) {
-        self.text_matches.push(self.query.match_entry_text(entry));
-    }
-}
-
-/// Loads only the entries that are marked.
-struct Narrower {
-    is_marked: std::vec::IntoIter<bool>,
-    store: StoreBuilder,
-}
-
-impl Sink for Narrower {
-    fn entry(&mut self, entry: &Entry<'_>) {
-        if self.is_marked.next() == Some(true) {
-            self.store.entry(entry);
-        }
-    }
-}
-
 impl Selected {
-    pub(super) fn load(inputs: &Inputs, options: &Options, query: &Query) -> io::Result<Self> {
+    pub(super) fn load(inputs: &Inputs, options: &Options, query: &Query) -> Self {
         let mut reading = if query.is_empty() {
             Reading::new(inputs, options)
         } else {
             Reading::repeatable(inputs, options)
         };
-        let (store, mut matcher) = (reading.load()?, TextMatcher { query, text_matches: Vec::new() });
+        let (store, mut text_matches) = (reading.load(), Vec::new());
+        // The store keeps no text, so terms that need it take another pass.
         if query.needs_text() {
-            reading.read(&mut matcher)?;
+            reading.for_each(|entry| text_matches.push(query.match_entry_text(entry)));
         }
-        let matches =
-            query.select(&store, |entry| matcher.text_matches.get(entry as usize).copied().unwrap_or(0));
-        Ok(Self { store, matches, reading })
+        let matches = query.select(&store, |entry| text_matches.get(entry as usize).copied().unwrap_or(0));
+        Self { store, matches, reading }
     }
 
     /// They are found in the whole log, and kept if any of their requests or lines matches.
@@ -79,19 +52,23 @@ impl Selected {
     }
 
     /// A store of only what matches, for counting. `None` without a query.
-    pub(super) fn narrowed(&mut self) -> io::Result<Option<Store>> {
+    pub(super) fn narrowed(&mut self) -> Option<Store> {
         if matches!(self.matches, Matches::All) {
-            return Ok(None);
+            return None;
         }
         let mut is_marked = vec![false; self.store.len() as usize];
         self.matches.iter(&self.store).for_each(|entry| is_marked[entry as usize] = true);
-        let mut narrower = Narrower { is_marked: is_marked.into_iter(), store: StoreBuilder::default() };
-        self.reading.read(&mut narrower)?;
-        Ok(Some(narrower.store.finish()))
+        let mut is_marked = is_marked.into_iter();
+        let keep_marked = &mut |store: &mut StoreBuilder, entry: &Entry<'_>| {
+            if is_marked.next() == Some(true) {
+                KeepAll.entry(store, entry);
+            }
+        };
+        Some(self.reading.read(keep_marked).finish())
     }
 
     /// Prints the notes and failures.
-    pub(super) fn report(&mut self) -> (Outcome, Vec<(String, Note)>) {
+    pub(super) fn report(&self) -> (Outcome, Vec<(String, Note)>) {
         self.reading.report()
     }
 }

@@ -33,8 +33,8 @@ struct InputNote {
 }
 
 pub(super) fn print(inputs: &Inputs, options: &Options, query: &Query, as_json: bool) -> io::Result<Outcome> {
-    let mut selected = Selected::load(inputs, options, query)?;
-    let (narrowed, (outcome, notes), mut text) = (selected.narrowed()?, selected.report(), Vec::new());
+    let mut selected = Selected::load(inputs, options, query);
+    let (narrowed, (outcome, notes), mut text) = (selected.narrowed(), selected.report(), Vec::new());
     let store = narrowed.as_ref().unwrap_or(&selected.store);
     if selected.store.len() == 0 {
         return Ok(outcome);

@@ -9,9 +9,10 @@ use js_sys::Array;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, ErrorEvent, MessageEvent, Worker};
 
-use super::protocol::{Opening, Question, TOPICS, ToPage, ToWorker, decode, encode};
+use super::protocol::{Opening, ToPage, ToWorker, decode, encode};
 use super::site::spawn_worker;
 use crate::export::selection::ExportRequest;
+use crate::session::{Question, TOPICS};
 
 #[derive(Default)]
 enum Slot {

@@ -7,7 +7,7 @@ use super::pace::counting_up;
 use super::state::{Follow, State};
 use crate::diagnose::compare::Comparison;
 use crate::diagnose::document::{Block, Document, Line, Table};
-use crate::shells::web::protocol::Question;
+use crate::session::Question;
 
 #[component]
 pub(super) fn StartupView(state: State) -> impl IntoView {

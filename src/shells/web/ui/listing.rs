@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use super::state::State;
-use crate::shells::web::protocol::Question;
+use crate::session::Question;
 use crate::view::scene::{Target, Viewport};
 
 #[component]

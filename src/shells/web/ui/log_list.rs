@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::scroller::{Scroll, Scroller};
 use super::state::{Follow, State};
 use crate::base::wording::{clock, counted, date, grouped};
-use crate::shells::web::protocol::Question;
+use crate::session::Question;
 use crate::syntax::header::Severity;
 use crate::view::panels::{Fold, Row};
 

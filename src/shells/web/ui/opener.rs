@@ -12,8 +12,9 @@ use super::progress::preview_size;
 use super::{address, download};
 use crate::base::wording::counted;
 use crate::diagnose::compare::Profile;
+use crate::session::{Answer, Question};
 use crate::shells::web::client::WorkerClient;
-use crate::shells::web::protocol::{Answer, Opened, Opening, Question, ToPage};
+use crate::shells::web::protocol::{Opened, Opening, ToPage};
 use crate::shells::web::site::site_file;
 use crate::view::scene::Scene;
 

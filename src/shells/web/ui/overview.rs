@@ -9,7 +9,7 @@ use super::painter::Picture;
 use super::size::watch_size;
 use super::state::State;
 use crate::model::Window;
-use crate::shells::web::protocol::Question;
+use crate::session::Question;
 use crate::view::scene::Scale;
 
 const HANDLE_REACH: f32 = 5.0;

@@ -10,7 +10,7 @@ use leptos::prelude::*;
 use super::state::State;
 use crate::base::wording::grouped;
 use crate::query::complete::Completion;
-use crate::shells::web::protocol::Question;
+use crate::session::Question;
 
 /// A search starts when typing has paused this long.
 const TYPING_PAUSE_MS: u32 = 120;

@@ -6,7 +6,7 @@ use super::breakdown::BreakdownBar;
 use super::state::State;
 use crate::base::wording::grouped;
 use crate::query::term_for;
-use crate::shells::web::protocol::Question;
+use crate::session::Question;
 use crate::view::panels::{FIGURES, Group, SLOW_ONLY, SortOrder};
 
 #[component]

@@ -15,7 +15,7 @@ use super::state::{Follow, State};
 use super::toolbar::{Toolbar, tab_id};
 use super::tooltip::Tooltip;
 use crate::base::wording::exact_duration;
-use crate::shells::web::protocol::Question;
+use crate::session::Question;
 use crate::view::scene::{ScrollAnchor, Target, View, Viewport};
 
 #[component]

@@ -3,7 +3,7 @@ use leptos::prelude::*;
 use super::breakdown::BreakdownBar;
 use super::details::when_and_who;
 use super::state::State;
-use crate::shells::web::protocol::Question;
+use crate::session::Question;
 use crate::view::scene::Target;
 
 const GAP: f32 = 14.0;

@@ -11,7 +11,7 @@ const LARGEST_EXPORT: usize = 128 << 20;
 /// The text of the export, or why there is none. `query` is the one that was typed when it was ordered.
 pub(super) async fn run(log: &Log, query: &str, order: &ExportRequest) -> Result<String, String> {
     let (matches, mut out) = (all_matches(log, query).await?, Bounded(Vec::new()));
-    let written = export(&log.store, &log.findings, &matches, order, &mut out);
+    let written = export(&log.explorer.store, &log.explorer.findings, &matches, order, &mut out);
     written.ok().and_then(|()| String::from_utf8(out.0).ok()).ok_or_else(|| {
         "This export is over 128 MiB, or too large for the browser. Narrow the window or the query, or use klogscope export.".to_owned()
     })

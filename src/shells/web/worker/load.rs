@@ -6,24 +6,26 @@ use std::collections::HashSet;
 use js_sys::Array;
 use web_sys::Blob;
 
-use super::pass::{OUT_OF_MEMORY, Pass};
+use super::file::File;
+use super::keeper::Keeper;
 use super::source::Source;
 use super::{Log, post, post_copies};
 use crate::base::time::{Timestamp, Zone};
-use crate::diagnose::findings;
-use crate::query::Matches;
+use crate::base::wording::megabytes;
 use crate::reader::Options;
-use crate::shells::web::protocol::{Found, Opened, Opening, ToPage};
-use crate::view::index::{Grouping, Index, Ranking};
+use crate::session::{Explorer, Failure, Problem, Session};
+use crate::shells::web::protocol::{Opened, Opening, ToPage};
 use crate::view::panels::LogOverview;
 
+const OUT_OF_MEMORY: &str =
+    "The browser has no memory left for more. The command line reads a log of any size.";
 /// Up to this size in all we keep our own copies, which stay readable when the logs grow.
 const LARGEST_COPIED: u64 = 256 << 20;
 
 pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>) {
     let options = Options::default().now(Timestamp((js_sys::Date::now() * 1000.0) as i64));
     let zone = opening.zone.as_deref().map(str::parse::<Zone>).transpose();
-    let mut options = match zone {
+    let options = match zone {
         Ok(zone) => options.told(zone, opening.year),
         Err(error) => return post(&ToPage::Failed(format!("The zone was not set: {error}."))),
     };
@@ -34,15 +36,14 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
             *source = source.copy().await.unwrap_or_else(|_| source.clone());
         }
     }
-    let mut pass = Pass::over(&sources, &opening, &options).await;
-    let alignment = pass.store.alignment();
-    if alignment.changes_times {
-        drop(pass);
-        options.corrections = alignment.corrections.clone();
-        pass = Pass::over(&sources, &opening, &options).await;
-    }
-    let Pass { store, mut notes, keeper, problems, .. } = pass;
-    let describe = |(at, problem): &(usize, String)| format!("{}: {problem}", opening.names[*at]);
+    let files =
+        opening.names.iter().zip(&sources).map(|(name, source)| File::new(name.clone(), source.clone()));
+    let mut session = Session::new(files.collect(), options, true);
+    let mut keeper = Keeper::new(sources.iter().map(Source::len).collect(), opening.preview_size);
+    let (store, problems) = (session.load(&mut keeper).await, &session.problems);
+    let describe = |problem: &Problem| {
+        format!("{}: {}", opening.names[problem.input], explain(problem, sources[problem.input].len()))
+    };
     let problem = problems.first().map(describe).map(|first| match problems.len() - 1 {
         0 => first,
         more => format!("{first} {more} more could not be read either."),
@@ -50,32 +51,30 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
     let Some(source) = keeper.spool.after(&sources).filter(|_| store.len() > 0) else {
         return post(&ToPage::Failed(problem.unwrap_or_else(|| OUT_OF_MEMORY.to_owned())));
     };
-    let mut store = store.finish();
-    notes.append(&mut store.notes);
-    alignment.settle(&mut notes);
-    let findings = Ranking::of(findings(&store));
-    let index = Index::new(&store, Matches::All, Grouping::default(), &findings);
+    let explorer = Explorer::new(store, source);
     // An archive is used if any file within it is.
-    let files = store.processes.all.iter().map(|process| process.file.as_str());
+    let files = explorer.store.processes.all.iter().map(|process| process.file.as_str());
     let used: HashSet<&str> =
         files.flat_map(|file| file.match_indices('/').map(|(at, _)| &file[..at]).chain([file])).collect();
     let opened = Opened {
-        log_overview: LogOverview::new(&store, notes),
-        found: Found::new(&store, 0, &index),
+        log_overview: LogOverview::new(&explorer.store, session.notes()),
+        found: explorer.found(0),
         used: opening.names.iter().map(|name| used.contains(name.as_str())).collect(),
         problem,
     };
     post_copies(&sources.into_iter().map(|source| source.0).collect::<Array>());
-    log.get_or_init(|| Log {
-        store,
-        source,
-        findings,
-        survey: OnceCell::new(),
-        vocabulary: Default::default(),
-        index: index.into(),
-        query: Default::default(),
-        searches: 0.into(),
-        latest_search: (String::new(), true).into(),
-    });
+    log.get_or_init(|| Log { explorer, searches: 0.into(), latest_search: (String::new(), true).into() });
     post(&ToPage::Opened(Box::new(opened)));
+}
+
+fn explain(problem: &Problem, len: u64) -> String {
+    let reason = match &problem.failure {
+        Failure::NotALog(refusal) => return refusal.to_string(),
+        Failure::Unreadable(error) => &error.to_string(),
+        Failure::Stopped => OUT_OF_MEMORY,
+    };
+    match problem.bytes_read {
+        Some(read) => format!("Only the first {} of {} are shown. {reason}", megabytes(read), megabytes(len)),
+        None => format!("The file cannot be read. {reason}"),
+    }
 }

@@ -1,14 +1,13 @@
 //! The worker: it reads the log once, and then answers the page's questions about it.
 
-mod answer;
 mod export;
+mod file;
+mod keeper;
 mod load;
-pub(crate) mod memory;
-mod pass;
+mod memory;
 mod progress;
-mod scan;
 mod search;
-pub(crate) mod slice_workers;
+mod slice_workers;
 mod source;
 mod spool;
 
@@ -21,24 +20,13 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
-use super::protocol::{Answer, ToPage, ToWorker, decode, encode};
-use crate::model::Store;
-use crate::query::Query;
-use crate::query::complete::Vocabulary;
-use crate::view::index::{Index, Ranking};
-use scan::Survey;
+use super::protocol::{ToPage, ToWorker, decode, encode};
+use crate::session::Answer;
+use crate::session::Explorer;
 use source::Source;
 
-/// No borrow of `index` or `query` is held across a read, so answers can interleave.
 struct Log {
-    store: Store,
-    source: Source,
-    findings: Rc<Ranking>,
-    survey: OnceCell<Survey>,
-    vocabulary: RefCell<Vocabulary>,
-    index: RefCell<Index>,
-    /// The query that `index` was built for.
-    query: RefCell<Query>,
+    explorer: Explorer<Source>,
     /// Counts searches, so that one that was overtaken can tell.
     searches: Cell<u32>,
     /// The text of the latest search, and whether it has finished.
@@ -66,7 +54,7 @@ pub(super) fn listen() {
                     let topic = question.topic();
                     post(&ToPage::Answer(
                         topic,
-                        answer::answer(log, question).await.unwrap_or(Answer::FileChanged),
+                        log.explorer.answer(question).await.unwrap_or(Answer::FileChanged),
                     ));
                 }
                 _ => unreachable!("the page and the worker come from one build, and a log is opened first"),

@@ -1,6 +1,5 @@
 //! Tells the page how far the reading has come, and shows it what a large log holds so far.
 
-use gloo_timers::future::TimeoutFuture;
 use js_sys::Date;
 
 use super::post;
@@ -16,26 +15,17 @@ const SMALLEST_PREVIEWED: u64 = 32 << 20;
 const STEP_MS: f64 = 250.0;
 /// Each preview goes over all entries, so the next comes when there are this many times as many.
 const PREVIEW_GROWTH: u32 = 3;
-const FIRST_DRAWING_MS: u32 = 50;
 
 #[derive(Default)]
 pub(super) struct Progress {
     preview_size: Option<(f32, f32)>,
     entries_previewed: u32,
-    has_waited: bool,
     last_step: f64,
 }
 
 impl Progress {
     pub(super) fn new(bytes: u64, preview_size: (f32, f32)) -> Self {
         Self { preview_size: (bytes >= SMALLEST_PREVIEWED).then_some(preview_size), ..Self::default() }
-    }
-
-    /// The first picture is the dearest to draw, and with every core taken it would hold up the page.
-    pub(super) async fn let_the_page_draw(&mut self) {
-        if self.entries_previewed > 0 && !std::mem::replace(&mut self.has_waited, true) {
-            TimeoutFuture::new(FIRST_DRAWING_MS).await;
-        }
     }
 
     pub(super) fn tell(&mut self, bytes_read: u64, store: &Store) {

@@ -19,9 +19,9 @@ use crate::shells::web::site::spawn_worker;
 
 pub(super) const SLICE_LEN: u64 = 4 << 20;
 /// With more, gathering cannot keep up.
-const MOST_HELPERS: u64 = 6;
+const MOST_WORKERS: u64 = 6;
 /// Starting one pays from this much work on.
-const SLICES_PER_HELPER: u64 = 4;
+const FEWEST_SLICES: u64 = 4;
 
 /// The slices that a helper has not answered yet, by offset. `None` once it has failed.
 type Waiting = Rc<RefCell<Option<BTreeMap<u64, Function>>>>;
@@ -33,14 +33,15 @@ pub(super) struct SliceWorker {
 }
 
 impl SliceWorker {
-    /// None on one core, for little work, or where a worker cannot start another.
-    pub(super) fn team_for(bytes: u64) -> Vec<Self> {
+    /// How many to start for so many bytes. `None` on one core, or for little work.
+    pub(super) fn count_for(bytes: u64) -> Option<u64> {
         let cores = scope().navigator().hardware_concurrency() as u64;
-        let count = cores.min(MOST_HELPERS).min(bytes / SLICE_LEN / SLICES_PER_HELPER);
-        (0..count).filter(|_| count > 1).filter_map(|_| spawn_worker().ok().map(Self::new)).collect()
+        Some(cores.min(MOST_WORKERS).min(bytes / SLICE_LEN / FEWEST_SLICES)).filter(|&count| count > 1)
     }
 
-    fn new(worker: Worker) -> Self {
+    /// `None` in a browser where a worker cannot start another.
+    pub(super) fn start() -> Option<Self> {
+        let worker = spawn_worker().ok()?;
         let waiting = Waiting::new(Some(BTreeMap::new()).into());
         let (answered, abandoned) = (waiting.clone(), waiting.clone());
         let events = [
@@ -68,7 +69,7 @@ impl SliceWorker {
                 },
             ),
         ];
-        Self { worker, waiting, _events: events }
+        Some(Self { worker, waiting, _events: events })
     }
 
     /// The work starts at once.

@@ -8,13 +8,12 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, ReadableStreamByobReader};
 
+use crate::session::{LogText, Unreadable};
+
 /// How much is read at a time when going through the whole log.
 pub(super) const CHUNK_LEN: u64 = 4 << 20;
 
 /// Browsers refuse to read a file that changed or went away after it was chosen.
-#[derive(Debug)]
-pub(super) struct Unreadable;
-
 impl From<JsValue> for Unreadable {
     fn from(_: JsValue) -> Self {
         Self
@@ -34,10 +33,7 @@ impl Source {
     }
 
     /// For a little. The read starts at once, so it overlaps with whatever is done before it is awaited.
-    pub(super) fn read(
-        &self,
-        range: Range<u64>,
-    ) -> impl Future<Output = Result<Uint8Array, Unreadable>> + use<> {
+    fn read_whole(&self, range: Range<u64>) -> impl Future<Output = Result<Uint8Array, Unreadable>> + use<> {
         let wanted = range.end.min(self.len()).saturating_sub(range.start);
         let reading = self.slice(range).map(|slice| JsFuture::from(slice.array_buffer()));
         async move {
@@ -65,6 +61,27 @@ impl Source {
     }
 }
 
+impl LogText for Source {
+    fn read(
+        &self,
+        range: Range<u64>,
+        mut buffer: Vec<u8>,
+    ) -> impl Future<Output = Result<Vec<u8>, Unreadable>> {
+        let is_long = range.end - range.start > CHUNK_LEN / 4;
+        let (stream, whole) =
+            (is_long.then(|| self.stream(range.clone())), (!is_long).then(|| self.read_whole(range)));
+        async move {
+            if let Some(stream) = stream {
+                let len = stream?.all_into(&mut buffer).await?.len();
+                buffer.truncate(len);
+            } else if let Some(whole) = whole {
+                buffer = whole.await?.to_vec();
+            }
+            Ok(buffer)
+        }
+    }
+}
+
 thread_local! {
     /// Reading into a buffer that is used again is twice as fast as being given a new one.
     static SPARE_BUFFERS: RefCell<Vec<ArrayBuffer>> = RefCell::default();
@@ -84,7 +101,7 @@ impl Stream {
             return Ok(None);
         }
         let chunk = match &self.reader {
-            None => self.source.read(self.done..self.done + CHUNK_LEN).await?,
+            None => self.source.read_whole(self.done..self.done + CHUNK_LEN).await?,
             Some(reader) => {
                 let buffer = SPARE_BUFFERS
                     .with_borrow_mut(Vec::pop)

@@ -1,9 +1,9 @@
 //! Enough of several files to line up their clocks, in memory that hardly grows with them.
 
-use super::reading::Sink;
 use crate::base::time::MINUTE;
 use crate::ingest::StoreBuilder;
 use crate::reader::Entry;
+use crate::session::{KeepAll, Sink};
 
 /// Zones differ by multiples of this, so two logs agree on how far into one a request ended.
 const PERIOD: i64 = 15 * MINUTE;
@@ -11,23 +11,22 @@ const KEPT_AT_EACH_RATE: u32 = 20_000;
 
 /// Keeps the entries of the first part of each period, and halves that part as a file goes on.
 #[derive(Default)]
-pub(super) struct Survey {
-    pub(super) store: StoreBuilder,
+pub(super) struct ClockSample {
     file: String,
     kept: u32,
 }
 
-impl Sink for Survey {
-    fn entry(&mut self, entry: &Entry<'_>) {
+impl Sink for ClockSample {
+    fn entry(&mut self, store: &mut StoreBuilder, entry: &Entry<'_>) {
         if self.file != entry.file() {
             (self.file, self.kept) = (entry.file().to_owned(), 0);
         }
         let part = PERIOD.checked_shr(self.kept / KEPT_AT_EACH_RATE).unwrap_or(0);
         if entry.time().is_some_and(|time| time.0.rem_euclid(PERIOD) < part) {
             self.kept += 1;
-            self.store.entry(entry);
+            KeepAll.entry(store, entry);
         } else {
-            self.store.observe(entry);
+            store.observe(entry);
         }
     }
 }

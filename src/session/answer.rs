@@ -1,0 +1,138 @@
+//! Answers each question from the store, and from as little of the text as it needs.
+
+use std::ops::Range;
+
+use super::{Answer, Explorer, LogText, Question, Unreadable};
+use crate::diagnose::compare::Profile;
+use crate::diagnose::document::{Block, Document};
+use crate::diagnose::startup::startups_within;
+use crate::model::{EntryId, Window};
+use crate::view::panels::{Details, EntrySummary, Listing, ROW_BYTES, RequestTable, Row, folded};
+use crate::view::scene::{Scene, overview};
+
+/// In a larger log, a keystroke does not start a pass over the text. Its own fields are offered once it was folded.
+const SCANNED_AT_ONCE: u32 = 200_000;
+const STARTS_SHOWN: usize = 10;
+
+impl<T: LogText> Explorer<T> {
+    pub(crate) async fn answer(&self, question: Question) -> Result<Answer, Unreadable> {
+        let store = &self.store;
+        Ok(match question {
+            Question::Scene(viewport) => {
+                let mut index = self.index.borrow_mut();
+                index.regroup(viewport.grouping);
+                Answer::Scene(Scene::draw(store, &index, &viewport))
+            }
+            Question::Listing(viewport) => {
+                let mut index = self.index.borrow_mut();
+                index.regroup(viewport.grouping);
+                Answer::Listing(Listing::new(store, &index, &viewport))
+            }
+            Question::Overview { width, height, selected } => {
+                Answer::Overview(overview(store, self.index.borrow().density(store), width, height, selected))
+            }
+            Question::Rows { first, count } => {
+                Answer::Rows { first, rows: self.rows(first..first.saturating_add(count)).await? }
+            }
+            Question::RowAt(time) => Answer::RowAt(self.index.borrow().matches.first_from(store, time)),
+            Question::Details(entry) => {
+                let bytes = self.read(store.byte_range(entry)).await?;
+                Answer::Details(
+                    Box::new(Details::new(store, entry, &bytes, &self.query.borrow())),
+                    self.index.borrow().matches.position(store, entry).ok(),
+                )
+            }
+            Question::EntrySummary(entry) => {
+                Answer::EntrySummary(EntrySummary::new(store, entry, &self.read(self.start_of(entry)).await?))
+            }
+            Question::Table(window, by, order) => Answer::Table(RequestTable::new(
+                store,
+                &self.index.borrow().requests_within(store, window),
+                by,
+                order,
+            )),
+            Question::Folds(window) => {
+                let patterns = self.patterns().await?;
+                let index = self.index.borrow();
+                Answer::Folds(folded(
+                    &patterns.all,
+                    &patterns.places,
+                    index.matches.iter(store).filter(|&entry| window.overlaps(store.interval(entry))),
+                ))
+            }
+            Question::Startup(window) => Answer::Startup(self.startup(window)),
+            Question::Profile(name) => Answer::Profile(Box::new(Profile::new(
+                name,
+                store,
+                &self.findings.all,
+                &self.patterns().await?.all,
+            ))),
+            Question::Complete(word) => {
+                if store.len() <= SCANNED_AT_ONCE {
+                    self.patterns().await?;
+                }
+                Answer::Completions(self.vocabulary.borrow_mut().complete(store, &word))
+            }
+            Question::Neighbour { from, rows } => {
+                Answer::Neighbour(self.index.borrow().matches.neighbour(store, from, rows))
+            }
+        })
+    }
+
+    fn startup(&self, window: Window) -> Vec<Block> {
+        let (mut starts, mut document) =
+            (startups_within(&self.store, window.start..window.end), Document::default());
+        starts.by_ref().take(STARTS_SHOWN).for_each(|start| start.write(&mut document));
+        match (document.0.is_empty(), starts.next()) {
+            (true, _) => document.0.push(Block::Heading(
+                "No server that was running in this part of the log shows its start.".to_owned(),
+            )),
+            (_, Some(_)) => document
+                .0
+                .push(Block::Title("There are more starts. Narrow the time window to see them.".to_owned())),
+            _ => {}
+        }
+        document.0
+    }
+
+    fn start_of(&self, entry: EntryId) -> Range<u64> {
+        let range = self.store.byte_range(entry);
+        range.start..range.end.min(range.start + ROW_BYTES)
+    }
+
+    async fn rows(&self, positions: Range<u32>) -> Result<Vec<Row>, Unreadable> {
+        let entries: Vec<EntryId> = {
+            let matches = &self.index.borrow().matches;
+            (positions.start..positions.end.min(matches.len(&self.store)))
+                .map(|position| matches.get(&self.store, position))
+                .collect()
+        };
+        // Neighbours are read together, and all the reads run at once.
+        let runs = entries.chunk_by(|&a, &b| {
+            self.start_of(b).start.checked_sub(self.start_of(a).end).is_some_and(|gap| gap <= ROW_BYTES)
+        });
+        let reads =
+            Vec::from_iter(runs.map(|run| {
+                (run, self.read(self.start_of(run[0]).start..self.start_of(run[run.len() - 1]).end))
+            }));
+
+        let mut rows = Vec::with_capacity(entries.len());
+        for (run, reading) in reads {
+            let (bytes, base) = (reading.await?, self.start_of(run[0]).start);
+            for &entry in run {
+                let range = self.start_of(entry);
+                rows.push(Row::new(
+                    &self.store,
+                    entry,
+                    &bytes[(range.start - base) as usize..(range.end - base) as usize],
+                    &self.query.borrow(),
+                ));
+            }
+        }
+        Ok(rows)
+    }
+
+    fn read(&self, range: Range<u64>) -> impl Future<Output = Result<Vec<u8>, Unreadable>> {
+        self.text.read(range, Vec::new())
+    }
+}

@@ -1,0 +1,75 @@
+//! A chosen file, as a session reads it.
+
+use std::io;
+use std::ops::Range;
+
+use gloo_timers::future::TimeoutFuture;
+
+use super::slice_workers::{SLICE_LEN, SliceWorker};
+use super::source::{Source, Stream};
+use crate::reader::parser::Checkpoint;
+use crate::session::{Input, PendingSlice, SlicePlan, Unreadable};
+
+/// With two, a worker reads one slice from the disk while it parses another.
+const SLICES_PER_WORKER: usize = 2;
+/// The first preview is the dearest to draw. With every core taken, it would hold up the page.
+const FIRST_DRAWING_MS: u32 = 50;
+
+pub(super) struct File {
+    name: String,
+    source: Source,
+    /// With the range that it has left to give.
+    stream: Option<(Stream, Range<u64>)>,
+    buffer: Vec<u8>,
+    workers: Vec<SliceWorker>,
+}
+
+impl File {
+    pub(super) fn new(name: String, source: Source) -> Self {
+        Self { name, source, stream: None, buffer: Vec::new(), workers: Vec::new() }
+    }
+}
+
+impl Input for File {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn open(&mut self) -> io::Result<Option<u64>> {
+        Ok(Some(self.source.len()))
+    }
+
+    async fn read(&mut self, range: Range<u64>) -> io::Result<&[u8]> {
+        let changed = |Unreadable| {
+            io::Error::other(
+                "It changed after it was chosen, or is a folder. If it is still being written, open a copy.",
+            )
+        };
+        let open = match self.stream.take().filter(|(_, left)| *left == range) {
+            Some(open) => open,
+            None => {
+                (self.source.stream(range.start..range.end.min(self.source.len())).map_err(changed)?, range)
+            }
+        };
+        let (stream, left) = self.stream.insert(open);
+        let chunk = stream.next_into(&mut self.buffer).await.map_err(changed)?.unwrap_or_default();
+        left.start += chunk.len() as u64;
+        Ok(chunk)
+    }
+
+    async fn start_workers(&mut self, bytes: u64) -> Option<SlicePlan> {
+        let count = SliceWorker::count_for(bytes)?;
+        TimeoutFuture::new(FIRST_DRAWING_MS).await;
+        self.workers = (0..count).filter_map(|_| SliceWorker::start()).collect();
+        Some(SlicePlan { len: SLICE_LEN, at_once: SLICES_PER_WORKER * self.workers.len() })
+    }
+
+    fn parse_slice(&mut self, offset: u64, guess: Checkpoint) -> PendingSlice {
+        self.workers.rotate_left(1);
+        Box::pin(self.workers[0].read(&self.source, offset, guess))
+    }
+
+    fn close(&mut self) {
+        (self.stream, self.buffer, self.workers) = Default::default();
+    }
+}
