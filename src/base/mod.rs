@@ -1,4 +1,4 @@
-//! Byte searches, time, notes on the input, and numbers in words. It knows nothing of Kubernetes.
+//! Byte searches, time, notes on the input, and number formatting. Nothing here reads a log format.
 
 pub(crate) mod notes;
 pub(crate) mod scan;

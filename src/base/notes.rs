@@ -1,4 +1,4 @@
-//! What the parser skipped, repaired or assumed.
+//! Notes that tell the user what the reader skipped, repaired or assumed.
 
 use std::fmt;
 
@@ -28,7 +28,7 @@ pub struct Note {
     pub first: Position,
     /// What happened, for a person to read.
     pub message: String,
-    /// The file that it is about, where the input is a bundle or has a name.
+    /// The file that the note is about, if the input is a bundle or has a name.
     pub file: Option<String>,
 }
 
@@ -72,9 +72,9 @@ pub(crate) enum NoteKind {
     YearOverridden(i16),
     ZoneAssumed,
     ZoneChanged,
-    /// The offset from UTC.
+    /// The inferred offset from UTC, in microseconds.
     ZoneInferred(i64),
-    /// It stands last so that leaving it out renumbers no other.
+    /// Must stay the last variant, so that skipping it in serialisation renumbers no other.
     #[serde(skip)]
     Unwrapped(WrapperName),
 }
@@ -114,7 +114,7 @@ impl Limit {
 type WrapperName = &'static str;
 
 impl NoteKind {
-    /// It is about the whole text, so it counts once.
+    /// Whether the note describes the whole text, and so is counted only once.
     fn is_told_once(self) -> bool {
         matches!(self, Self::DateAssumed | Self::NewestFirst | Self::ZoneAssumed | Self::ZoneInferred(_))
     }
@@ -235,7 +235,7 @@ impl Notes {
         }
     }
 
-    /// Adds those on the text that follows, whose lines were counted from 0 in place of `first_line`.
+    /// Adds the notes of a later slice, whose line numbers count from 0 and are shifted by `first_line`.
     pub(crate) fn append(&mut self, later: &Self, first_line: u64) {
         for &(kind, count, at) in &later.0 {
             self.add_many(kind, count, Position { line: first_line + at.line, ..at });
@@ -246,7 +246,7 @@ impl Notes {
         !self.0.iter().any(|(kind, ..)| matches!(kind, NoteKind::Unwrapped(_)))
     }
 
-    /// In order of position, then of name, so that chunk cuts cannot change the order.
+    /// The notes sorted by position, then by name, so that chunk cuts cannot change the order.
     pub(crate) fn list(&self) -> Vec<Note> {
         let mut notes: Vec<Note> = self
             .0

@@ -1,14 +1,14 @@
-//! Byte searches for the parser's hot paths.
+//! Byte searches for the hot paths of parsing.
 //!
-//! What they look for is mostly a few bytes away, where the call to `memchr` costs more than the
-//! search. So they are inlined: sixteen bytes at a time with SIMD, and eight in a log shipper's
-//! wasm interpreter, which has none.
+//! The match is usually a few bytes away, where calling `memchr` costs more than the search. So these
+//! searches are inlined. They test sixteen bytes at a time with SIMD, and eight (one `u64` word) in a log
+//! shipper's wasm interpreter, which has no SIMD.
 
 use wide::u8x16;
 
 const HAS_SIMD: bool = !cfg!(target_family = "wasm") || cfg!(target_feature = "simd128");
 
-/// A byte of 1 in each place of a word.
+/// A word with 1 in every byte. Multiplying it by a byte repeats that byte eight times.
 pub(crate) const ONES: u64 = u64::from_le_bytes([1; 8]);
 
 /// Sets the top bit of the lowest byte of `word` that equals `byte`, and of none below it.
@@ -18,7 +18,7 @@ pub(crate) fn flag_equal(word: u64, byte: u8) -> u64 {
     difference.wrapping_sub(ONES) & !difference
 }
 
-/// The first byte whose top bit `flag` sets, given eight bytes at a time.
+/// The index of the first byte whose top bit `flag` sets. `flag` tests eight bytes at a time.
 #[inline(always)]
 pub(crate) fn first_flagged(bytes: &[u8], flag: impl Fn(u64) -> u64) -> Option<usize> {
     let place = |word: &[u8; 8]| match flag(u64::from_le_bytes(*word)) & (ONES << 7) {
@@ -26,7 +26,7 @@ pub(crate) fn first_flagged(bytes: &[u8], flag: impl Fn(u64) -> u64) -> Option<u
         flags => Some(flags.trailing_zeros() as usize / 8),
     };
     let mut rest = bytes;
-    // Four words to a turn, because an interpreter pays as much for the loop as for the test.
+    // Four words per iteration, because an interpreter pays as much for the loop as for the test.
     while let Some((block, after)) = rest.split_first_chunk::<32>() {
         for (index, word) in block.as_chunks().0.iter().enumerate() {
             if let Some(place) = place(word) {
@@ -42,7 +42,7 @@ pub(crate) fn first_flagged(bytes: &[u8], flag: impl Fn(u64) -> u64) -> Option<u
         rest = after;
     }
     match bytes.last_chunk() {
-        // It overlaps bytes that are known to be clear.
+        // The last word overlaps bytes already searched, which is safe because none of them matched.
         Some(last) => Some(bytes.len() - 8 + place(last)?),
         None => match (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
             (Some(&[a, b, c, d]), Some(&[e, f, g, h])) => {
@@ -56,7 +56,7 @@ pub(crate) fn first_flagged(bytes: &[u8], flag: impl Fn(u64) -> u64) -> Option<u
 /// Flags `"`, `\` and control characters below 0x20. It may also flag bytes that are not ASCII.
 #[inline(always)]
 pub(crate) fn flag_json_special(word: u64) -> u64 {
-    // Flipping one bit moves the quote next to the control characters.
+    // Flipping one bit turns `"` into 0x20, so one comparison catches it and the control characters.
     (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21) | (word ^ (ONES * u64::from(b'\\'))).wrapping_sub(ONES)
 }
 
@@ -71,7 +71,8 @@ fn equal(lanes: &[u8; 16], byte: u8) -> u32 {
     u8x16::from_array(*lanes).simd_eq(u8x16::splat(byte)).to_bitmask()
 }
 
-/// `mask` and `flag` are the same test, for sixteen bytes and for eight.
+/// The index of the first matching byte. `mask` and `flag` must be the same test, for sixteen
+/// bytes and for eight.
 #[inline(always)]
 fn first_matching(bytes: &[u8], mask: impl Fn(&[u8; 16]) -> u32, flag: impl Fn(u64) -> u64) -> Option<usize> {
     let Some(last) = bytes.last_chunk().filter(|_| HAS_SIMD) else { return first_flagged(bytes, flag) };
@@ -130,7 +131,7 @@ pub(crate) fn find_either(one: u8, other: u8, bytes: &[u8]) -> Option<usize> {
     )
 }
 
-/// The first answer that `test` gives for a place of `byte`.
+/// Calls `test` with the index of each occurrence of `byte`, and returns its first `Some`.
 #[inline(always)]
 pub(crate) fn find_map<T>(byte: u8, bytes: &[u8], mut test: impl FnMut(usize) -> Option<T>) -> Option<T> {
     let mut from = 0;
@@ -156,7 +157,8 @@ pub(crate) const fn alphanumeric_and(mut others: &[u8]) -> [bool; 256] {
     table
 }
 
-/// Compares words, where the standard one would call a function, which in wasm loops over bytes.
+/// A prefix test that compares whole words. The standard one calls a function that, in wasm,
+/// loops over bytes.
 #[inline(always)]
 pub(crate) fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
     let Some(start) = text.get(..prefix.len()) else { return false };
@@ -171,8 +173,8 @@ pub(crate) fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
     }
 }
 
-/// How many of the first sixteen bytes are ASCII letters, digits, `-` or `_` before any other. `None`
-/// for a shorter text, or without SIMD.
+/// The length, up to 16, of the leading run of ASCII letters, digits, `-` and `_`. `None` if `text` is
+/// shorter than 16 bytes, or without SIMD.
 #[inline(always)]
 pub(crate) fn word_len(text: &[u8]) -> Option<usize> {
     let bytes = text.first_chunk().filter(|_| HAS_SIMD)?;
@@ -185,7 +187,8 @@ pub(crate) fn word_len(text: &[u8]) -> Option<usize> {
     Some((is_alphanumeric | is_joiner).to_bitmask().trailing_ones() as usize)
 }
 
-/// For a `text` of a line or so, where setting up `str::contains` would cost more than the search.
+/// Substring search for a `text` of about one line, where setting up `str::contains` would cost
+/// more than the search.
 #[inline]
 pub(crate) fn contains(text: &str, word: &str) -> bool {
     text.len() >= word.len() && position(text.as_bytes(), word.as_bytes()).is_some()
@@ -197,7 +200,8 @@ pub(crate) fn around<'a>(text: &'a str, word: &str) -> Option<(&'a str, &'a str)
     position(text.as_bytes(), word.as_bytes()).map(|at| (&text[..at], &text[at + word.len()..]))
 }
 
-/// The first and last letters rule out nearly every false start without a call to compare them all.
+/// The index of `word` in `text`. Checking its first and last bytes rules out nearly every false start
+/// without a full comparison.
 fn position(text: &[u8], word: &[u8]) -> Option<usize> {
     let (Some(&first), Some(&last)) = (word.first(), word.last()) else { return Some(0) };
     let ends = text.get(word.len() - 1..)?;
@@ -252,7 +256,7 @@ mod tests {
     fn the_word_search_finds_the_first_match_at_every_place() {
         for len in 0..76 {
             for at in 0..=len {
-                // The neighbouring values are those that a borrow could mistake for a match.
+                // The filler bytes are those that a borrow in the subtraction could turn into a false match.
                 let bytes: Vec<u8> = (0..len)
                     .map(|i| if i >= at && i % 3 == at % 3 { b',' } else { [b'-', b'+', 0xac, 0][i % 4] })
                     .collect();

@@ -11,7 +11,8 @@ pub(crate) const NO_REQUESTS: &str = "This log shows no requests, which does not
 
 pub(crate) const NO_FINDING_MATCHES: &str = "No finding involves what the query matches.";
 
-/// Needs the right to update the path, and lasts until the server restarts.
+/// The command that sets the API server to `-v=2`. It needs the right to update that path, and its effect
+/// lasts until the server restarts.
 pub(crate) const RAISE_VERBOSITY: &str = "printf 2 | kubectl replace --raw /debug/flags/v -f -";
 
 /// `1,198`
@@ -29,7 +30,7 @@ fn write_grouped(number: u64, out: &mut String) {
     write_number(number % 1000, if number >= 1000 { 3 } else { 1 }, out);
 }
 
-/// With zeros before it, up to `width`. A log's findings hold too many numbers to leave to `format!`.
+/// Appends `number`, zero-padded to `width`. `format!` is too slow for the many numbers in a log's findings.
 pub(crate) fn write_number(number: impl itoa::Integer, width: usize, out: &mut String) {
     let mut buffer = itoa::Buffer::new();
     let digits = buffer.format(number);
@@ -103,7 +104,7 @@ pub(crate) fn clock(time: i64, decimals: usize) -> String {
 
 pub(crate) fn write_clock(time: i64, decimals: usize, out: &mut String) {
     let end = if decimals == 0 { 19 } else { 20 + decimals.min(6) };
-    // Any day will do, and keeping to one spares the calendar.
+    // The date is not printed, so using one fixed day avoids a calendar conversion.
     out.push_str(str::from_utf8(&Timestamp(time.rem_euclid(DAY)).rfc3339()[11..end]).unwrap_or_default());
 }
 
@@ -123,9 +124,9 @@ fn cut(text: &str, limit: usize) -> String {
     [&text[..text.floor_char_boundary(limit)], "…"].concat()
 }
 
-/// Log text and file names can hold escape codes; this spells them out.
+/// Escapes control and text-direction characters, which untrusted log text and file names can hold.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    // Only these bytes can begin such a character.
+    // In UTF-8, every character that needs escaping starts with one of the bytes tested here.
     let bytes = text.as_bytes();
     let is_plain = !bytes.iter().fold(false, |any, &byte| any | matches!(byte, ..0x20 | 0x7f | 0xe2))
         && scan::find_map(0xc2, bytes, |at| (bytes[at + 1] < 0xa0).then_some(())).is_none();
@@ -144,7 +145,7 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(safe)
 }
 
-/// `97%`. Only nothing is `0%`, and only everything is `100%`.
+/// `97%`. Rounding never gives `0%` or `100%`: those cases read `<1%` and `>99%`.
 pub(crate) fn percent(part: i64, whole: i64) -> String {
     match (part as f64 * 100.0 / whole.max(1) as f64).round() as i64 {
         0 if part > 0 => "<1%".to_owned(),

@@ -10,14 +10,14 @@ use crate::base::time::{DAY, HOUR, Rule, SECOND, Timestamp, Zone, clock_distance
 use crate::syntax::header::Stamp;
 use crate::syntax::printed_time::PrintedTime;
 
-/// A log's clock can run ahead of the reference by its zone and by some drift.
+/// How far a log's clock may run ahead of a reference date, through its zone and some drift.
 const CLOCK_LEAD: i64 = 2 * DAY;
 /// The longest run of years without a 29 February.
 const LEAP_CYCLE: i16 = 8;
-/// How far one entry's day lies from the previous entry's in a log that simply goes on.
+/// The normal range from one entry's day to the next entry's. A step outside it is a date jump.
 const USUAL_STEP: RangeInclusive<i64> = -DAY..=7 * DAY;
 
-/// A wrapper stamps a line within this of its being written.
+/// The longest expected delay between a line being written and a wrapper timestamping it.
 const LONGEST_DELAY: i64 = 5 * SECOND;
 
 /// What is known about the year before the first entry is read.
@@ -27,9 +27,9 @@ pub(crate) enum YearHint {
     Logged(i64),
     /// The year of the first entry, from the user.
     Given(i16),
-    /// Only that the log was written by this time.
+    /// Only an upper bound is known: the log was written by this time.
     WrittenBy(i64),
-    /// A date from another log of the same time.
+    /// A date within half a year of the log, such as one from another log of the same period.
     Near(i64),
 }
 
@@ -41,23 +41,24 @@ struct Day {
     midnight: i64,
 }
 
-/// Follows one log's stamps across midnight and New Year.
+/// Dates the stamps of one process, following them across midnight and New Year.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Clock {
     zone: Rule,
     /// The user's zone outranks any that the log prints.
     zone_is_given: bool,
     knows_zone: bool,
-    /// The zone that the last wrapper's time pointed to, if any, and since when they have.
+    /// The UTC offset that the latest wrapper timestamp implied, if any, and the time since which wrapper
+    /// timestamps have agreed on it.
     witnessed: Option<(Option<i64>, i64)>,
     hint: YearHint,
-    /// The first entry's local time, for a fragment that comes before it.
+    /// The first entry's local time, known in advance, to date a Trace fragment that comes before it.
     upcoming: Option<i64>,
     /// Whether the log itself has shown the year.
     confirmed: bool,
     first_year: Option<i16>,
     today: Option<Day>,
-    /// The day before the last jump, to come back to if that was a damaged or stray line.
+    /// The day before the last date jump, to return to if a damaged or stray line caused the jump.
     before_jump: Option<Day>,
     /// The latest entry's time, locally and in UTC.
     latest: Option<(i64, i64)>,
@@ -86,7 +87,7 @@ impl Clock {
         self.first_year
     }
 
-    /// Tells it the first stamp ahead of time.
+    /// Announces the first stamp in advance, so that a fragment before it can be dated.
     pub(crate) fn expect(&mut self, stamp: Stamp) {
         let day = self.clone().turn_day(stamp, &mut Notes::default(), Position::default());
         self.upcoming = Some(day.midnight + stamp.time_of_day);
@@ -99,7 +100,7 @@ impl Clock {
         }
     }
 
-    /// Follows an offset from UTC that the log prints for a local time.
+    /// Adopts a UTC offset that the log shows at the time `local`, unless the user gave a zone.
     pub(crate) fn adopt_offset(&mut self, local: i64, offset: i64, notes: &mut Notes, at: Position) {
         self.knows_zone = true;
         if !self.zone_is_given && self.zone.to_utc(local, None) != local - offset {
@@ -110,9 +111,10 @@ impl Clock {
         }
     }
 
-    /// Takes in that the local clock led a wrapper's by `lead` at `utc`. Returns the local time if
-    /// that is the zone. A job that prints an old log leads by anything, so later entries change the
-    /// zone only as summer time does, or by agreeing for longer than such a job could.
+    /// Infers the zone from a local clock that was `lead` ahead of a wrapper's timestamp `utc`. Returns the
+    /// local time if the lead matches the zone then in force. A job that prints an old log can show any lead,
+    /// so after the first entry the zone changes only by one hour, as for daylight saving, or when entries
+    /// agree for longer than such a job's could.
     pub(crate) fn witness(&mut self, lead: i64, utc: i64, notes: &mut Notes, at: Position) -> Option<i64> {
         let offset = zone_near(lead, LONGEST_DELAY);
         let before = self.witnessed;
@@ -140,7 +142,7 @@ impl Clock {
         (self.knows_zone && !self.zone_is_given).then(|| -self.zone.to_utc(0, None))
     }
 
-    /// A copy for a trace inside an entry whose own time proves the offset.
+    /// A copy of the clock at a fixed offset, to date a trace whose entry's own timestamp proves that offset.
     pub(crate) fn at_offset(&self, offset: i64) -> Self {
         Self { zone: Rule::Fixed(offset), ..self.clone() }
     }
@@ -202,7 +204,7 @@ impl Clock {
         Timestamp(self.zone.to_utc(local, self.latest.map(|(_, utc)| utc - age)))
     }
 
-    /// The local time nearest to the latest entry that shows this time of day.
+    /// The local time that has this time of day and lies nearest to the latest entry.
     pub(crate) fn nearest(&self, time_of_day: i64) -> i64 {
         let around = self.latest_local();
         around + clock_distance(around, time_of_day)
@@ -242,7 +244,7 @@ impl Clock {
         if let Some(day) = in_year(stamp, year) {
             return day;
         }
-        // Only 29 February can be missing. It refutes a guessed year, but not a known one.
+        // Only 29 February can be missing from a year. It overrules a guessed year, but not a known one.
         let guessed = matches!(self.hint, YearHint::WrittenBy(_)) && !self.confirmed;
         if guessed && let Some(leap) = (year - LEAP_CYCLE..year).rev().find_map(|year| in_year(stamp, year)) {
             self.correct(leap.year - year, notes, at);
@@ -264,7 +266,8 @@ impl Clock {
     }
 }
 
-/// A long step back is New Year. A step forward of nearly a year is a late line from before it.
+/// The change of year between two stamps. A step back of seven months or more is New Year. A step from
+/// January to late December is a delayed line from the year before.
 fn years_crossed(previous: Day, stamp: Stamp) -> i16 {
     match i16::from(stamp.month) - i16::from(previous.month) {
         ..=-7 => 1,

@@ -28,11 +28,11 @@ pub struct Entry<'a> {
     pub(crate) origin: Origin<'a>,
     pub(crate) form: EntryFormat,
     time: Option<Timestamp>,
-    /// Its time was printed without a zone, and so may rest on assumptions.
+    /// The entry's time was printed without a zone, and so may rest on an assumed zone or year.
     pub(crate) is_on_local_clock: bool,
     pub(crate) assumes_zone: bool,
     pub(crate) assumes_year: bool,
-    /// How far its clock is ahead of UTC, where the log has shown that.
+    /// How far the writer's clock is ahead of UTC, if the log has shown that.
     pub(crate) shown_offset: Option<i64>,
     severity: Option<Severity>,
     pid: Option<u64>,
@@ -49,7 +49,7 @@ pub(crate) struct Origin<'a> {
     pub(crate) process: &'a str,
     pub(crate) position: Position,
     pub(crate) end: u64,
-    /// The input holds its text at these very offsets, with nothing around or within it.
+    /// The input holds the entry's text at exactly these offsets: no wrapper, compression or conversion.
     pub(crate) is_as_found: bool,
 }
 
@@ -58,7 +58,7 @@ pub(crate) struct EntryParts<'a> {
     text: &'a str,
     form: EntryFormat,
     pub(crate) header: Option<Header>,
-    /// What stands in for a header.
+    /// The time that an entry without a klog header prints in its own format.
     written: Option<PrintedTime>,
     severity: Option<Severity>,
     source: Option<&'a str>,
@@ -72,7 +72,7 @@ impl<'a> EntryParts<'a> {
         Self::under(header(text.as_bytes()), text)
     }
 
-    /// `header` is that of `text`, and may have been read before its end was trimmed.
+    /// Splits `text` given its already parsed `header`, which may have been read before `text` was trimmed.
     #[inline]
     pub(crate) fn under(header: Option<Header>, text: &'a str) -> Self {
         let body = &text[header.as_ref().map_or(0, |header| header.len.min(text.len()))..];
@@ -81,7 +81,7 @@ impl<'a> EntryParts<'a> {
         Self { text, form, header, written: None, severity: None, source: None, body, block }
     }
 
-    /// `scratch` keeps a message that had to be decoded.
+    /// Reads an entry in any known format. `scratch` stores the message if it had to be decoded.
     #[inline]
     pub(crate) fn of_any_form(text: &'a str, scratch: &'a mut String) -> Self {
         let klog = Self::of(text);
@@ -196,13 +196,13 @@ impl<'a> Entry<'a> {
         }
     }
 
-    /// The file that holds it: the input's [name](Options::name), and its path within a bundle.
+    /// The file that holds the entry: the input's [name](Options::name), and its path within a bundle.
     /// Empty when there is neither.
     pub fn file(&self) -> &'a str {
         self.origin.file
     }
 
-    /// The pod, container or unit that wrote it. Empty when no wrapper says.
+    /// The pod, container or unit that wrote the entry. Empty when no wrapper names one.
     pub fn process(&self) -> &'a str {
         self.origin.process
     }
@@ -212,33 +212,33 @@ impl<'a> Entry<'a> {
         self.text
     }
 
-    /// The bytes of its file that hold it, once unpacked and in UTF-8. Lines of other processes may
-    /// lie among them.
+    /// The entry's byte range in its file, once unpacked and in UTF-8. Lines of other processes may lie
+    /// within the range.
     pub fn input_range(&self) -> Range<u64> {
         self.origin.position.offset..self.origin.end
     }
 
-    /// The line on which it starts, counted from 1.
+    /// The line on which the entry starts, counted from 1.
     pub fn line(&self) -> u64 {
         self.origin.position.line
     }
 
-    /// When it was written, if it or its wrapper says.
+    /// When the entry was written, if it or its wrapper has a timestamp.
     pub fn time(&self) -> Option<Timestamp> {
         self.time
     }
 
-    /// `None` without a header.
+    /// The entry's severity. `None` when it has neither a klog header nor a level in another format.
     pub fn severity(&self) -> Option<Severity> {
         self.severity
     }
 
-    /// The id of the process that wrote it.
+    /// The id of the process that wrote the entry.
     pub fn pid(&self) -> Option<u64> {
         self.pid
     }
 
-    /// The place in the program that wrote it, such as `demo.go:42`.
+    /// The place in the program that wrote the entry, such as `demo.go:42`.
     pub fn source(&self) -> Option<&'a str> {
         self.source
     }
@@ -260,12 +260,12 @@ impl<'a> Entry<'a> {
         self.trace.as_ref()
     }
 
-    /// Whether it fits a known format.
+    /// Whether the entry fits a known format.
     pub fn is_recognised(&self) -> bool {
         self.form != EntryFormat::Unknown || self.trace.is_some()
     }
 
-    /// Lists what its trace nests beyond `levels` at that level. Returns whether there was any.
+    /// Flattens trace items nested deeper than `levels` into that level. Returns whether there were any.
     #[inline]
     pub(crate) fn limit_nesting(&mut self, levels: usize) -> bool {
         self.trace.as_mut().is_some_and(|trace| trace.limit_nesting(levels))

@@ -24,7 +24,8 @@ use crate::base::time::Timestamp;
 use entry::EntryParts;
 use framing::decode;
 
-/// Parses a stored entry again from its bytes. Times are taken from the store, not from this.
+/// Parses a stored entry again from its bytes. The times that this yields may be wrong, so
+/// callers take times from the model.
 pub(crate) fn reread<T>(bytes: &[u8], time: i64, use_entry: impl FnOnce(&Entry<'_>) -> T) -> T {
     let (text, mut scratch) = (decode(bytes, &mut Notes::default(), Position::default()), String::new());
     use_entry(&Entry::alone(

@@ -1,13 +1,15 @@
+//! What the caller tells the reader about a log: its zone, year and name.
+
 use std::collections::BTreeMap;
 
 use super::clock::{Clock, YearHint, latest_leap_day};
 use crate::base::time::{DAY, Timestamp, Zone};
 use crate::syntax::trace::block::Timing;
 
-/// In the year 9000, which leaves room for any arithmetic on dates.
+/// The latest accepted `now`. It lies in the year 9000, which leaves room for any arithmetic on dates.
 const LATEST: i64 = 2_567_655 * DAY;
 
-/// What a log cannot say about itself.
+/// Facts that a log may not state itself, such as its zone and year.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) zone: Option<Zone>,
@@ -15,16 +17,16 @@ pub struct Options {
     pub(crate) now: Option<Timestamp>,
     earlier_offset: Option<i64>,
     pub(crate) name: String,
-    /// By file.
+    /// Clock corrections, keyed by file name.
     pub(crate) corrections: BTreeMap<String, Correction>,
 }
 
-/// What other logs have shown about one.
+/// What other logs have shown about one file's clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Correction {
-    /// How far its clock is ahead of UTC.
+    /// How far the file's clock is ahead of UTC.
     pub(crate) offset: Option<i64>,
-    /// A time within half a year of it.
+    /// A time within half a year of the file's entries, which settles their year.
     pub(crate) near: Option<i64>,
 }
 
@@ -43,9 +45,9 @@ impl Options {
         self
     }
 
-    /// A time by which the log was written. With no other clue, the log is placed in the latest
-    /// year that does not put it after this. It defaults to the system's clock, and must be set
-    /// on `wasm32-unknown-unknown`, which has none.
+    /// A time by which the log was written. With no other evidence, the log is placed in the latest year that
+    /// does not put it after this. It defaults to the system's clock, and must be set on
+    /// `wasm32-unknown-unknown`, which has none.
     #[must_use]
     pub fn now(mut self, now: Timestamp) -> Self {
         self.now = Some(Timestamp(now.0.clamp(0, LATEST)));
@@ -59,7 +61,7 @@ impl Options {
         self
     }
 
-    /// Sets whichever of the two the user gave.
+    /// Sets the zone and the year, each only if the user gave it.
     pub(crate) fn told(self, zone: Option<Zone>, year: Option<i16>) -> Self {
         let options = Self { zone: zone.or(self.zone), ..self };
         match year {
@@ -72,8 +74,8 @@ impl Options {
         self.corrections.get(file).copied().unwrap_or_default()
     }
 
-    /// For reading on from an earlier part of the log, which ended well before `now` and may have
-    /// shown its zone.
+    /// Options for continuing from an earlier part of the log. That part ended well before `now`, and may
+    /// have shown its `utc_offset`.
     pub(crate) fn continuing(self, now: Option<Timestamp>, utc_offset: Option<i64>) -> Self {
         let options = Self { earlier_offset: utc_offset.filter(|offset| offset.abs() < 5 * DAY), ..self };
         match now {
@@ -86,8 +88,8 @@ impl Options {
         Clock::new(zone, self.zone.is_some(), hint)
     }
 
-    /// The zone, if one is known, and the best clue to the year. What the log shows comes first
-    /// for the year, and what the user says comes first for the zone.
+    /// The zone, if one is known, and the best hint of the year. The log outranks the user for the year, and
+    /// the user outranks the log for the zone.
     pub(crate) fn assumptions(
         &self,
         first_trace: Option<Timing>,

@@ -26,7 +26,7 @@ pub(crate) struct Layout {
     pub(crate) first_stamp: Option<Stamp>,
     /// The first full date that another logger or `journalctl` shows.
     pub(crate) first_date: Option<i64>,
-    /// etcd's client runs inside the server, and prints the server's offset from UTC.
+    /// The server's offset from UTC, as printed by the etcd client that runs inside it.
     pub(crate) client_offset: Option<i64>,
     pub(crate) has_leap_day: bool,
 }
@@ -39,7 +39,7 @@ pub(crate) struct Prefix {
 }
 
 impl Prefix {
-    /// Takes what it needs of `chunk` and returns the rest.
+    /// Buffers as much of `chunk` as the look-ahead allows, and returns the rest.
     pub(crate) fn take<'a>(&mut self, chunk: &'a [u8]) -> &'a [u8] {
         let (taken, rest) = chunk.split_at(chunk.len().min(LOOK_AHEAD - self.bytes.len()));
         self.bytes.extend_from_slice(taken);
@@ -118,7 +118,8 @@ fn client_offset(text: &[u8]) -> Option<i64> {
 }
 
 /// Whether `text` ends within the first line of a Trace block, and not in a message that only
-/// sounds like one. An escaped block is an export's if it follows a header, and otherwise a quotation.
+/// resembles one. A block with escaped quotes counts only right after a klog header, as in an
+/// export; elsewhere it is a quotation.
 fn ends_in_a_heading(text: &[u8]) -> bool {
     memmem::rfind(text, b"Trace[").map(|at| text.split_at(at)).is_some_and(|(before, line)| {
         let opens =

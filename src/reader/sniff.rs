@@ -2,7 +2,7 @@
 
 use super::framing::flattened::holds_header;
 
-/// How much of the input's start is enough to tell.
+/// How many leading bytes are kept to describe an input that is not a log.
 pub(crate) const SNIFFED_LEN: usize = 4096;
 
 const SIGNATURES: [(usize, &[u8], &str); 12] = [

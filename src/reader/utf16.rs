@@ -20,7 +20,7 @@ impl Utf16 {
         Some(Self { decoder: encoding.new_decoder_without_bom_handling(), text: String::new() })
     }
 
-    /// What is not UTF-16 becomes U+FFFD.
+    /// Converts a chunk to UTF-8. Invalid UTF-16 becomes U+FFFD.
     pub(crate) fn decode(&mut self, chunk: &[u8], at_end: bool) -> &[u8] {
         self.text.clear();
         self.text.reserve(self.decoder.max_utf8_buffer_length(chunk.len()).unwrap_or_default());

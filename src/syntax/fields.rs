@@ -1,3 +1,5 @@
+//! The key and value pairs of entries, traces and steps.
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
@@ -7,7 +9,7 @@ use std::collections::BTreeMap;
 pub struct Field<'a> {
     /// Unique among the fields of one entry, trace or step.
     pub key: Cow<'a, str>,
-    /// With any quoting removed.
+    /// The value, with any quoting removed.
     pub value: Cow<'a, str>,
 }
 
@@ -17,7 +19,8 @@ impl<'a> Field<'a> {
     }
 }
 
-/// Makes keys unique. Only JSON allows `#` in a key, and no logger writes one.
+/// Makes keys unique by appending `#2`, `#3` and so on. These cannot clash with real keys: only JSON allows
+/// `#` in a key, and no logger writes one.
 pub(crate) fn number_repeats(fields: &mut [Field<'_>]) {
     let mut seen = KeysSeen::default();
     if fields.iter().all(|field| seen.is_surely_new(&field.key)) {
@@ -37,7 +40,7 @@ pub(crate) fn number_repeats(fields: &mut [Field<'_>]) {
     }
 }
 
-/// Tells cheaply that a handful of keys are distinct, which spares them a map.
+/// A 64-bit Bloom filter that cheaply proves a handful of keys distinct, which avoids building a map.
 #[derive(Debug, Default)]
 pub(crate) struct KeysSeen(u64);
 

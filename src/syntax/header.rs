@@ -54,14 +54,14 @@ pub(crate) struct Stamp {
     pub(crate) time_of_day: i64,
 }
 
-/// What the spaces before the pid say about the text around the header.
+/// The spaces before the pid, which show whether the log's white space was collapsed, as in a flattened log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Padding {
-    /// A run of spaces survives.
+    /// A run of spaces survives, so white space is intact.
     Kept,
     /// A short pid follows a single space, which klog never writes.
     Collapsed,
-    /// The pid fills its columns.
+    /// The pid fills its columns, so there is no padding to judge by.
     Unknown,
 }
 
@@ -71,9 +71,9 @@ pub(crate) struct Header {
     pub(crate) stamp: Stamp,
     pub(crate) pid: u64,
     pub(crate) padding: Padding,
-    /// Where `demo.go:42` stands.
+    /// The byte range of the source location, such as `demo.go:42`.
     pub(crate) source: Range<usize>,
-    /// Where its colon stands.
+    /// The offset of the colon in the source location.
     pub(crate) file_end: usize,
     /// Where the message starts.
     pub(crate) len: usize,
@@ -127,7 +127,8 @@ fn end_of_header(input: &[u8]) -> Parsed<'_, ()> {
     alt((byte(b' '), peek(byte(b'\n')), peek(byte(b'\r')), value((), eof))).parse(input)
 }
 
-/// `demo.go:42]`, and the place of its colon. It ends at the first bracket, so one in the message cannot extend it.
+/// Reads `demo.go:42]`, and finds its colon. It stops at the first `]`, so a bracket in the message cannot
+/// extend the source.
 #[inline]
 fn source(input: &[u8]) -> Parsed<'_, (&[u8], usize)> {
     let is_bracket_or_blank = |word: u64| flag_equal(word, b']') | (word.wrapping_sub(ONES * 0x21) & !word);

@@ -45,7 +45,7 @@ impl<'a> Json<'a> {
         self.string().unwrap_or(Cow::Borrowed(self.0))
     }
 
-    /// None for anything but an object.
+    /// An object's keys and values. Empty for any other value.
     pub(crate) fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> {
         let mut rest = self.0.strip_prefix('{').unwrap_or_default();
         std::iter::from_fn(move || {
@@ -55,7 +55,7 @@ impl<'a> Json<'a> {
         })
     }
 
-    /// None for anything but an array.
+    /// An array's elements. Empty for any other value.
     pub(crate) fn elements(self) -> impl Iterator<Item = Self> {
         let mut rest = self.0.strip_prefix('[').unwrap_or_default();
         std::iter::from_fn(move || next_value(&mut rest))
@@ -65,7 +65,7 @@ impl<'a> Json<'a> {
         self.members().find(|(found, _)| found == key).map(|(_, value)| value)
     }
 
-    /// On one line, without space between its parts.
+    /// The value on one line, with no white space outside its strings.
     pub(crate) fn compact(self) -> String {
         let (mut compact, mut rest) = (String::new(), self.0);
         while let Some((between, string)) = rest.split_once('"') {
@@ -91,7 +91,7 @@ fn next_value<'a>(rest: &mut &'a str) -> Option<Json<'a>> {
     Some(Json(value))
 }
 
-/// Finds where a value ends. Asked again with more of the same text, it goes on where it was.
+/// Finds where a JSON value ends. Called again with more of the same text, it resumes where it stopped.
 #[derive(Debug, Default)]
 pub(crate) struct Extent {
     searched: usize,

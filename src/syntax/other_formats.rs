@@ -23,7 +23,7 @@ pub(crate) enum EntryFormat {
     Unknown,
 }
 
-/// What stands in for a klog header, and the message.
+/// An entry without a klog header: its message, and the time, severity and source that its format gives.
 #[derive(Debug)]
 pub(crate) struct OtherEntry<'a> {
     pub(crate) form: EntryFormat,
@@ -66,7 +66,7 @@ pub(crate) fn starts(line: &[u8]) -> bool {
     }
 }
 
-/// As the server's JSON entries and its audit events do.
+/// Whether a line starts like a Kubernetes JSON log entry or an audit event.
 #[inline]
 pub(crate) fn starts_as_kubernetes_json(line: &[u8]) -> bool {
     line.starts_with(b"{\"ts\":") || line.starts_with(b"{\"kind\":\"Event\",\"apiVersion\":\"audit.")
@@ -129,7 +129,7 @@ fn borrowed(text: Cow<'_, str>) -> Option<&str> {
     if let Cow::Borrowed(text) = text { Some(text) } else { None }
 }
 
-/// Its message reads `list /api/v1/pods`.
+/// Reads an audit event. Its message is made of the verb and the URI: `list /api/v1/pods`.
 fn audit(event: Json<'_>) -> Option<OtherEntry<'_>> {
     let (mut verb, mut uri, mut written, mut has_panicked) = (None, None, None, false);
     for (key, value) in event.members() {
@@ -190,7 +190,7 @@ fn etcd_text(text: &str) -> Option<OtherEntry<'_>> {
     })
 }
 
-/// `time="2024-03-04t09:15:02z" level=info msg="Slow SQL"`
+/// `time="2024-03-04T09:15:02Z" level=info msg="Slow SQL"`
 fn logrus(text: &str) -> Option<OtherEntry<'_>> {
     let (pairs, _) = bare_pairs(text.starts_with("time=\"").then_some(text)?);
     let value = |key| pairs.iter().find(|field| field.key == key).map(|field| &field.value);

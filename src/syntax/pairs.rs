@@ -35,12 +35,12 @@ pub(crate) fn structured(body: &str) -> Option<(Cow<'_, str>, Vec<Field<'_>>)> {
     Some((message, fields))
 }
 
-/// Pairs from the very start of `text`, and what follows them.
+/// Reads pairs that have no message before them. Also returns the text after the last pair.
 pub(super) fn bare_pairs(text: &str) -> (Vec<Field<'_>>, &str) {
     pairs(text, text.split_once('='))
 }
 
-/// `next` is the first key, and the text from its value on.
+/// Reads pairs until none follows. `next` is the first key, and the text from its value on.
 fn pairs<'a>(mut rest: &'a str, mut next: Option<(&'a str, &'a str)>) -> (Vec<Field<'a>>, &'a str) {
     let mut fields = Vec::with_capacity(if next.is_some() { USUAL_COUNT } else { 0 });
     while let Some((name, at_value)) = next {
@@ -76,7 +76,7 @@ fn value(text: &str) -> (Cow<'_, str>, &str) {
     (Cow::Borrowed(value), rest)
 }
 
-/// Tab-indented lines up to ` >`.
+/// Reads klog's multi-line value: tab-indented lines up to ` >`.
 fn indented(mut rest: &str) -> (Cow<'_, str>, &str) {
     let mut lines = Vec::new();
     while !rest.is_empty() {
@@ -91,7 +91,7 @@ fn indented(mut rest: &str) -> (Cow<'_, str>, &str) {
     (Cow::Owned(lines.join("\n")), rest)
 }
 
-/// The same form in a log that has lost its line breaks.
+/// Reads klog's multi-line value (`< … >`) in a log that has lost its line breaks.
 fn flattened(text: &str) -> (Cow<'_, str>, &str) {
     let closes = |&at: &usize| at + 2 == text.len() || key(&text[at + 2..]).is_some();
     match memchr::memmem::find_iter(text.as_bytes(), " >").find(closes) {
@@ -100,8 +100,8 @@ fn flattened(text: &str) -> (Cow<'_, str>, &str) {
     }
 }
 
-/// A number, JSON or Go's `%+v`, whose spaces are not quoted. It runs to the next key outside
-/// brackets, or to the end of the line.
+/// The length of an unquoted value: a number, JSON or Go's `%+v`, which may hold spaces. It runs to the next
+/// key outside brackets, or to the end of the line.
 fn bare_len(text: &str) -> usize {
     let bytes = text.as_bytes();
     let mut depth = 0_usize;

@@ -31,7 +31,7 @@ impl PrintedTime {
         if let Self::Local(time) = self { Self::Utc(time) } else { self }
     }
 
-    /// The time, if it has a year. It may be off by a zone.
+    /// The time, if it has a year. A local time is returned as if it were UTC, so it may be off by a zone.
     pub(crate) fn roughly(self) -> Option<i64> {
         match self {
             Self::Utc(time) | Self::Local(time) => Some(time),
@@ -47,7 +47,7 @@ impl PrintedTime {
         }
     }
 
-    /// Orders times of the same kind.
+    /// A key for ordering times. It is comparable only between times of the same variant.
     pub(crate) fn sort_key(self) -> i64 {
         match self {
             Self::Utc(time) | Self::Local(time) => time,
@@ -58,7 +58,7 @@ impl PrintedTime {
     }
 }
 
-/// The unit shows in the number of digits, for any time from 2001 to 2286.
+/// Reads a Unix time in s, ms, µs or ns. The number of digits gives the unit, for any time from 2001 to 2286.
 fn since_epoch(text: &str) -> Option<i64> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     let digits = || whole.bytes().chain(fraction.bytes());
@@ -70,8 +70,8 @@ fn since_epoch(text: &str) -> Option<i64> {
     })
 }
 
-/// `2024-03-04t09:15:02.000417z`, also with a space, with any offset or none, and as Go's `log`
-/// writes it.
+/// `2024-03-04T09:15:02.000417Z`, also with a space for the `T`, with any offset or none, and
+/// as Go's `log` writes it.
 #[inline]
 pub(crate) fn dated(input: &[u8]) -> Parsed<'_, PrintedTime> {
     let slashed = (digits::<4>, byte(b'/'), digits::<2>, byte(b'/'), digits::<2>)

@@ -27,7 +27,7 @@ pub(super) fn closing_quote(inner: &[u8]) -> Option<(usize, bool)> {
     }
 }
 
-/// An escape that Go would not write stays as it is, and so does one of a byte that is no text.
+/// Decodes escapes. An unknown escape stays as written, and bytes that are not valid UTF-8 stay escaped.
 fn unescape(mut content: &str) -> String {
     let mut bytes = Vec::with_capacity(content.len());
     while let Some(at) = scan::find(b'\\', content.as_bytes()) {
@@ -63,7 +63,7 @@ fn push_escape(text: &str, out: &mut Vec<u8>) -> Option<usize> {
         marker @ (b'u' | b'U') => {
             let mut len = if marker == b'u' { 4 } else { 8 };
             let mut code = hex(len)?;
-            // JSON writes a character beyond the first plane as two halves.
+            // JSON writes a character above U+FFFF as a surrogate pair.
             if let (0xd800..0xdc00, Some(low)) = (
                 code,
                 text.get(5..11).and_then(|next| u32::from_str_radix(next.strip_prefix("\\u")?, 16).ok()),

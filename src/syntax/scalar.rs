@@ -70,8 +70,8 @@ fn billionths(input: &[u8]) -> Parsed<'_, i64> {
     Ok((rest, value * SCALES[count - 1]))
 }
 
-/// Checks eight bytes at once against `shape`, in which `0` stands for any digit. The result gives
-/// the two digits at a place as a number.
+/// Checks eight bytes at once against `shape`, in which `0` stands for any digit. The returned function gives
+/// the two-digit number that starts at an index.
 #[inline(always)]
 fn pairs_shaped(text: &[u8], shape: &[u8; 8]) -> Option<impl Fn(u32) -> u32 + use<>> {
     let values = u64::from_le_bytes(*text.first_chunk()?) ^ u64::from_le_bytes(*shape);
@@ -97,7 +97,7 @@ pub(super) fn whole_clock(input: &[u8]) -> Parsed<'_, i64> {
 /// `09:15:02` with up to nine decimals, as microseconds since midnight.
 pub(crate) fn clock(input: &[u8]) -> Parsed<'_, i64> {
     let (rest, whole) = whole_clock(input)?;
-    // Three are what a Trace block prints. Digits past the sixth are only skipped.
+    // Trace blocks print three decimals, so that form is tried first. Digits past the sixth are skipped.
     let millis =
         delimited(byte(b'.'), digits::<3>, peek(byte(b')'))).map(|millis| i64::from(millis) * MILLISECOND);
     let finer = take_while_m_n(0, 3, |byte: u8| byte.is_ascii_digit());
@@ -125,7 +125,7 @@ pub(super) fn month_name(input: &[u8]) -> Parsed<'_, u32> {
         .parse(input)
 }
 
-/// Text that is a [`go_duration`] and nothing else.
+/// Reads text that is exactly one [`go_duration`], in microseconds.
 pub(crate) fn duration_of(text: &str) -> Option<i64> {
     go_duration(text.as_bytes()).ok().filter(|(rest, _)| rest.is_empty()).map(|(_, micros)| micros)
 }
@@ -141,7 +141,7 @@ fn nanos_per_unit(input: &[u8]) -> Parsed<'_, i64> {
         [b's', rest @ ..] => (rest, 1_000_000_000),
         [b'm', rest @ ..] => (rest, 60_000_000_000),
         [b'h', rest @ ..] => (rest, 3_600_000_000_000),
-        // The micro sign, the Greek letter, and what is left of them in ASCII.
+        // Microseconds may be written with the micro sign, the Greek letter mu, or an ASCII `u`.
         [0xc2, 0xb5, b's', rest @ ..] | [0xce, 0xbc, b's', rest @ ..] | [b'u', b's', rest @ ..] => {
             (rest, 1_000)
         }

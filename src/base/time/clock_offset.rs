@@ -1,12 +1,12 @@
-//! Works out a zone from one moment as two clocks show it.
+//! Infers a time zone by comparing the local time and the UTC time of one moment.
 
 use super::{DAY, HOUR, MINUTE, clock_distance, date_of};
 
 /// The zones that are not a whole number of hours from UTC, in minutes.
 const ODD_ZONES: [i64; 13] = [-570, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825];
 
-/// How far a local clock that shows this time and day of the month is ahead of `utc`. The year
-/// plays no part.
+/// How far a local clock is ahead of `utc`, given the time of day and the day of the month that it shows. The
+/// year plays no part.
 pub(crate) fn clock_lead(time_of_day: i64, day: Option<u8>, utc: i64) -> Option<i64> {
     let nearest = clock_distance(utc, time_of_day);
     [nearest, nearest + DAY]

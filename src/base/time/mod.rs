@@ -23,7 +23,7 @@ pub(crate) const MINUTE: i64 = 60 * SECOND;
 pub(crate) const HOUR: i64 = 60 * MINUTE;
 pub(crate) const DAY: i64 = 24 * HOUR;
 
-/// `00` to `99`, padded to a length that makes a look-up need no check.
+/// The digits of `00` to `99`. Padded to 128 entries so that a masked index needs no bounds check.
 static TWO_DIGITS: [[u8; 2]; 128] = {
     let (mut table, mut number) = ([[0; 2]; 128], 0);
     while number < 100 {
@@ -43,12 +43,12 @@ pub(crate) const MONTH_NAMES: [&str; 12] =
 pub struct Timestamp(pub(crate) i64);
 
 impl Timestamp {
-    /// The instant this many microseconds after 1970-01-01t00:00:00z.
+    /// The instant this many microseconds after 1970-01-01T00:00:00Z.
     pub fn from_unix_micros(micros: i64) -> Self {
         Self(micros)
     }
 
-    /// Microseconds since 1970-01-01t00:00:00z.
+    /// Microseconds since 1970-01-01T00:00:00Z.
     pub fn unix_micros(self) -> i64 {
         self.0
     }
@@ -106,7 +106,7 @@ impl<'de> Deserialize<'de> for Timestamp {
 }
 
 thread_local! {
-    /// The day last converted, and its number since 1970. A log stays on one day for very long.
+    /// Caches the date last converted, with its days since 1970, because a log rarely changes day.
     static LAST_DAY: Cell<(Date, i64)> = const { Cell::new((EPOCH, 0)) };
 }
 

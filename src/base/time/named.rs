@@ -1,4 +1,4 @@
-//! IANA zones, from a database.
+//! Time zones with IANA names, such as `Asia/Kolkata`.
 
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 
@@ -13,7 +13,7 @@ impl Named {
         TimeZone::get(name).ok().map(Self)
     }
 
-    /// Knows only the rule in force today, which is all that a log shipper meets.
+    /// Finds only the zone's current rule, which is enough because a log shipper reads only fresh logs.
     #[cfg(all(feature = "filter", not(feature = "zones")))]
     pub(super) fn find(name: &str) -> Option<Self> {
         let mut rules = include_str!(concat!(env!("OUT_DIR"), "/zone_rules.txt"))
@@ -31,7 +31,8 @@ impl Named {
         self.0.iana_name().unwrap_or_default()
     }
 
-    /// How far ahead of UTC a local time is at its first occurrence, and at its last.
+    /// How far a local time is ahead of UTC at its first and at its last occurrence. The two differ only when
+    /// the clocks go back.
     pub(super) fn offsets_at(&self, local: i64) -> (i64, i64) {
         let Ok(as_if_utc) = jiff::Timestamp::from_microsecond(local) else { return (0, 0) };
         let (first, last) = match self.0.to_ambiguous_timestamp(Offset::UTC.to_datetime(as_if_utc)).offset() {

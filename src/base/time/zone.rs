@@ -1,3 +1,5 @@
+//! The time zone of a log: a fixed offset or an IANA zone.
+
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -27,7 +29,7 @@ fn read_name<'de, D: Deserializer<'de>>(input: D) -> Result<Named, D::Error> {
     Named::find(&String::deserialize(input)?).ok_or_else(|| serde::de::Error::custom(UnknownZone))
 }
 
-/// The text given for a [`Zone`] names none.
+/// The error for text that is not a valid [`Zone`].
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("unknown time zone; give an IANA name such as Asia/Kolkata or an offset such as +05:30")]
 #[non_exhaustive]
@@ -48,7 +50,7 @@ impl Zone {
 }
 
 impl Rule {
-    /// The local time at an instant, give or take a change of the clocks.
+    /// The local time at an instant. Near a daylight saving change, it may be off by that change.
     pub(crate) fn roughly_local(&self, utc: i64) -> i64 {
         utc + (utc - self.to_utc(utc, None))
     }

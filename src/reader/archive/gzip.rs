@@ -1,3 +1,5 @@
+//! Streaming gzip decompression, including concatenated gzip files.
+
 use std::io::Write;
 
 use flate2::write::MultiGzDecoder;
@@ -27,7 +29,7 @@ impl Unpack for Gzip {
             // One write gives at most a small buffer's worth, however well the data compresses.
             let written = self.0.write(chunk);
             let used = written.ok().filter(|&used| used > 0);
-            // The decoder holds back what it made last, and after damage nothing else would fetch that.
+            // The decoder buffers its latest output, which would be lost after damage without this flush.
             if used.is_none() {
                 _ = self.0.flush();
             }

@@ -1,5 +1,5 @@
-//! Compressed files and bundles. Each reader is fed chunks, because a browser's stream can
-//! neither be pulled from nor sought in.
+//! Unpacks compressed files and bundles (tar and zip). Each reader has chunks pushed into it, because a
+//! browser's stream supports neither blocking reads nor seeking.
 
 mod gzip;
 mod tar;
@@ -10,17 +10,17 @@ use std::fmt::Debug;
 
 use super::sniff::NotALog;
 
-/// Enough of a file's start to know its container.
+/// How many leading bytes are needed to recognise a container format.
 pub(crate) const SIGNATURE_LEN: usize = 265;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Unpacked<'a> {
-    /// The start of a file in a bundle. A file that is only compressed has none.
+    /// A file in a bundle starts, with this path. Plain compression, such as gzip, has no members.
     Member(&'a str),
-    /// A promise of this many bytes.
+    /// The unpacked size that the container declares for what follows.
     Size(u64),
     Bytes(&'a [u8]),
-    /// The present member needs a password.
+    /// The current member needs a password.
     Encrypted,
 }
 
@@ -29,9 +29,9 @@ pub(crate) enum Unpacked<'a> {
 pub(crate) enum Stop {
     /// The container is cut short or corrupt. What came before is good.
     Damaged,
-    /// This file is no log. Others in its bundle may be.
+    /// This file is not a log, though others in its bundle may be.
     NotALog(NotALog),
-    /// Nothing more of the whole input is read.
+    /// A limit was exceeded, so nothing more of the whole input is read.
     OverLimit(NotALog),
 }
 
@@ -40,11 +40,11 @@ pub(crate) type Receiver<'a> = &'a mut dyn FnMut(Unpacked<'_>) -> Result<(), Sto
 pub(crate) trait Unpack: Debug + Send + Sync {
     fn feed(&mut self, chunk: &[u8], out: Receiver<'_>) -> Result<(), Stop>;
 
-    /// Passes on what is held back, and fails if the container has not ended.
+    /// Passes on any buffered output, and fails if the container is cut short.
     fn finish(&mut self, out: Receiver<'_>) -> Result<(), Stop>;
 }
 
-/// The reader for a file that starts like this, if it is a container.
+/// The reader for the container format that `start` begins, or `None` if it begins none.
 pub(crate) fn reader_for(start: &[u8]) -> Option<Box<dyn Unpack>> {
     Some(match start {
         [0x1f, 0x8b, ..] => Box::new(InBlocks::<gzip::Gzip>::default()),
@@ -57,8 +57,8 @@ pub(crate) fn reader_for(start: &[u8]) -> Option<Box<dyn Unpack>> {
     })
 }
 
-/// Feeds a reader in blocks of one size. How much an inflater gives up before it finds corruption
-/// depends on how much it is fed at once, and the result must not depend on where chunks are cut.
+/// Feeds a reader in fixed-size blocks. How much an inflater outputs before it finds corruption depends on
+/// how much it is fed at once, and the result must not depend on where chunks are cut.
 #[derive(Debug, Default)]
 struct InBlocks<Reader> {
     reader: Reader,
@@ -79,7 +79,8 @@ impl<Reader: Unpack> Unpack for InBlocks<Reader> {
     }
 }
 
-/// Runs `step` over `held` and `chunk` until it asks for more with `None`, and holds what is left.
+/// Appends `chunk` to `held`, then calls `step` on the unread bytes until it returns `None` to ask for more.
+/// `step` returns how many bytes it used; the rest stay in `held`.
 fn consume(
     held: &mut Vec<u8>,
     chunk: &[u8],

@@ -1,9 +1,11 @@
+//! Reads a tar archive as a stream, with GNU long names and PAX attributes.
+
 use tar::{EntryType, Header, PaxExtensions};
 
 use super::{Receiver, Stop, Unpack, Unpacked, consume};
 
 const BLOCK: usize = 512;
-/// A long name or a set of attributes that is larger is passed over.
+/// A GNU long name or PAX header larger than this is skipped.
 const LONGEST_EXTENSION: u64 = 64 << 10;
 
 #[derive(Debug, Default)]
@@ -14,10 +16,10 @@ pub(super) struct Tar {
 
 #[derive(Debug, Default)]
 struct Members {
-    /// What is left of the present file, and what to pass over after it.
+    /// The bytes left in the current file. `skipped` counts the bytes to discard after them.
     content: u64,
     skipped: u64,
-    /// From an extension, for the header after it.
+    /// The name and size that an extension header gave, which override those of the next header.
     next_name: Option<String>,
     next_size: Option<u64>,
     has_ended: bool,

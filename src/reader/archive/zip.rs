@@ -9,7 +9,7 @@ use super::{Receiver, Stop, Unpack, Unpacked, consume, little_endian};
 
 const HEADER_LEN: usize = 30;
 const DESCRIPTOR: &[u8] = b"PK\x07\x08";
-/// The signature, a checksum and the low half of a size.
+/// The start of a data descriptor: its signature, a checksum and the low 32 bits of the packed size.
 const DESCRIPTOR_START: usize = 12;
 const DEFLATED: u64 = 8;
 const OUTPUT_LEN: usize = 64 << 10;
@@ -30,11 +30,11 @@ struct Members {
 enum Within {
     #[default]
     Gap,
-    /// With the checksum so far, and the one that the header states.
+    /// A deflated member, with the checksum so far and the one that its header states.
     Deflated(Decompress, Crc, Option<u32>),
-    /// With the bytes left.
+    /// An uncompressed member, with the number of bytes left.
     StoredEntry(u64),
-    /// With the bytes read. Its size follows it.
+    /// An uncompressed member whose size follows its data, with the number of bytes read.
     StoredOpenEnded(u64),
     Directory,
 }
@@ -111,7 +111,7 @@ impl Members {
             out(Unpacked::Member(&name))?;
             out(if is_encrypted { Unpacked::Encrypted } else { Unpacked::Size(size) })?;
         }
-        // A member packed in another way goes on as it is, and is known or refused by its content.
+        // A member with any other compression is passed on as is, to be recognised or refused by its content.
         self.within = if field(8, 2) == DEFLATED && !is_encrypted {
             Within::Deflated(
                 Decompress::new(false),

@@ -1,3 +1,5 @@
+//! Streaming Zstandard decompression.
+
 use std::fmt;
 
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
@@ -7,7 +9,8 @@ use super::{Receiver, Stop, Unpack, Unpacked, consume, little_endian};
 const LONGEST_FRAME_HEADER: usize = 18;
 const LONGEST_BLOCK: usize = 128 << 10;
 const CHECKSUM_LEN: usize = 4;
-/// An empty last block and room for a checksum. It makes the decoder let go of its window.
+/// An empty last block and room for a checksum. Feeding it after a truncated frame makes the decoder release
+/// the output still in its window.
 const ENDING: [u8; 7] = [1, 0, 0, 0, 0, 0, 0];
 
 #[derive(Debug, Default)]

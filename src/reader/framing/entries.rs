@@ -14,14 +14,14 @@ use crate::syntax::trace::block::{heading_after_prefix, marker_len};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RawEntry<'a> {
     pub(crate) place: Line<'a>,
-    /// The time that a wrapper gave its first line.
+    /// The time that a wrapper gave the entry's first line.
     pub(crate) written: Option<PrintedTime>,
 }
 
-/// How a line shows that it is log text, with no wrapper left on it.
+/// The ways in which the start of a line shows that it is log text, with no wrapper left on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Start {
-    /// It starts an entry.
+    /// The line starts an entry, with a klog header or in another known format.
     Header,
     TraceLine,
 }
@@ -34,20 +34,20 @@ pub(crate) fn start_of(line: &[u8]) -> Option<Start> {
     (header(line).is_some() || other_formats::starts(line)).then_some(Start::Header)
 }
 
-/// The kind of entry being gathered, which decides the lines that it can take.
+/// The kind of entry being assembled, which decides what lines may continue it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Open {
     #[default]
     Nothing,
-    /// A klog message or a crash dump: any line that no other logger wrote.
+    /// A klog message or a crash dump. Any line that no other logger wrote continues it.
     Message,
     /// A Trace block before its END, with the place of its `Trace[id]:` marker.
     Block { marker_start: usize, marker_len: usize },
-    /// A Trace block after its END, or a JSON entry: only blank lines.
+    /// A Trace block after its END, or a JSON entry. Only blank lines continue it.
     EndedBlock,
-    /// Unrecognised text: only indented lines.
+    /// Unrecognised text. Only indented or blank lines continue it.
     Stray,
-    /// A piece of a line that is over the limit: nothing.
+    /// A piece of a line that is over the size limit. Nothing continues it.
     Overflow,
 }
 
@@ -119,8 +119,9 @@ impl Assembler {
         (self.open != Open::Nothing).then_some(self.place.position.offset)
     }
 
-    /// A message may quote another program's log. A runtime stamps such lines with the very time of
-    /// the message, while their own clock is well behind it.
+    /// Whether a line with the header `quoted` is another program's log, quoted by the open
+    /// message. A container runtime gives such lines exactly the message's timestamp, while
+    /// their own headers are well behind it.
     fn quotes(&self, quoted: &Header, written: Option<PrintedTime>) -> bool {
         let is_same_write = self.open == Open::Message
             && written == self.written
@@ -163,8 +164,8 @@ fn is_blank(line: &[u8]) -> bool {
     line.trim_ascii_start().is_empty()
 }
 
-/// Whether a line is from a logger that shares a stream with klog. The shipped configurations of
-/// Fluent Bit and Vector say the same in a pattern, and a test holds the three together.
+/// Whether a line is from a logger that shares a stream with klog. The shipped Fluent Bit and Vector
+/// configurations repeat this rule as a pattern, and a test checks that all three agree.
 pub(crate) fn is_from_another_logger(line: &[u8]) -> bool {
     const OPENINGS: [&str; 13] = [
         "[DEBUG] ",
@@ -193,7 +194,8 @@ pub(crate) fn is_from_another_logger(line: &[u8]) -> bool {
         || heading_after_prefix(line).is_some()
 }
 
-/// Go prints its own structs and slices in the same brackets, but without quotes.
+/// Requires a quoted key or string, because Go prints structs and slices in the same brackets
+/// but without quotes.
 fn starts_as_json(line: &[u8]) -> bool {
     match line {
         [b'{', rest @ ..] => matches!(rest.trim_ascii_start(), [] | [b'"' | b'}', ..]),
@@ -210,7 +212,7 @@ fn starts_as_logfmt(line: &[u8]) -> bool {
     line.first().is_some_and(u8::is_ascii_lowercase) && after_key == Some(&b'=')
 }
 
-/// A date and an hour, or zap's seconds since 1970.
+/// Whether a line starts with a date and an hour, or with zap's seconds since 1970.
 fn starts_with_time(line: &[u8]) -> bool {
     let is_in_seconds = |rest: &[u8]| {
         rest[rest.iter().take_while(|byte| byte.is_ascii_digit()).count()..].starts_with(b"e+09")

@@ -3,20 +3,20 @@
 use crate::base::wording::shortened;
 use crate::syntax::printed_time::PrintedTime;
 
-/// Names are for telling processes apart, and a wrapper can hold anything.
+/// Caps a process name: it only has to tell processes apart, and a wrapper can hold text of any length.
 const LONGEST_NAME: usize = 1024;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Envelope {
-    /// The pod, container or unit that wrote it. Empty when nothing says.
+    /// The pod, container or unit that wrote the line. Empty when no wrapper names one.
     pub(crate) process: String,
-    /// Its lines may fall between those of an entry on standard error.
+    /// The line is from standard output, and so may fall between the lines of an entry on standard error.
     pub(crate) is_stdout: bool,
     pub(crate) written: Option<PrintedTime>,
 }
 
 impl Envelope {
-    /// Adds a name from further in. One that repeats the name so far replaces it.
+    /// Appends the process name from an inner wrapper. A name that contains the name so far replaces it.
     pub(crate) fn name(&mut self, name: &str) {
         if name.is_empty() || self.process.len() > LONGEST_NAME {
             return;

@@ -1,6 +1,6 @@
-//! A short cut through text that needs no unwrapping and no repair, which is nearly all of a large
-//! log. It cuts the same entries as `lines` and `entries` do, in place and reading each header once,
-//! and stops at anything unusual.
+//! The fast path for plain klog lines that need no unwrapping and no repair, which are nearly all of a large
+//! log. It finds the same entries as `framing::lines` and `framing::entries`, without copying and reading
+//! each header once. It stops at anything unusual.
 
 use super::flattened::SUSPICIOUS_LEN;
 use crate::base::scan;
@@ -8,7 +8,7 @@ use crate::syntax::header::{Header, LONGEST_HEADER, Padding, header};
 use crate::syntax::other_formats::starts_as_kubernetes_json;
 use crate::syntax::trace::block::marker_len;
 
-/// The first line after `from` that starts an entry, whatever came before it.
+/// The offset of the first line after `from` that surely starts an entry, whatever came before it.
 pub(crate) fn next_entry(text: &[u8], from: usize) -> Option<usize> {
     let rest = text.get(from..)?;
     scan::find_map(b'\n', rest, |at| {
@@ -24,7 +24,7 @@ pub(crate) fn clean_lines(bytes: &[u8]) -> Option<&str> {
     simdutf8::basic::from_utf8(lines).ok().filter(|_| memchr::memchr3(b'\r', 0xa0, 0x9c, lines).is_none())
 }
 
-/// `None` unless `line` surely starts an entry. A JSON entry has no header.
+/// `Some` if `line` surely starts an entry. The inner value is its klog header, or `None` for a JSON entry.
 #[inline(always)]
 fn opening(line: &[u8]) -> Option<Option<Header>> {
     header(line).map(Some).or_else(|| starts_as_kubernetes_json(line).then_some(None))
@@ -32,14 +32,14 @@ fn opening(line: &[u8]) -> Option<Option<Header>> {
 
 #[derive(Debug)]
 pub(crate) struct PlainEntry<'a> {
-    /// With its last line break.
+    /// The entry's text, including its final line break.
     pub(crate) text: &'a str,
     pub(crate) header: Option<Header>,
     pub(crate) lines: u64,
 }
 
-/// The entries at the start of [`clean_lines`] that are one line or one Trace block, and that
-/// another entry follows.
+/// Yields the leading entries of text from [`clean_lines`], for as long as each is a single line or a single
+/// Trace block and is followed by the start of another entry.
 #[inline(always)]
 pub(crate) fn entries(mut rest: &str) -> impl Iterator<Item = PlainEntry<'_>> {
     let mut next = opening(rest.as_bytes());

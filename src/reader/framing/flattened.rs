@@ -1,8 +1,9 @@
-//! Tells a line that holds many entries from an entry that quotes a header.
+//! Detects a flattened line, which holds many entries because its line breaks were lost, and tells it from an
+//! entry that only quotes a header.
 
 use crate::syntax::header::{LONGEST_HEADER, Padding, header};
 
-/// Shorter lines without a header of their own are not searched, to keep intact logs fast.
+/// A headerless line shorter than this is not searched for embedded headers, to keep intact logs fast.
 pub(super) const SUSPICIOUS_LEN: usize = 4096;
 /// How etcd's client starts the JSON lines that it writes between klog's.
 const ETCD_CLIENT_LINE: &[u8] = b"{\"level\":\"";

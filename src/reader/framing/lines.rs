@@ -6,7 +6,7 @@ use crate::base::notes::{NoteKind, Notes, Position};
 use crate::syntax::header::LONGEST_HEADER;
 use crate::syntax::other_formats::starts_as_kubernetes_json;
 
-/// How much of a line decides whether it is flattened.
+/// How many leading bytes are examined to decide whether a line is flattened, or what layout an input has.
 pub(crate) const JUDGED_LEN: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -14,10 +14,10 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Line<'a> {
     pub(crate) bytes: &'a [u8],
-    /// Where it starts and ends in the text, with its wrappers.
+    /// Where the line starts and ends in the input, including its wrappers.
     pub(crate) position: Position,
     pub(crate) end: u64,
-    /// The text holds exactly `bytes` there.
+    /// The input holds exactly `bytes` in that range.
     pub(crate) is_as_found: bool,
     /// The line goes on in the next piece, because it is over the limit.
     pub(crate) overflows: bool,
@@ -32,7 +32,7 @@ impl Line<'_> {
         Line { bytes: &[], ..self }
     }
 
-    /// Widened to take in another, which in a reversed export lies before it.
+    /// Widens this line's range to cover `other`, which lies before it in a newest-first export.
     pub(crate) fn through(self, other: Line<'_>) -> Self {
         let position =
             if other.position.offset < self.position.offset { other.position } else { self.position };
@@ -57,9 +57,9 @@ pub(crate) struct Lines {
     /// How much of the next line is known to hold no cut, so that no byte is searched twice.
     searched: usize,
     within: Within,
-    /// The next line with a header is the only one near the start of the input.
+    /// The next line with a header is the only such line near the start of the input, so it may be flattened.
     alone: bool,
-    /// Lines end in a bare carriage return.
+    /// Lines end in a carriage return with no line feed.
     returns_break: bool,
 }
 
@@ -76,7 +76,7 @@ impl Lines {
         }
     }
 
-    /// For an input that starts with `sample`.
+    /// Chooses the line ending from `sample`, the start of the input.
     pub(crate) fn detect(sample: &[u8], alone: bool) -> Self {
         let returns_break = !sample.contains(&b'\n') && sample.trim_ascii_end().contains(&b'\r');
         let alone = alone
@@ -89,7 +89,8 @@ impl Lines {
         Self { position, ..Self::new(false) }
     }
 
-    /// Where the next line starts, if nothing is held and nothing that came before bears on it.
+    /// The position of the next line, if no partial line is buffered and no earlier state
+    /// affects how it is cut.
     pub(crate) fn at_rest(&mut self) -> Option<&mut Position> {
         (self.unfinished.is_empty() && self.within == Within::LineStart && self.is_plain())
             .then_some(&mut self.position)
@@ -177,7 +178,7 @@ impl Lines {
         }
         let judged = &text[..line_len.unwrap_or(self.searched)];
         let alone = self.alone && holds_header(judged);
-        // An audit log has no header at all, and one that it quotes far down is not the only line.
+        // An audit log has no klog headers, so a header quoted far into it is no sign of flattening.
         let is_json_log = self.position.offset >= JUDGED_LEN as u64 && starts_as_kubernetes_json(text);
         self.alone &= !alone && !is_json_log;
         if is_flattened(judged, alone) {
@@ -215,7 +216,8 @@ impl Lines {
     }
 }
 
-/// Bytes before a line that are not part of it: their kind, their count and their length.
+/// Finds NUL bytes or a byte order mark before a line. Returns the note's kind and count, and
+/// the number of bytes to skip.
 fn padding(text: &[u8]) -> Option<(NoteKind, u64, usize)> {
     match text.first()? {
         // Copy-and-truncate rotation leaves a hole at the start of a file.

@@ -1,5 +1,5 @@
-//! Unpacks, decodes and unwraps chunks of bytes, and cuts them into the text of entries. It looks at how lines start, never at what
-//! they mean, and its result does not depend on where chunks are cut.
+//! Cuts bytes into lines, groups lines into entries, and decodes their text. Framing looks at how lines
+//! start, never at what they mean, and its result does not depend on where chunks are cut.
 
 pub(crate) mod entries;
 mod envelope;
@@ -40,7 +40,8 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], notes: &mut Notes, at: Position) -> Co
     }
 }
 
-/// Chats and word processors curl quotes, join hyphens and harden spaces, and that breaks a Trace block.
+/// Undoes the curly quotes, dashes and no-break spaces that chat tools and word processors put in, which
+/// would break a Trace block. `None` if nothing changes.
 #[inline]
 fn undo_typography(text: &str) -> Option<String> {
     memchr::memchr2(0xa0, 0x9c, text.as_bytes()).filter(|_| text.contains("Trace["))?;
@@ -59,7 +60,7 @@ pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Without padding before it or white space after it.
+/// Strips leading byte order marks, NULs and line breaks, and trailing white space.
 #[inline(always)]
 pub(crate) fn trim(text: &str) -> &str {
     let is_padded = !text.as_bytes().first().is_some_and(u8::is_ascii_graphic);

@@ -1,17 +1,17 @@
-//! Decides what to let go of when a growing log has gone quiet. An entry normally ends only where
-//! the next begins, and that may be hours away.
+//! Decides which buffered text to pass on when a growing log has gone quiet. An entry normally ends only
+//! where the next begins, and that may be hours away.
 
 use super::entries::Open;
 use super::{Assembler, Lines};
 
-/// How bold to be, least first.
+/// How much buffered text may be passed on, from the most cautious level to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Release {
-    /// Only end the look-ahead.
+    /// Pass on no unfinished entry; only stop the look-ahead at the start of the input.
     Nothing,
-    /// An entry that shows no sign of going on.
+    /// Pass on an entry that shows no sign of continuing.
     Settled,
-    /// Also a Trace block without its END, unless a line of it is half written.
+    /// Also pass on a Trace block without its END, unless one of its lines is half written.
     WholeLines,
     Everything,
 }

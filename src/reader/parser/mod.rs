@@ -1,4 +1,4 @@
-//! The streaming parser: `input` cuts the bytes, and `parse` reads each piece.
+//! The streaming parser, which drives the reader's stages from chunks of bytes to entries.
 //!
 //! An input is a `source`, which is either a container of further sources or a `text`. A text's
 //! lines fall into `streams`, one for each process that wrote them.
@@ -40,7 +40,7 @@ impl Parser {
         Self { source: Source::new(options.name.clone(), 0), state: InputState::new(options) }
     }
 
-    /// For a file that is still being written: it is taken to be lines of UTF-8, in order.
+    /// A parser for a file that is still being written, which is taken to be UTF-8 lines, oldest first.
     pub(crate) fn for_growing_file(options: Options) -> Self {
         Self { source: Source::growing(options.name.clone()), state: InputState::new(options) }
     }
@@ -62,13 +62,13 @@ impl Parser {
         self.drain(&mut on_entry)
     }
 
-    /// [`Parser::finish`] for callers that cannot give the parser up.
+    /// [`Parser::finish`] for callers that cannot move the parser.
     pub(crate) fn drain(&mut self, on_entry: OnEntry<'_>) -> Result<Vec<Note>, NotALog> {
         settle(self.source.finish(&mut self.state, on_entry))?;
         Ok(std::mem::take(&mut self.state.notes))
     }
 
-    /// For a log that has gone quiet: passes on what is held back, as far as `release` allows.
+    /// Passes on the buffered text of a log that has gone quiet, as far as `release` allows.
     /// More may be fed afterwards.
     pub(crate) fn release(&mut self, release: Release, on_entry: OnEntry<'_>) -> Result<(), NotALog> {
         self.source.text().map_or(Ok(()), |text| text.release(release, &self.state.options, on_entry))
@@ -79,13 +79,13 @@ impl Parser {
         self.source.text().map_or(Vec::new(), |text| text.notes())
     }
 
-    /// Where in a growing file the earliest entry begins that has not been passed on.
+    /// The offset, in a growing file, of the earliest entry that has not been passed on yet.
     pub(crate) fn held_from(&mut self) -> Option<u64> {
         self.source.text()?.held_from()
     }
 }
 
-/// Damage has a note by now, and is no failure.
+/// Turns a stop into the caller's result. A damaged archive is not an error, since a note reports it.
 fn settle(result: Result<(), Stop>) -> Result<(), NotALog> {
     match result {
         Ok(()) | Err(Stop::Damaged) => Ok(()),

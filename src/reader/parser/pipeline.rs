@@ -24,7 +24,7 @@ impl Pipeline {
         Self { records, reverser, unwrapper: Unwrapper::default(), streams, notes: Notes::default() }
     }
 
-    /// For bare text that goes on from a checkpoint, at `offset`. Its lines are counted from 0.
+    /// A pipeline that resumes plain klog lines from a checkpoint at `offset`. It counts lines from 0.
     pub(super) fn resumed(checkpoint: Checkpoint, offset: u64) -> Self {
         let records = Records::Lines(Lines::resuming(Position { offset, line: 0 }));
         Self { unwrapper: Unwrapper::idle(), ..Self::new(records, None, Streams::resumed(checkpoint)) }
@@ -41,7 +41,8 @@ impl Pipeline {
         }
     }
 
-    /// Reads the start of `piece`, with every run of bare entries read in place. Returns how far it got.
+    /// Reads the start of `piece`, taking the fast path for every run of plain entries. Returns
+    /// the bytes used.
     fn take_fast_path(&mut self, piece: &[u8], on_entry: OnEntry<'_>) -> usize {
         let Some(first) = self.fits_fast_path().then(|| fast_path::next_entry(piece, 0)).flatten() else {
             return 0;
@@ -59,7 +60,7 @@ impl Pipeline {
         done
     }
 
-    /// Whether the text so far is the lines of one process, with nothing around them.
+    /// Whether the text so far is plain lines from one process, with no wrapper.
     pub(super) fn fits_fast_path(&self) -> bool {
         matches!(&self.records, Records::Lines(lines) if lines.is_plain())
             && self.reverser.is_none()
@@ -67,8 +68,8 @@ impl Pipeline {
             && self.streams.fits_fast_path()
     }
 
-    /// For when an entry starts next: passes on the last one, and gives the place that was reached.
-    /// `None` unless the text is bare.
+    /// Passes on the open entry and returns the position reached. Call it only where a new entry starts next.
+    /// `None` unless the text fits the fast path and no partial line is buffered.
     pub(super) fn come_to_rest(&mut self, on_entry: OnEntry<'_>) -> Option<&mut Position> {
         let (true, Records::Lines(lines)) = (self.fits_fast_path(), &mut self.records) else { return None };
         let position = lines.at_rest()?;

@@ -1,8 +1,8 @@
-//! Reading a stretch of a file apart from the rest, so that several can be read at once.
+//! Parses a slice of a file apart from the rest, so that several slices can be parsed in parallel.
 //!
-//! How an entry is read depends on what came before it, above all for its year and zone. The reader
-//! of a slice guesses that state. The parser skips a slice only if, having come as far, it is in the
-//! very state that was guessed; otherwise it reads the bytes itself. So the result never differs.
+//! How an entry is read depends on what came before it, above all for its year and zone. The reader of a
+//! slice guesses that state. The main parser accepts a parsed slice only if it reaches the slice in exactly
+//! the guessed state; otherwise it reads the bytes itself. So the result is always that of a sequential read.
 
 use std::ops::Range;
 
@@ -25,13 +25,14 @@ pub(crate) struct Slice {
     before: Checkpoint,
     after: Checkpoint,
     lines: u64,
-    /// Like its entries, they count lines from 0.
+    /// The slice's notes. Like its entries, they count lines from 0.
     notes: Notes,
 }
 
 impl Slice {
-    /// Reads from the second entry that starts in `bytes` to the second that starts after `len`, so
-    /// that slices `len` apart adjoin. `guess` is any earlier checkpoint. `None` unless the text is bare.
+    /// Reads from the second entry that starts in `bytes` to the second that starts after
+    /// `len`, so that slices `len` apart adjoin. `guess` is any earlier checkpoint. `None`
+    /// unless the text fits the fast path.
     pub(crate) fn read(
         bytes: &[u8],
         offset: u64,
@@ -41,7 +42,7 @@ impl Slice {
     ) -> Option<Self> {
         let lead_in = next_entry(bytes, 0)?;
         let (start, end) = (next_entry(bytes, lead_in)?, next_entry(bytes, next_entry(bytes, len)?)?);
-        // Reading the entry before it brings the guess up to date.
+        // Reading the entry just before the slice brings the guessed state up to date.
         header(&bytes[lead_in..]).inspect(|header| guess.clock.skip_to(header.stamp));
         let (_, before, _) = run(&bytes[lead_in..start], offset + lead_in as u64, guess, &mut |_| {})?;
         let range = offset + start as u64..offset + end as u64;
@@ -67,20 +68,21 @@ impl Parser {
         self.source.text()?.pipeline()
     }
 
-    /// `None` while slices of this input would be read in vain.
+    /// The checkpoint from which slices guess their state. `None` while the input does not fit the fast path,
+    /// when parsing slices would be wasted work.
     pub(crate) fn guess(&mut self) -> Option<Checkpoint> {
         self.pipeline().filter(|pipeline| pipeline.fits_fast_path())?.streams.checkpoint()
     }
 
-    /// To be called when all before a slice has been fed: passes on the entry that it ends.
+    /// Passes on the last entry before a slice. Call it once every byte before the slice has been fed.
     pub(crate) fn come_to_slice(&mut self, on_entry: OnEntry<'_>) {
         if let Some(pipeline) = self.pipeline() {
             pipeline.come_to_rest(on_entry);
         }
     }
 
-    /// Goes on from the end of the slice that it has come to, and returns the number of its first
-    /// line, if reading it would give what its reader got.
+    /// Jumps over the parsed slice that the parser has reached, and returns the number of its first line.
+    /// `None` if the slice was read from another state or position, so that its bytes must be fed instead.
     pub(crate) fn skip(&mut self, slice: &Slice) -> Option<u64> {
         let pipeline = self.pipeline().filter(|pipeline| pipeline.held_from().is_none())?;
         pipeline.streams.checkpoint().filter(|checkpoint| *checkpoint == slice.before)?;

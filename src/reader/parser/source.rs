@@ -1,4 +1,4 @@
-//! One file: a text, or a container whose content is a source again.
+//! One file of the input: either text, or a container whose members are sources in turn.
 
 use super::OnEntry;
 use super::text::Text;
@@ -44,14 +44,14 @@ impl InputState {
 #[derive(Debug)]
 pub(super) struct Source {
     name: String,
-    /// The containers around it.
+    /// How many containers enclose this source.
     depth: usize,
     stage: Stage,
 }
 
 #[derive(Debug)]
 enum Stage {
-    /// Too little has arrived to tell.
+    /// Too few bytes have arrived to tell text from a container.
     Unknown(Vec<u8>),
     Text(Box<Text>),
     Packed(Box<dyn Unpack>, Box<Content>),
@@ -60,12 +60,12 @@ enum Stage {
 /// What comes out of a container.
 #[derive(Debug, Default)]
 struct Content {
-    /// `None` before the first, and while one is passed over.
+    /// The member being read. `None` while a member is skipped.
     current: Option<Source>,
     members: u32,
     skipped: Vec<String>,
     has_log: bool,
-    /// A member was left after a long stretch without an entry.
+    /// A member was abandoned because it unpacked to the limit without showing an entry.
     has_given_up: bool,
     is_damaged: bool,
 }
@@ -191,7 +191,8 @@ impl Content {
         self.pass_over_other_files(result, state)
     }
 
-    /// A bundle holds more than logs. A file that is only compressed is refused as its content is.
+    /// Skips a bundle's member that is not a log, since bundles hold other files too. For a single compressed
+    /// file, the refusal is passed up instead.
     fn pass_over_other_files(
         &mut self,
         result: Result<(), Stop>,

@@ -14,27 +14,29 @@ use crate::reader::framing::{Assembler, ENTRY_LIMIT, Envelope, Line, RawEntry, d
 use crate::reader::prefix::Layout;
 use crate::syntax::header::{Stamp, header};
 
-/// With more, the quieter half is closed. A stream opens again with its next line.
+/// Above this many open streams, the quieter half is closed. A stream reopens with its next line.
 const MOST_STREAMS: usize = 100_000;
-/// A process writes an entry at once. After this many lines of others, and at least a few for each
-/// of them, its last one has ended.
+/// A process writes each entry in one go. So its open entry is taken to have ended after this many lines from
+/// other processes, or four per open stream if that is more.
 const PATIENCE: u64 = 4096;
-/// Text before the first entry is held back up to this size, so that what is no log gives none.
+/// Unrecognised text before the first entry is buffered up to this size, so that a file that is not a log
+/// yields no entries.
 const MOST_STRAYS: usize = 8 << 20;
 
 #[derive(Debug)]
 pub(super) struct Streams {
     open: Vec<Stream>,
-    /// Places in `open`: of the one in use, and of each by its process and whether it is standard output.
+    /// The index in `open` of the stream in use. `places` holds every index, by process name and by whether
+    /// the stream is standard output.
     current: usize,
     places: BTreeMap<(String, bool), usize>,
     lines: u64,
-    /// Of the lines since the last check on what is held.
+    /// The bytes pushed since the size of the open entries was last checked.
     bytes: usize,
     reader: Reader,
 }
 
-/// All that bare text carries over from one entry to the next.
+/// All the state that plain klog lines carry over from one entry to the next.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Checkpoint {
     pub(super) clock: Clock,
@@ -45,7 +47,7 @@ pub(crate) struct Checkpoint {
 struct Stream {
     envelope: Envelope,
     assembler: Assembler,
-    /// Made at its first entry.
+    /// Created when the stream's first entry is read.
     clock: Option<Clock>,
     last_line: u64,
 }
@@ -53,7 +55,7 @@ struct Stream {
 #[derive(Debug)]
 struct Reader {
     file: String,
-    /// Offsets are those of the input itself.
+    /// The text was neither unpacked nor converted, so its offsets are those of the input itself.
     is_plain: bool,
     timestamper: Timestamper,
     has_recognised: bool,
@@ -61,7 +63,8 @@ struct Reader {
     strays_len: usize,
     /// Holds a message that had to be decoded.
     scratch: String,
-    /// Of the line that ends a process's first entry, which may be a fragment without a date.
+    /// The stamp of the line that ends a process's first entry. It dates that entry if it is a
+    /// fragment without a date.
     next_stamp: Option<Stamp>,
 }
 
@@ -81,7 +84,8 @@ impl Streams {
         Self { open: Vec::new(), current: 0, places: BTreeMap::new(), lines: 0, bytes: 0, reader }
     }
 
-    /// Options and layout matter only to a new process, and with one the text is no longer bare.
+    /// Resumes from a checkpoint. Default options and layout suffice: they matter only to a new process, and
+    /// a second process ends the fast path.
     pub(super) fn resumed(checkpoint: Checkpoint) -> Self {
         let mut streams = Self::new(String::new(), &Options::default(), Layout::default(), true);
         streams.reader.has_recognised = true;
@@ -90,7 +94,7 @@ impl Streams {
         streams
     }
 
-    /// Whether there is one process, which no wrapper names and whose clock is running.
+    /// Whether there is exactly one process, which no wrapper names and which has had a recognised entry.
     pub(super) fn fits_fast_path(&self) -> bool {
         matches!(&self.open[..], [Stream { envelope, clock: Some(_), .. }] if envelope.fits_fast_path())
             && self.reader.has_recognised
@@ -101,7 +105,7 @@ impl Streams {
         Some(Checkpoint { dated: self.reader.timestamper.state()?, clock })
     }
 
-    /// Goes on after bare lines that were read elsewhere.
+    /// Advances past plain lines that were parsed as a slice, and adopts the state at its end.
     pub(super) fn skip(&mut self, to: Checkpoint, lines: u64, bytes: u64) {
         self.open[0].clock = Some(to.clock);
         self.reader.timestamper.resume(to.dated);
@@ -199,7 +203,8 @@ impl Streams {
         self.places.extend(keys.zip(0..));
     }
 
-    /// Also bounds memory when many streams each gather a huge entry.
+    /// Ends the open entries of streams that have gone quiet. Also bounds memory when many streams each
+    /// gather a huge entry.
     fn end_quiet_entries(&mut self, at: Position, notes: &mut Notes, on_entry: OnEntry<'_>) {
         let patience = PATIENCE.max(4 * self.open.len() as u64);
         self.bytes = 0;
@@ -214,7 +219,7 @@ impl Streams {
         self.flush_until(u64::MAX, notes, on_entry);
     }
 
-    /// Ends the entries whose last line came by `line`, the earliest first.
+    /// Ends the open entries whose last line is number `line` or earlier, oldest first.
     fn flush_until(&mut self, line: u64, notes: &mut Notes, on_entry: OnEntry<'_>) {
         let is_due =
             |stream: &&mut Stream| stream.last_line <= line && stream.assembler.held_from().is_some();

@@ -1,4 +1,4 @@
-//! One text, from its bytes to its entries.
+//! Reads one text file: converts UTF-16, looks ahead for the layout, then runs the pipeline.
 
 use super::OnEntry;
 use super::pipeline::{PIECE_LEN, Pipeline};
@@ -82,7 +82,7 @@ impl Text {
         Ok(())
     }
 
-    /// Once the look-ahead is over, and if offsets in the text are those of its bytes.
+    /// The pipeline, once the look-ahead is over. `None` for UTF-16, whose offsets change in conversion.
     pub(super) fn pipeline(&mut self) -> Option<&mut Pipeline> {
         self.utf8.pipeline.as_mut().filter(|_| self.utf16.is_none())
     }

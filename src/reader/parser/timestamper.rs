@@ -53,7 +53,8 @@ impl Timestamper {
         Self { options: options.clone(), layout, correction, knows_year, has_noted_year: false, latest: None }
     }
 
-    /// For a process whose first entry a wrapper stamped as `written`, and is followed by `next`.
+    /// A clock for a new process. `written` is the wrapper's time for its first entry, and `next` is the
+    /// stamp of the entry after that.
     pub(super) fn clock(&mut self, written: Option<PrintedTime>, next: Option<Stamp>) -> Clock {
         let Layout { first_trace, first_stamp, first_date, client_offset, has_leap_day, .. } = self.layout;
         let (zone, hint) =
@@ -86,7 +87,7 @@ impl Timestamper {
         on_entry(&entry);
     }
 
-    /// Marks the entry with what its time rests on.
+    /// Records on the entry, and in the notes, whether its zone and year were assumed or inferred.
     #[inline]
     fn follow(&mut self, entry: &mut Entry<'_>, clock: &Clock, notes: &mut Notes) {
         let at = entry.origin.position;

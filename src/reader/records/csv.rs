@@ -12,7 +12,7 @@ use crate::reader::wrappers::Unwrapped;
 use crate::syntax::printed_time::PrintedTime;
 
 const DELIMITERS: [u8; 3] = *b",;\t";
-/// A title and empty rows may stand above the header.
+/// How many lines are searched for the header row, since a title and empty rows may stand above it.
 const LINES_SEARCHED: usize = 12;
 const MOST_COLUMNS: usize = 4096;
 
@@ -24,7 +24,8 @@ pub(crate) struct Rows {
     /// The header's cells, or nothing when there is no header.
     header: Vec<String>,
     is_past_header: bool,
-    /// The present row: its cells' text, where each ends, and how much of both is filled.
+    /// The current row: `text` holds its cells, `ends` where each ends, and `filled` how much
+    /// of both is used.
     text: Vec<u8>,
     ends: Vec<usize>,
     filled: (usize, usize),
@@ -99,7 +100,7 @@ impl Rows {
         }
     }
 
-    /// Reads to the end of the row, of `chunk` or of the room for a row.
+    /// Reads until the row ends, `chunk` runs out or the row reaches its size limit.
     fn read(&mut self, chunk: &[u8]) -> (ReadRecordResult, usize) {
         let mut used = 0;
         loop {
@@ -158,7 +159,7 @@ impl Rows {
     }
 }
 
-/// Not so for a title, or a remark in another column.
+/// Whether a row is a real record, and not a title or a remark in another column.
 fn is_whole(record: &Unwrapped<'_>, cells: &[String]) -> bool {
     !record.text.is_empty() || record.written.is_some() || cells.iter().all(String::is_empty)
 }

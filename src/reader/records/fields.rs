@@ -57,7 +57,7 @@ pub(super) fn role_of(path: &str) -> Option<Role> {
     })
 }
 
-/// The values of one record. Of several with one role, the first that can be used counts.
+/// The values of one record, by role. Where several share a role, the first usable one wins.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Fields<'a>([Option<Cow<'a, str>>; Role::Pid as usize + 1]);
 
@@ -70,7 +70,7 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// Takes in a value under its path, and all that is inside it.
+    /// Stores a JSON value under the role of its `path`, or else searches its members for roles.
     pub(super) fn set_json(&mut self, path: &str, value: Json<'a>) {
         const DEEPEST: usize = 3;
         match role_of(path) {
@@ -109,7 +109,7 @@ impl<'a> Fields<'a> {
         })
     }
 
-    /// Cloud Logging takes a klog header apart into fields. This puts it together again, in UTC.
+    /// Rebuilds, in UTC, the klog header that Google Cloud Logging has split into fields.
     fn removed_header(&self, written: Option<PrintedTime>) -> Option<String> {
         let (file, PrintedTime::Utc(time)) = (self.get(Role::SourceFile)?, written?) else { return None };
         let severity = match self.get(Role::Severity) {
@@ -124,7 +124,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-/// One exported object on a line of its own.
+/// Unwraps a line that holds one JSON object from a log service's export.
 pub(in crate::reader) fn json_line(line: &[u8]) -> Option<Unwrapped<'_>> {
     let mut fields = Fields::default();
     fields.set_json("", Json::object(str::from_utf8(line.starts_with(b"{").then_some(line)?).ok()?)?);

@@ -12,7 +12,7 @@ use crate::syntax::json::{Extent, Json};
 /// Keys under which services put a list of records.
 const RECORD_LISTS: [&str; 9] =
     ["events", "entries", "items", "logs", "records", "results", "rows", "value", "values"];
-/// Keys under which they put further objects with such lists.
+/// Keys under which services nest further objects that hold lists of records.
 const GROUPS: [&str; 4] = ["data", "result", "streams", "tables"];
 const DEEPEST: usize = 8;
 
@@ -20,7 +20,7 @@ const DEEPEST: usize = 8;
 enum Within {
     Records,
     Groups,
-    /// With the key whose value comes next.
+    /// Inside an object, with the key whose value comes next.
     Object(Option<String>),
 }
 
@@ -29,18 +29,18 @@ pub(crate) struct Objects {
     held: Vec<u8>,
     /// Where `held` starts.
     position: Position,
-    /// How far the value at its start has been searched.
+    /// How far the search for the end of the first value in `held` has come.
     extent: Extent,
     within: Vec<Within>,
-    /// An object at the top is a record, and not something around them.
+    /// A top-level object is itself a record, and not a container of records.
     is_bare: bool,
-    /// Log Analytics names the cells of its rows once, and Loki its streams.
+    /// Log Analytics lists its column names once for all rows, and Loki its labels once for each stream.
     columns: Vec<String>,
     labels: String,
 }
 
 impl Objects {
-    /// Objects that each stand on one line are left to the line wrappers.
+    /// Recognises a JSON export by its start. JSON with one object per line is left to the line wrappers.
     pub(super) fn detect(sample: &[u8]) -> Option<Self> {
         let text = String::from_utf8_lossy(sample);
         let text = text.trim_start_matches('\u{feff}').trim_start();
@@ -66,7 +66,8 @@ impl Objects {
         })
     }
 
-    /// Gives the rest back, with its position, where the text stops being such a document.
+    /// Passes on the records that `chunk` completes. If the text stops being a JSON export, returns the
+    /// unread bytes and their position, to be read as lines.
     pub(super) fn feed(
         &mut self,
         chunk: &[u8],
@@ -100,7 +101,7 @@ impl Objects {
         None
     }
 
-    /// The bytes used, or `None` to wait for more.
+    /// Reads one token or value. Returns the bytes used, or `None` to wait for more.
     fn step(&mut self, text: &[u8], notes: &mut Notes, out: Receiver<'_>) -> Result<Option<usize>, ()> {
         let Some(&first) = text.first() else { return Ok(None) };
         let entered = match (self.within.last_mut(), first) {

@@ -24,7 +24,8 @@ pub(crate) enum Records {
 }
 
 impl Records {
-    /// The way of cutting under which `sample` shows entries, and a reverser if its newest come first.
+    /// Picks the format (JSON, CSV or lines) under which `sample` shows entries. Also returns a reverser if
+    /// the newest records come first.
     pub(crate) fn detect(sample: &[u8], is_single_line: bool) -> (Self, Option<Reverser>) {
         let exports: [&dyn Fn() -> Option<Self>; 2] =
             [&|| json::Objects::detect(sample).map(Self::Json), &|| {

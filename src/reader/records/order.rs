@@ -1,4 +1,4 @@
-//! Exports that list their newest record first.
+//! Detects and reverses exports that list their newest record first.
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -13,21 +13,21 @@ use crate::syntax::header::header;
 use crate::syntax::printed_time::PrintedTime;
 use crate::syntax::trace::block::marker_len;
 
-/// A longer export is turned round in runs of this size, to bound memory.
+/// A longer export is reversed in runs of this many bytes, to bound memory.
 const LONGEST_RUN: usize = 192 << 20;
-/// klog's clocks do run backwards now and then. Alone, they must do so this often.
+/// klog's stamps do step back now and then. With no other evidence of reversal, this many steps are needed.
 const FEWEST_STEPS_BACK: u32 = 4;
 
-/// What the start of a text shows when it is cut in one way.
+/// The result of a trial read of a text's start in one format: whether it shows entries, and in what order.
 #[derive(Debug, Default)]
 pub(super) struct Trial {
     /// A record of an export held an entry.
     pub(super) found_entry: bool,
     is_within_export: bool,
     first_wrapped: u64,
-    /// For each process, its latest wrapper's time and its latest header's.
+    /// For each process, the latest wrapper time and the latest klog header time.
     latest: HashMap<String, [Option<i64>; 2]>,
-    /// For each of those clocks, and for the lines of Trace blocks: steps back and steps forward.
+    /// Counts of steps back and steps forward, for wrapper times, header times and the lines of Trace blocks.
     steps: [[u32; 2]; 3],
     /// For each block met, whether its END came first.
     blocks: HashMap<Vec<u8>, bool>,
@@ -45,7 +45,7 @@ impl Trial {
         trial
     }
 
-    /// `None` unless the newest come first.
+    /// A reverser if the newest records come first.
     pub(super) fn reverser(&self) -> Option<Reverser> {
         self.is_newest_first().then(|| Reverser { title_end: self.first_wrapped, ..Reverser::default() })
     }
@@ -89,13 +89,13 @@ impl LineSink for Trial {
     }
 }
 
-/// Holds records back, to pass them on last first.
+/// Buffers records, to pass them on in reverse order.
 #[derive(Debug, Default)]
 pub(crate) struct Reverser {
-    /// What stands before this is above the records, and stays there.
+    /// Records that end by this offset are a title above the export, and are not reversed.
     title_end: u64,
     text: Vec<u8>,
-    /// Each with where its text starts.
+    /// The buffered records, each with the offset at which it starts in `text`.
     records: Vec<(usize, Line<'static>, Envelope)>,
 }
 
@@ -113,7 +113,7 @@ impl Reverser {
         notes.add(NoteKind::NewestFirst, record.position);
         self.records.push((self.text.len(), record.without_text(), envelope.clone()));
         self.text.extend_from_slice(record.bytes);
-        // An entry's first line is the last of it to arrive, so a run that ends there cuts none.
+        // In reverse order an entry's header line arrives last, so ending a run there splits no entry.
         let size = self.text.len() + self.records.len() * 2 * size_of::<(Line<'_>, Envelope)>();
         let ends_entry = || memchr::memmem::find(record.bytes, b".go:").is_some();
         if size > LONGEST_RUN && (ends_entry() || size > LONGEST_RUN + (1 << 20)) {

@@ -1,4 +1,4 @@
-//! Trace blocks: `block` reads what was printed, and `place` works out what happened.
+//! Traces placed in time. `syntax::trace::block` reads what was printed, and `place` works out what happened.
 
 mod etcd;
 pub(crate) mod place;
@@ -50,7 +50,7 @@ impl<'a> Trace<'a> {
         self.start
     }
 
-    /// From the END line, else from the first line, else from what the steps cover.
+    /// The total duration: from the END line, else from the first line, else from what the steps cover.
     pub fn duration_us(&self) -> i64 {
         self.duration_us
     }
@@ -70,7 +70,7 @@ impl<'a> Trace<'a> {
         &self.unread
     }
 
-    /// The error that its last failing step reports.
+    /// The error that the trace's last failing step reports.
     pub(crate) fn error(&self) -> Option<&'a str> {
         let mut error = None;
         self.walk(&mut |child, _| {
@@ -88,7 +88,7 @@ impl<'a> Trace<'a> {
         self.fields
     }
 
-    /// The pairs without numbering or allocation.
+    /// The fields of the first line, without allocating and without numbering repeated keys.
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
         fields::pairs(self.fields)
     }
@@ -143,18 +143,18 @@ impl<'a> Child<'a> {
         self.fields
     }
 
-    /// When it began.
+    /// When the step or nested trace began.
     pub fn start(&self) -> Timestamp {
         Timestamp(self.start)
     }
 
-    /// How long it ran, by our best reading.
+    /// The best estimate of how long the step or nested trace ran.
     pub fn duration_us(&self) -> i64 {
         self.end - self.start
     }
 
-    /// What the log says. For a nested trace that runs until the block was printed, and for a
-    /// step it can be negative.
+    /// The duration as the log prints it. A nested trace's runs until the whole block was printed, and a
+    /// step's can be negative.
     pub fn printed_us(&self) -> i64 {
         self.printed_us
     }

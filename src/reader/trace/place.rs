@@ -13,10 +13,11 @@ use crate::syntax::trace::block::{At, Block, Item};
 /// How far outside its trace a clock may point before another reading is tried.
 const CLOCK_SLACK: i64 = 2 * SECOND;
 
-/// The line of `trace.go` that prints a block has only ever moved down, and is this in 1.25.
+/// The line number of the `trace.go` call that prints a block in Kubernetes 1.25, the last release without
+/// nesting. The number has only ever grown, so it dates a block.
 const LAST_LINE_WITHOUT_NESTING: u32 = 205;
 
-/// `logged` and `source` are from the block's klog header.
+/// Builds a trace with absolute times from a printed block. `logged` and `source` are from its klog header.
 pub(crate) fn place<'a>(
     mut block: Block<'a>,
     logged: Option<Timestamp>,
@@ -40,7 +41,7 @@ pub(crate) fn place<'a>(
         Some(local) => Some(clock.earlier(local, duration_us)),
         None => logged.map(|time| Timestamp(time.0 - duration_us)),
     };
-    // Steps with no clock to hang them on are given the latest known time.
+    // Steps in a block that shows no time at all are given the latest known time.
     let start = start.or_else(|| (!block.items.is_empty()).then(|| clock.latest_instant()));
 
     let origin = start.map_or(0, |start| start.0);
@@ -86,7 +87,7 @@ fn extent_of_fragment(block: &Block<'_>, clock: &Clock) -> (Option<i64>, i64) {
     }
 }
 
-/// Kubernetes 1.19 to 1.21 print `00` for the seconds of every clock.
+/// Whether the step clocks lack their seconds: Kubernetes 1.19 to 1.21 print `00` there.
 fn has_lost_seconds(items: &[Item<'_>], local_start: i64, total: i64) -> bool {
     let clocks = || {
         items.iter().filter_map(|item| match item.at {
@@ -116,7 +117,8 @@ fn rebase_clocks(items: &mut [Item<'_>], local_start: i64, total: i64, seconds_l
     }
 }
 
-/// Allows for midnight, and for clocks that change for summer time during the trace.
+/// The time from a trace's start to `time_of_day`, allowing for midnight and for a daylight saving change
+/// during the trace.
 fn since_start(local_start: i64, time_of_day: i64, total: i64) -> i64 {
     let plain = clock_distance(local_start, time_of_day);
     [plain, plain + DAY, plain + HOUR, plain - HOUR]

@@ -10,19 +10,20 @@ use crate::syntax::trace::vocabulary::{
     follows_hosted_step, hosts_admission, is_hosted_step, is_validating_webhook, is_webhook,
 };
 
-/// A clock and a duration are each truncated to the millisecond.
+/// The largest rounding error, since a clock and a duration are each truncated to the millisecond.
 pub(super) const ROUNDING: i64 = 2 * MILLISECOND;
 /// Below `-v=4`, a webhook's trace is printed only when it ran this long.
 const WEBHOOK_THRESHOLD: i64 = 500 * MILLISECOND;
-/// Only webhooks that ran side by side lie between a trace and the sibling that bounds it. Searching
-/// further would make huge blocks quadratic, and an end that is not found is marked as estimated.
+/// How many siblings are searched for a bound on a nested trace's end. Only webhooks that ran in parallel lie
+/// between a trace and the sibling that bounds it. Searching further would make huge blocks quadratic, and an
+/// end that is not found is marked as estimated.
 const SIBLINGS_SEARCHED: usize = 128;
 
 /// Moves `children` inside their parent and gives each nested trace its end.
 pub(super) fn settle(children: &mut [Child<'_>], parent_start: i64, parent_end: i64) {
     for child in children.iter_mut() {
         if child.kind == ChildKind::Step {
-            // The duration is more exact than the clock, so rounding moves a step whole.
+            // A step's duration is more exact than its clock, so a rounding error shifts it without resizing.
             let shift =
                 (parent_start - child.start).clamp(0, ROUNDING) - (child.end - parent_end).clamp(0, ROUNDING);
             (child.start, child.end) = (child.start + shift, child.end + shift);
@@ -37,7 +38,7 @@ pub(super) fn settle(children: &mut [Child<'_>], parent_start: i64, parent_end: 
         let latest = latest_end(children, index);
         let span = &mut children[index];
         settle(&mut span.children, span.start, latest);
-        // With steps, the lower bound is the safer one: what follows may be a hidden sibling.
+        // A trace with children ends with its last one. The time after that may be an unprinted sibling's.
         let last_child = span.children.iter().map(|child| child.end).max();
         span.end = last_child.unwrap_or(latest);
         span.end_estimated = last_child.is_none_or(|end| latest - end > ROUNDING);
@@ -60,7 +61,7 @@ fn latest_end(siblings: &[Child<'_>], index: usize) -> i64 {
         .max(earliest)
 }
 
-/// What a later sibling says about the end of `span`.
+/// The upper bound, if any, that a later sibling puts on the end of `span`.
 fn bound_from(span: &Child<'_>, sibling: &Child<'_>, adjacent: bool, earlier: &[Child<'_>]) -> Option<i64> {
     let hosts = hosts_admission(&span.name);
     let parallel = is_validating_webhook(&span.name);
@@ -72,8 +73,8 @@ fn bound_from(span: &Child<'_>, sibling: &Child<'_>, adjacent: bool, earlier: &[
     if hosts && is_hosted_step(&sibling.name) {
         return None;
     }
-    // A step is timed from the end of the item before it, printed or not. That item may be a
-    // hosted step, or a quicker webhook that ran beside this one.
+    // A step is timed from the end of the item before it, printed or not. That item may be a step that ran
+    // inside this trace (see `is_hosted_step`), or a quicker webhook that ran in parallel with it.
     let shows_everything =
         || earlier.iter().any(|item| item.kind == ChildKind::Step && item.printed_us < MILLISECOND);
     let timed_from_another = !adjacent

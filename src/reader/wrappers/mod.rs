@@ -1,7 +1,7 @@
 //! Takes off what runtimes, tools and people put around log lines.
 //!
-//! Each wrapper is a function from a line to what is inside it. A stack of them is adopted when it
-//! uncovers an entry, and is then tried first on the lines that follow. So nothing is looked ahead at.
+//! Each wrapper is a function from a line to what is inside it. A stack of wrappers is adopted when it
+//! uncovers an entry, and is then tried first on the lines that follow, so no look-ahead is needed.
 
 mod journal;
 mod pasted;
@@ -21,14 +21,15 @@ use crate::syntax::printed_time::PrintedTime;
 const DEEPEST: usize = 8;
 /// Bounds the search for a stack on a line that many wrappers seem to fit.
 const MOST_TRIALS: u32 = 24;
-/// A runtime writes the fragments of a line one after another, but an export mixes many runtimes' lines.
+/// The most lines that may wait for their next fragment. One runtime writes a line's fragments in a row, but
+/// an export mixes the lines of many runtimes.
 const MOST_UNFINISHED: usize = 4096;
 const MOST_UNFINISHED_BYTES: usize = 8 * ENTRY_LIMIT;
 
 /// What is inside one wrapper.
 #[derive(Debug, Default)]
 pub(super) struct Unwrapped<'a> {
-    /// Any number of lines.
+    /// The unwrapped text, which may hold any number of lines.
     pub(super) text: Cow<'a, [u8]>,
     pub(super) process: Cow<'a, str>,
     pub(super) written: Option<PrintedTime>,
@@ -45,14 +46,14 @@ impl<'a> Unwrapped<'a> {
     }
 }
 
-/// How much it takes to believe that a line is in a wrapper.
+/// How distinctive a wrapper's syntax is, which decides the evidence needed to accept it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Shape {
-    /// A message could hold it. It must uncover the first entry of a section.
+    /// An ordinary message could look like this. Accepted only if it uncovers a section's first entry.
     Common,
-    /// It must uncover an entry.
+    /// Accepted wherever it uncovers an entry.
     Telling,
-    /// Before the first entry, its shape is enough.
+    /// Accepted on its syntax alone before a section's first entry, and later if it uncovers an entry.
     Unmistakable,
 }
 
@@ -67,7 +68,7 @@ const fn wrapper(name: &'static str, shape: Shape, peel: fn(&[u8]) -> Option<Unw
     Wrapper { name, shape, peel }
 }
 
-/// Where two fit, the earlier is tried first.
+/// All known wrappers. Where two fit a line, the earlier is tried first.
 const WRAPPERS: [Wrapper; 16] = [
     wrapper("CRI", Shape::Unmistakable, runtime::cri),
     wrapper("Docker JSON", Shape::Unmistakable, runtime::docker),
@@ -87,15 +88,15 @@ const WRAPPERS: [Wrapper; 16] = [
     wrapper("indentation", Shape::Common, pasted::indentation),
 ];
 
-/// Receives the lines that are uncovered.
+/// Receives lines once they are unwrapped.
 pub(crate) trait LineSink {
     fn line(&mut self, line: Line<'_>, envelope: &Envelope, notes: &mut Notes);
 
-    /// No entry goes on past this point.
+    /// Marks the end of a section. No entry continues past it.
     fn end_section(&mut self, notes: &mut Notes);
 }
 
-/// The fragments of a line so far.
+/// A line that a runtime split into fragments, and whose last fragment has not arrived.
 #[derive(Debug)]
 struct Unfinished {
     text: Vec<u8>,
@@ -106,19 +107,19 @@ struct Unfinished {
 
 #[derive(Debug, Default)]
 pub(crate) struct Unwrapper {
-    /// Outermost first.
+    /// The wrappers in use, outermost first.
     stack: Vec<Wrapper>,
-    /// The present section has shown an entry.
+    /// The current section has shown an entry.
     is_settled: bool,
     section: String,
-    /// Of the last line. A line without a wrapper of its own goes on from there.
+    /// The envelope of the latest line, which a following line without a wrapper of its own inherits.
     latest: Envelope,
     hanging_indent: usize,
     unfinished: Vec<Unfinished>,
 }
 
 impl Unwrapper {
-    /// `line` may hold several when it is a record of an export.
+    /// Unwraps `line` and passes it to `out`. A record of an export may hold several lines.
     #[inline]
     pub(crate) fn push(
         &mut self,
@@ -141,7 +142,8 @@ impl Unwrapper {
         }
     }
 
-    /// Whether the lines have no wrapper, and nothing is left of one.
+    /// Whether an entry has been seen and no wrapper, section or fragment is in effect, as the
+    /// fast path needs.
     pub(crate) fn is_idle(&self) -> bool {
         self.is_settled
             && self.stack.is_empty()
@@ -150,12 +152,12 @@ impl Unwrapper {
             && self.latest.fits_fast_path()
     }
 
-    /// For text that goes on where [`Unwrapper::is_idle`] held.
+    /// An unwrapper for resuming at a point where [`Unwrapper::is_idle`] was true.
     pub(crate) fn idle() -> Self {
         Self { is_settled: true, ..Self::default() }
     }
 
-    /// Where the earliest fragment that it holds begins.
+    /// The offset of the earliest buffered fragment.
     pub(crate) fn held_from(&self) -> Option<u64> {
         self.unfinished.first().map(|unfinished| unfinished.line.position.offset)
     }
@@ -300,8 +302,8 @@ impl Unwrapper {
     }
 }
 
-/// Whether some stack of wrappers, or none, leads from `text` to an entry, a section's heading or
-/// a runtime's fragment, which is too short to tell by.
+/// Whether removing zero or more wrappers from `text` reveals an entry, a section heading or a runtime's
+/// fragment. A fragment gets the benefit of the doubt, since it is too short to judge.
 fn uncovers_entry(text: &[u8], least: Shape, trials: &mut u32) -> bool {
     let line = &text[..memchr::memchr(b'\n', text).map_or(text.len(), |at| at + 1)];
     if start_of(line).is_some() || sections::boundary(line).is_some() {

@@ -1,8 +1,8 @@
-//! What terminals, chats and issue trackers do to a log.
+//! Undoes what terminals, chats and issue trackers do to a pasted log.
 
 use super::{Unwrapped, without_line_break};
 
-/// ANSI escape sequences, wherever they stand.
+/// Removes ANSI escape sequences from anywhere in the line.
 pub(super) fn colours(line: &[u8]) -> Option<Unwrapped<'_>> {
     let mut pieces = memchr::memchr(0x1b, line).map(|_| line.split(|&byte| byte == 0x1b))?;
     let mut text = pieces.next()?.to_vec();
@@ -16,7 +16,7 @@ pub(super) fn colours(line: &[u8]) -> Option<Unwrapped<'_>> {
     (text.len() < line.len()).then(|| Unwrapped::bare(text))
 }
 
-/// Browsers keep a run of spaces by making them no-break spaces.
+/// Restores plain spaces, since browsers keep a run of spaces by making them no-break spaces.
 pub(super) fn odd_spaces(line: &[u8]) -> Option<Unwrapped<'_>> {
     let text = memchr::memchr3(0xa0, 0xaf, 0x8b, line).and_then(|_| str::from_utf8(line).ok())?;
     let plain = text.replace(['\u{a0}', '\u{202f}'], " ").replace('\u{200b}', "");
@@ -29,7 +29,7 @@ pub(super) fn quotation(line: &[u8]) -> Option<Unwrapped<'_>> {
     Some(Unwrapped::bare(text.strip_prefix(b" ").unwrap_or(text)))
 }
 
-/// Backticks on the same line as the text.
+/// Removes backticks that stand on the same line as the text.
 pub(super) fn code(line: &[u8]) -> Option<Unwrapped<'_>> {
     let mut text = without_line_break(line).strip_prefix(b"`")?;
     while let [b'`', rest @ ..] | [rest @ .., b'`'] = text {
@@ -43,7 +43,7 @@ pub(super) fn bullet(line: &[u8]) -> Option<Unwrapped<'_>> {
     line.strip_prefix(b"* ").map(Unwrapped::bare)
 }
 
-/// A tab, or up to four spaces at a time.
+/// Removes one level of indentation: a tab, or up to four spaces.
 pub(super) fn indentation(line: &[u8]) -> Option<Unwrapped<'_>> {
     let len = if line.starts_with(b"\t") {
         1

@@ -4,7 +4,7 @@ use super::{Unwrapped, journal, runtime, word};
 use crate::syntax::other_formats::is_etcd_text;
 use crate::syntax::printed_time::{PrintedTime, dated};
 
-/// `kubectl logs --timestamps`, must-gather, GitHub Actions and Grafana's text download.
+/// A leading timestamp, from `kubectl logs --timestamps`, must-gather, GitHub Actions or Grafana's download.
 pub(super) fn timestamp(line: &[u8]) -> Option<Unwrapped<'_>> {
     let (rest, written) = dated(line).ok()?;
     let text = match rest {
@@ -33,7 +33,7 @@ pub(super) fn stern<const WORDS: usize>(line: &[u8]) -> Option<Unwrapped<'_>> {
         let is_dns = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-.".contains(&byte);
         name.bytes().all(is_dns).then_some(())?;
     }
-    // Nearly every pod's name has a hyphen, and few sentences do there.
+    // Nearly every pod name has a hyphen, and few sentences have one in that word.
     names[WORDS - 2]
         .contains('-')
         .then(|| Unwrapped { process: names.join("/").into(), ..Unwrapped::bare(text) })
@@ -46,7 +46,7 @@ pub(super) fn name_and_bar(line: &[u8]) -> Option<Unwrapped<'_>> {
     Some(Unwrapped { process: name.into(), ..Unwrapped::bare(text.strip_prefix(b" ").unwrap_or(text)) })
 }
 
-/// Zuul's `date time | `, Jenkins's `[time] `, GitLab's `01e ` and `gh run view`'s job and step.
+/// Zuul's `date time | `, Jenkins's `[time] `, GitLab's `01E ` and `gh run view`'s job and step.
 /// A job prints a log long after it was written, so their times are not passed on.
 pub(super) fn continuous_integration(line: &[u8]) -> Option<Unwrapped<'_>> {
     let after_time = |text| dated(text).ok().map(|(rest, _): (&[u8], PrintedTime)| rest);

@@ -1,11 +1,11 @@
-//! The files in which container runtimes keep a container's output.
+//! The line formats in which container runtimes store a container's output.
 
 use super::{Unwrapped, without_line_break, word};
 use crate::reader::records::into_bytes;
 use crate::syntax::json::Json;
 use crate::syntax::printed_time::{PrintedTime, dated};
 
-/// `2024-03-04t09:15:02.000417z stderr F text`, where `P` in place of `F` marks a fragment.
+/// `2024-03-04T09:15:02.000417Z stderr F text`, where `P` in place of `F` marks a fragment.
 pub(super) fn cri(line: &[u8]) -> Option<Unwrapped<'_>> {
     let (rest, written) = dated(line).ok()?;
     let (stream @ ("stdout" | "stderr"), rest) = word(rest.strip_prefix(b" ")?)? else { return None };
@@ -25,7 +25,7 @@ pub(super) fn cri(line: &[u8]) -> Option<Unwrapped<'_>> {
 }
 
 /// `{"log":"text\n","stream":"stderr","time":"…"}`. Text without a line break is a fragment.
-/// A record with more keys has been through a shipper, which may have trimmed the break.
+/// A record with more keys is refused: it has been through a shipper, which may have trimmed the break.
 pub(super) fn docker(line: &[u8]) -> Option<Unwrapped<'_>> {
     let record = Json::object(str::from_utf8(line.starts_with(b"{\"log\":").then_some(line)?).ok()?)?;
     let (mut text, mut stream, mut time) = (None, None, None);

@@ -2,7 +2,7 @@
 
 const LONGEST_HEADING: usize = 1024;
 
-/// `Some` for a dividing line, with the name of what follows if that changes.
+/// `Some` if `line` divides sections. The inner value is the next section's name, if the name changes.
 pub(super) fn boundary(line: &[u8]) -> Option<Option<String>> {
     if !matches!(line.first()?, b'=' | b'`' | b'-' | b'*') || line.len() > LONGEST_HEADING {
         return None;

@@ -36,11 +36,12 @@ pub(crate) struct Block<'a> {
     pub(crate) too_deep: bool,
 }
 
-/// The end of a block's first line.
+/// The start time and total duration that end a block's first line.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timing {
     pub(crate) local_start: i64,
-    /// How far the clock is ahead of UTC. Only blocks up to 1.18 say, and only they may omit END.
+    /// How far the clock is ahead of UTC. Only blocks up to Kubernetes 1.18 print it, and only
+    /// they may omit END.
     pub(crate) zone_offset: Option<i64>,
     pub(crate) total: i64,
 }
@@ -58,7 +59,7 @@ pub(crate) struct Item<'a> {
 }
 
 impl Item<'_> {
-    /// Start and end as printed, given the time that its clock stands for.
+    /// The item's printed start and end, given the `time` that its clock stands for.
     pub(crate) fn interval(&self, time: i64) -> (i64, i64) {
         let length = self.printed.max(0);
         match self.kind {
@@ -75,7 +76,7 @@ pub(crate) enum At {
 }
 
 impl Block<'_> {
-    /// The latest time that its last item shows, which is about when the block was printed.
+    /// The time of day at which the block's last item ends, which is about when the block was printed.
     pub(crate) fn last_time_of_day(&self) -> Option<i64> {
         let item = self.items.last()?;
         let At::TimeOfDay(time_of_day) = item.at else { return None };
@@ -108,7 +109,7 @@ pub(crate) fn heading_after_prefix(line: &[u8]) -> Option<usize> {
         .then_some(at)
 }
 
-/// Returns `None` when the text is no Trace block, nor a part of one.
+/// Reads a Trace block or a part of one. `None` for any other text.
 #[inline]
 pub(crate) fn read(body: &str) -> Option<Block<'_>> {
     marker_len(body.as_bytes()).map(|len| read_marked(body, &body[..len]))
@@ -147,7 +148,7 @@ pub(crate) fn last_timing(text: &[u8]) -> Option<Timing> {
 /// Where the block's next line starts, or the end of `body`.
 fn next_marker(body: &str, from: usize, marker: &str) -> usize {
     let bytes = body.as_bytes();
-    // The bracket is far rarer than the letters before it.
+    // The search is for the marker's `[`, which is far rarer than the letters before it.
     let starts_line = |at: usize| {
         at > from && bytes[at - 1].is_ascii_whitespace() && scan::starts_with(&bytes[at..], marker.as_bytes())
     };
@@ -205,7 +206,7 @@ impl<'a> Block<'a> {
             self.total = Some(since_start.max(0));
             return Some(leftover);
         }
-        // In a block of today's shape this can only be an END line that was cut.
+        // After Kubernetes 1.18, only an END line that was cut short can look like this.
         if "END".starts_with(text) {
             return None;
         }

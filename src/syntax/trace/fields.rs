@@ -3,7 +3,7 @@
 use crate::base::scan;
 use crate::syntax::fields::{Field, number_repeats};
 
-/// The key given to text that does not start with one.
+/// The key given to leading text that has no key of its own.
 const KEYLESS: &str = "text";
 const USUAL_COUNT: usize = 16;
 const USUAL_KEY: usize = 12;
@@ -25,8 +25,8 @@ pub(crate) fn pairs(text: &str) -> impl Iterator<Item = (&str, &str)> {
 struct Pairs<'a> {
     rest: &'a str,
     next_key: Option<usize>,
-    /// From 1.26 a request's fields open with `accept` and close with `user-agent` and `verb`.
-    /// Ending the agent at the last `verb` stops a client from forging fields with its name.
+    /// From Kubernetes 1.26 a request's fields open with `accept` and close with `user-agent` and `verb`.
+    /// Ending the agent at the last `verb` stops a client from forging fields through its user agent.
     agent_ends_at_verb: bool,
 }
 
@@ -86,8 +86,8 @@ fn key_len(text: &[u8]) -> Option<usize> {
     (text[len] == b':' && text[0].is_ascii_alphabetic()).then_some(len)
 }
 
-/// The comma that ends a value, and the length of the key after it. After free text, only a
-/// known key counts.
+/// Finds the comma that ends a value, and the length of the key after it. A free-text value may hold commas,
+/// so only a known key ends it.
 #[inline(always)]
 fn value_end(key: &str, text: &str) -> Option<(usize, usize)> {
     scan::find_map(
