@@ -1,4 +1,4 @@
-//! What was different this time.
+//! Compares a log with a baseline log: their milestones, slow requests, findings and messages.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,12 +12,12 @@ use crate::extract::pattern::Patterns;
 use crate::model::Store;
 use crate::syntax::header::Severity;
 
-/// All that a comparison needs of one log. Times count from its first start, or else its first line.
+/// All that a comparison needs of one log. Times count from the first server start, or else the first line.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Profile {
     name: String,
     version: Option<String>,
-    /// Without the start, a milestone or an API group that is missing may only have been cut off.
+    /// Whether the log shows a server start. If not, a missing milestone or API group may just be cut off.
     shows_start: bool,
     entries: u64,
     milestones: Vec<(String, i64)>,
@@ -28,7 +28,7 @@ pub(crate) struct Profile {
     messages: BTreeMap<String, Message>,
 }
 
-/// Of slow requests.
+/// The number of slow requests, and their total duration.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Tally {
     count: u64,
@@ -81,7 +81,7 @@ impl Profile {
             at_us: finding.start.0 - origin,
             title: finding.wording(store).title,
         };
-        // Requests are compared by their tallies.
+        // Patterns of requests are left out, because requests are compared by their tallies.
         let messages = patterns.all.iter().filter(|pattern| !pattern.is_request);
         Self {
             name,
@@ -120,7 +120,7 @@ fn milestones(startup: &Startup, end: i64) -> Vec<(String, i64)> {
     milestones.into_iter().filter_map(|(name, at)| Some((name.to_owned(), at?))).collect()
 }
 
-/// `a` is the baseline throughout.
+/// The differences between two logs. In every pair, `a` is the baseline.
 #[derive(Debug, Serialize)]
 pub(crate) struct Comparison<'a> {
     logs: Both<Identity<'a>>,
@@ -128,7 +128,7 @@ pub(crate) struct Comparison<'a> {
     slow_requests_by_client: Vec<Named<'a, Tally>>,
     slow_requests_by_resource: Vec<Named<'a, Tally>>,
     findings: Both<&'a [Found]>,
-    /// What one has and the other lacks. Findings count as the same by kind and culprit.
+    /// What each log has that the other lacks. Two findings count as the same if kind and culprit agree.
     only: Both<Only<'a>>,
 }
 
@@ -274,7 +274,7 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// The largest change first.
+/// Pairs up the tallies of two logs by name, with the largest change in total time first.
 fn tallies<'a>(a: &'a BTreeMap<String, Tally>, b: &'a BTreeMap<String, Tally>) -> Vec<Named<'a, Tally>> {
     let row = |name: &'a String| Named {
         name,

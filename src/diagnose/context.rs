@@ -1,4 +1,4 @@
-//! What the detectors have to go on, and what they have explained so far.
+//! The evidence that detectors share, and the record of which entries they have claimed as explained.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -29,27 +29,28 @@ pub(super) struct SlowSpan {
     pub(super) start: i64,
     pub(super) end: i64,
     pub(super) mostly: TimeCategory,
-    /// That part alone was nearly long enough to make it slow.
+    /// Whether storage time alone, or webhook time alone, was at least [`NEARLY_SLOW`].
     pub(super) has_slow_storage: bool,
     pub(super) has_slow_webhook: bool,
-    /// A quarter of it or more went to the response.
+    /// Whether a quarter of the time or more went to the response.
     pub(super) has_slow_response: bool,
     pub(super) is_list: bool,
-    /// A trace would have been printed had its handler been slow, and none was.
+    /// Whether the time must have gone outside the handler: a slow handler would have printed a trace.
     pub(super) is_outside_handler: bool,
 }
 
-/// What a detector has to say.
+/// What a detector passes to [`DetectorContext::report`] to record a finding.
 #[derive(Debug)]
 pub(super) struct Report {
     pub(super) kind: Kind,
     pub(super) time: Range<i64>,
     pub(super) confidence: Confidence,
     pub(super) facts: Facts,
-    /// By default it is the server of the first victim, or else the writer of the first line.
+    /// Where the trouble showed. Defaults to the first slow span's server, or else the
+    /// writer of the first line.
     pub(super) process: Option<ProcessId>,
     pub(super) culprit: Option<Name>,
-    /// Harm beyond its victims' waiting, in the same seconds.
+    /// An adjustment to the finding's harm, beyond the time that its requests waited. It is in seconds too.
     pub(super) harm: f64,
 }
 
@@ -61,21 +62,22 @@ impl Report {
 
 pub(super) struct DetectorContext<'a> {
     pub(super) store: &'a Store,
-    /// In order of their starts.
+    /// The runs of all servers, in order of start.
     pub(super) runs: Vec<ServerRun>,
-    /// For each server, the places of its runs.
+    /// For each server, the indices of its runs in `runs`.
     runs_by_server: BTreeMap<ProcessId, Vec<usize>>,
-    /// Ascending.
+    /// The end time of every run, ascending.
     run_ends: Vec<i64>,
-    /// In order of their ends.
+    /// Sorted by end time.
     slow_spans: Vec<SlowSpan>,
-    /// For each server, from its first trace to its last.
+    /// For each server, the time from the end of its first slow trace to the end of its last.
     traced: BTreeMap<ProcessId, Range<i64>>,
-    /// When the server stood silent, although that may have been storage's doing.
+    /// Periods in which a server logged nothing, but which were not reported as pauses:
+    /// storage may be the cause.
     pub(super) silences: Vec<Range<i64>>,
-    /// All but milestones, in time order.
+    /// All events except milestones, in time order.
     events: Vec<StoredEvent>,
-    /// Where the last search among the waits and among the events ended.
+    /// Where the last searches in `slow_spans` and in `events` ended, so that the next can start nearby.
     latest_slow_span: Cell<usize>,
     latest_event: Cell<usize>,
     claimed: FixedBitSet,
@@ -133,7 +135,7 @@ impl<'a> DetectorContext<'a> {
     pub(super) fn slow_span(&self, span: SpanId) -> SlowSpan {
         let (spans, server) = (&self.store.spans, self.server_of(span));
         let Range { start, end } = spans.time(span);
-        // httplog needs more verbosity than traces do, but its lines may have been picked out with grep.
+        // httplog lines imply a verbosity that prints traces too, unless they were picked out with grep.
         let is_whole_log = || {
             self.traced.contains_key(&server)
                 || self.run_at(server, end).is_some_and(|run| run.serving.is_some())
@@ -184,7 +186,7 @@ impl<'a> DetectorContext<'a> {
                 .any(|&server| self.prints_traces(server, time))
     }
 
-    /// The server behind an entry. An audit log is taken for that of the only server there is.
+    /// The server that an entry is about. If there is only one server, an audit log is taken to be its own.
     #[inline]
     pub(super) fn server_behind(&self, entry: EntryId) -> ProcessId {
         let process = self.store.entries.process.get(entry);
@@ -232,17 +234,17 @@ impl<'a> DetectorContext<'a> {
         self.claim(slow_spans.iter().map(|slow| slow.entry));
     }
 
-    /// Explained or not, in order of their ends.
+    /// Every slow span, claimed or not, sorted by end.
     pub(super) fn all_slow_spans(&self) -> &[SlowSpan] {
         &self.slow_spans
     }
 
-    /// Those that no detector has explained, in order of their ends.
+    /// The slow spans that no detector has claimed, sorted by end.
     pub(super) fn unclaimed_spans(&self) -> impl Iterator<Item = &SlowSpan> {
         self.slow_spans.iter().filter(|slow| !self.is_claimed(slow.entry))
     }
 
-    /// The open waits that end in a span of time.
+    /// The unclaimed slow spans that end within `time`, both bounds included.
     pub(super) fn unclaimed_spans_ending(&self, time: Range<i64>) -> impl Iterator<Item = SlowSpan> {
         let first = partition_near(&self.latest_slow_span, self.slow_spans.len(), |at| {
             self.slow_spans[at].end < time.start
@@ -270,7 +272,7 @@ impl<'a> DetectorContext<'a> {
         within.filter(|event| is_wanted(event.kind) && !self.is_claimed(event.entry)).copied().collect()
     }
 
-    /// The runs of `events` that share a key and follow each other within `gap`.
+    /// Groups `events` into episodes, whose members share a key and follow each other within `gap`.
     pub(super) fn episodes<K: Ord>(
         &self,
         events: Vec<StoredEvent>,
@@ -285,7 +287,8 @@ impl<'a> DetectorContext<'a> {
         extent(events.iter().map(|event| self.store.time(event.entry)..self.store.time(event.entry)))
     }
 
-    /// Records a finding, and claims its lines. `slow_spans` are claimed apart, since a request can wait for two things.
+    /// Records a finding, and claims its `lines`. Claiming `slow_spans` is left to the caller, since one
+    /// request can be slow for two reasons.
     pub(super) fn report(&mut self, report: Report, slow_spans: &[SlowSpan], lines: &[EntryId]) {
         let store = self.store;
         let requests = || slow_spans.iter().filter(|slow| store.spans.is_request(slow.span));

@@ -1,4 +1,4 @@
-//! A finding told in full, with who waited and the lines behind it.
+//! A finding in full: its sentences, the clients affected, and the entries that are its evidence.
 
 use serde::{Deserialize, Serialize};
 
@@ -71,7 +71,8 @@ impl Finding {
         }
     }
 
-    /// The slowest requests, the first lines, and the last line, which shows how it ended.
+    /// The entries to cite: the slowest requests, the first lines, and the last line,
+    /// which shows how it ended.
     pub(crate) fn cited(&self, store: &Store) -> impl Iterator<Item = EntryId> {
         let (mut slowest, lines) = (self.victims(store), self.lines());
         slowest.sort_by_key(|&span| (!store.spans.is_request(span), -store.spans.duration(span)));

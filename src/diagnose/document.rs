@@ -1,4 +1,4 @@
-//! Headed lists and tables, which the page, the terminal and the report each lay out in their way.
+//! A document of headings, lists and tables, which the page, the terminal and the report each lay out.
 
 use serde::{Deserialize, Serialize};
 
@@ -26,9 +26,9 @@ pub(crate) struct Table {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Line {
     pub(crate) cells: Vec<String>,
-    /// The entry that it tells of.
+    /// The entry that the row describes.
     pub(crate) entry: Option<EntryId>,
-    /// From where to where, as shares of the table's time. Several stand beneath each other.
+    /// The bars to draw in the row, stacked, each as (start, end) in fractions of the table's time range.
     pub(crate) shares_of_time: Vec<(f32, f32)>,
 }
 
@@ -42,7 +42,7 @@ impl Line {
 pub(crate) struct Document(pub(crate) Vec<Block>);
 
 impl Document {
-    /// A list or a table with nothing in it is left out, with its heading.
+    /// Adds a list under a heading. An empty list is left out with its heading, and so is an empty table.
     pub(crate) fn list(&mut self, heading: &str, items: Vec<String>, is_ordered: bool) {
         if !items.is_empty() {
             self.0.extend([
@@ -52,7 +52,7 @@ impl Document {
         }
     }
 
-    /// A table of the first rows, which says how many more there are.
+    /// Adds a table of only the first rows, followed by a count of those left out.
     pub(crate) fn excerpt(
         &mut self,
         heading: &str,

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-/// The runs of items that share a key and follow each other within `gap`, each in order of starts.
+/// Groups items into episodes, whose members share a key and follow each other within `gap`. Each
+/// episode is sorted by start.
 pub(crate) fn episodes<T: Copy, K: Ord>(
     mut items: Vec<T>,
     gap: i64,
@@ -19,7 +20,7 @@ pub(crate) fn episodes<T: Copy, K: Ord>(
     })
 }
 
-/// The same without copies, for a detector that looks at every wait and keeps few.
+/// [`episodes`] without copying, for a detector that looks at every slow span and keeps few.
 pub(super) fn episodes_in<T, K: Ord>(
     items: &mut [T],
     gap: i64,
@@ -64,7 +65,7 @@ pub(super) fn has_near(times: &[i64], time: i64, distance: i64) -> bool {
         .is_some_and(|&next| next <= time + distance)
 }
 
-/// The commonest first.
+/// Counts each distinct item, and returns the commonest first.
 pub(super) fn tally<T: Ord + Copy>(items: impl IntoIterator<Item = T>) -> Vec<(T, u64)> {
     let mut counts = Vec::from_iter(items.into_iter().map(|item| (item, 1)));
     counts.sort_by_key(|&(item, _)| item);

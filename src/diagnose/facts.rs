@@ -1,5 +1,5 @@
-//! What each detector has established, beyond a finding's time and evidence. It holds no text, so a
-//! finding can be worded later, and under pseudonyms.
+//! What each detector has established, beyond a finding's time and evidence. Facts hold no text, so a finding
+//! can be worded later, and with pseudonyms.
 
 use crate::extract::event::{Mode, Reason};
 use crate::model::{Name, SpanId};
@@ -16,7 +16,8 @@ pub(super) enum Facts {
         example: SpanId,
         is_dominant: bool,
     },
-    /// The first `lists` victims are the storm, and the others its bystanders.
+    /// The finding's first `lists` victims are the storm's LISTs, and the rest are the
+    /// requests that it slowed.
     ListStorm {
         lists: usize,
     },
@@ -68,12 +69,12 @@ pub(super) enum Facts {
     FailedRequests {
         status: u16,
     },
-    /// The first `alike` lines are those of the commonest message.
+    /// The finding's first `alike` lines are those with the commonest message.
     ErrorLines {
         alike: u64,
         are_timeouts: bool,
     },
-    /// Its lines are the program's traces, slowest first.
+    /// The finding's lines are the program's traces, slowest first.
     OtherProgram {
         slowest: SpanId,
         are_lists: bool,
@@ -115,7 +116,7 @@ pub(super) enum StorageGrounds {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum StorageCause {
     DatabaseFull,
-    /// With the longest sync.
+    /// Holds the duration of the longest disk sync.
     SlowDisk(i64),
     SlowSql,
     Election,

@@ -29,7 +29,7 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    /// Its name in JSON, its heading, and its harm in seconds of waiting before any victim is counted.
+    /// The kind's name in JSON, its heading, and its base harm: seconds of waiting before any victim counts.
     fn traits(self) -> (&'static str, &'static str, f64) {
         match self {
             Self::StorageStall => ("storage_stall", "Storage stall", 1.0),
@@ -70,9 +70,9 @@ impl Kind {
 pub(crate) enum Confidence {
     /// Another cause fits as well, and the finding names it.
     Low,
-    /// The log fits this best, without showing it.
+    /// This cause fits the log best, but the log does not prove it.
     Medium,
-    /// The log shows it.
+    /// The log shows the cause directly.
     High,
 }
 
@@ -93,7 +93,7 @@ pub(crate) struct Finding {
     pub(crate) start: Timestamp,
     pub(crate) end: Timestamp,
     pub(crate) confidence: Confidence,
-    /// The server or program in which it showed.
+    /// The server or program in which the trouble showed.
     pub(super) process: ProcessId,
     /// The webhook, client or API that is to blame.
     pub(super) culprit: Option<Name>,
@@ -101,13 +101,13 @@ pub(crate) struct Finding {
     pub(crate) waited_us: i64,
     /// Findings are ranked by this: seconds of waiting, plus a weight for the kind and for failures.
     pub(crate) harm: f64,
-    /// The entries of its victims, followed by the lines that show it.
+    /// The entries of the `victim_count` victims, followed by the log lines that are evidence.
     pub(crate) members: Box<[EntryId]>,
     pub(super) victim_count: u32,
 }
 
 impl Finding {
-    /// The requests and storage calls that it held up or failed.
+    /// The requests and storage calls that the trouble held up or made fail.
     pub(super) fn victims(&self, store: &Store) -> Vec<SpanId> {
         self.members[..self.victim_count as usize]
             .iter()

@@ -1,5 +1,8 @@
-//! Says why it was slow. Each detector in `detectors` looks at the `context`, reports what it can explain,
-//! and claims those requests and lines, so that later detectors do not explain them again.
+//! Explains what was slow or went wrong in a log.
+//!
+//! Each detector in `detectors` reads the shared `context`, reports what it can explain, and claims those
+//! requests and lines, so that later detectors do not explain them again. `startup` describes how a server
+//! started, and `compare` sets a log against a baseline.
 
 pub(crate) mod compare;
 mod context;
@@ -21,19 +24,19 @@ pub(crate) use wording::Wording;
 use crate::model::Store;
 use context::DetectorContext;
 
-/// Worst first.
+/// Runs every detector, and returns the findings with the most harmful first.
 pub(crate) fn findings(store: &Store) -> Vec<Finding> {
     let mut context = DetectorContext::new(store);
     detectors::ALL.iter().for_each(|detector| detector(&mut context));
     let mut findings = std::mem::take(&mut context.findings);
     drop(context);
-    // An incident whose only line went to the one before it has nothing left to show.
+    // A finding has no evidence left if an earlier one claimed its only line, and is then dropped.
     findings.retain(|finding| !finding.members.is_empty());
     findings.sort_by(|a, b| b.harm.total_cmp(&a.harm).then(a.start.cmp(&b.start)));
     findings
 }
 
-/// What to say in place of findings. It is no claim of health.
+/// The text to show when there are no findings. It says what was checked, and does not claim health.
 pub(crate) fn nothing_found(store: &Store) -> String {
     let requests = match (store.summary.requests, store.sources.goes_beyond_traces()) {
         (0, _) => "This log shows no requests, so slowness may have left no sign in it.",

@@ -14,10 +14,11 @@ use crate::model::{EntryId, SpanKind, Store, StoredEvent};
 
 pub(crate) const NO_START: &str = "This log shows no start of an API server.";
 
-/// Groups that arrive closer together than this were installed together.
+/// API groups that are added within this long of each other are taken to be installed together.
 const BURST_GAP: i64 = 5 * SECOND;
 
-/// Times with `_us` count from `start`.
+/// One start of an API server. Fields that end in `_us` are microseconds, and points in
+/// time count from `start`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Startup {
     pub(crate) process: String,
@@ -35,7 +36,7 @@ pub(crate) struct Startup {
     pub(crate) groups_disabled: Vec<String>,
     pub(crate) controllers: Vec<String>,
     pub(crate) cache_syncs: Vec<CacheSync>,
-    /// What came after serving began.
+    /// The API groups that were added after serving began, in bursts.
     pub(crate) group_bursts: Vec<Arrival>,
     pub(crate) quota_evaluators: Vec<Arrival>,
     pub(crate) service_addresses: Vec<Arrival>,
@@ -45,7 +46,7 @@ pub(crate) struct Startup {
 pub(crate) struct CacheSync {
     pub(crate) name: String,
     pub(crate) start_us: i64,
-    /// `None` when it never ended.
+    /// `None` when the log shows no end of the sync.
     pub(crate) duration_us: Option<i64>,
     entry: EntryId,
 }
@@ -62,7 +63,7 @@ pub(crate) fn startups(store: &Store) -> impl Iterator<Item = Startup> {
     startups_within(store, i64::MIN..i64::MAX)
 }
 
-/// The starts of the servers that were running at some point of a time.
+/// The starts of the servers that were running at some point within `time`.
 pub(crate) fn startups_within(store: &Store, time: Range<i64>) -> impl Iterator<Item = Startup> {
     let mut runs = runs(store);
     let shows_its_start = |run: &ServerRun| {
@@ -90,7 +91,7 @@ impl Startup {
             ..Self::default()
         };
         let (mut seen, mut latest_group) = (HashSet::new(), i64::MIN);
-        // A log that shows neither its start nor serving has most likely begun after both.
+        // A log that shows neither the version nor the start of serving most likely begins after both.
         let served = run.serving.map_or(run.version.map_or(0, |_| EntryId::MAX), |event| event.entry);
         let lists_versions = run
             .milestones(store)
@@ -229,7 +230,7 @@ impl Startup {
     }
 }
 
-/// From `{"IPv4":"10.96.0.1"}` or `map[IPv4:10.96.0.1]`.
+/// Reads the addresses from `{"IPv4":"10.96.0.1"}` or `map[IPv4:10.96.0.1]`.
 fn addresses(text: &str) -> Vec<&str> {
     let after_family = text.split("IPv").skip(1).filter_map(|rest| rest.get(1..));
     after_family

@@ -1,4 +1,4 @@
-//! Audit events, at any stage.
+//! Reads an API call from an audit event of any stage.
 
 use std::borrow::Cow;
 
@@ -41,7 +41,7 @@ pub(super) fn call(event: &str) -> Option<Call<'_>> {
     Some(call)
 }
 
-/// In the words that traces and httplog use.
+/// Translates an audit verb into the one that traces and httplog lines use.
 fn verb(audited: &str) -> Cow<'static, str> {
     match audited {
         "create" => "POST".into(),
@@ -51,7 +51,7 @@ fn verb(audited: &str) -> Cow<'static, str> {
     }
 }
 
-/// The server adds these to requests over 500 ms.
+/// Reads the latency annotations, which the server adds to requests over 500 ms.
 fn read_latencies(annotations: Json<'_>, call: &mut Call<'_>) {
     let mut sending = 0;
     for (key, value) in annotations.members() {
@@ -62,7 +62,7 @@ fn read_latencies(annotations: Json<'_>, call: &mut Call<'_>) {
             "mutating-webhook" | "validating-webhook" => call.measured.add(TimeCategory::Webhook, micros),
             "apf-queue-wait" => call.measured.add(TimeCategory::Queue, micros),
             "transform-response-object" => call.measured.add(TimeCategory::Response, micros),
-            // Writing happens inside serializing.
+            // The write is timed inside the serialization, so adding the two would count it twice.
             "serialize-response-object" | "response-write" => sending = micros.max(sending),
             "authentication" | "authorization" => call.measured.add(TimeCategory::Other, micros),
             _ => {}

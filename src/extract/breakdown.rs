@@ -1,4 +1,4 @@
-//! Time by where it went, as the page shows it: with unaccounted time apart from other work.
+//! Totals of time by category. Unlike `TimeSplit`, they keep unaccounted time apart from other work.
 
 use serde::{Deserialize, Serialize};
 
@@ -53,19 +53,19 @@ impl Breakdown {
         self.0[category as usize]
     }
 
-    /// Of equal parts, the last.
+    /// The category with the most time. On a tie, the last one wins.
     #[inline]
     pub(crate) fn largest(self) -> TimeCategory {
         TimeCategory::ALL
             [(1..self.0.len()).fold(0, |best, at| if self.0[at] >= self.0[best] { at } else { best })]
     }
 
-    /// `storage 97%`
+    /// The largest category with its share, such as `storage 97%`.
     pub(crate) fn largest_share(self) -> String {
         format!("{} {}", self.largest().name(), percent(self.of(self.largest()), self.total()))
     }
 
-    /// The parts that are not zero.
+    /// The categories that have any time, each with its microseconds.
     pub(crate) fn parts(self) -> impl Iterator<Item = (TimeCategory, i64)> {
         TimeCategory::ALL.into_iter().zip(self.0).filter(|&(_, micros)| micros > 0)
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::base::scan;
 use crate::reader::Entry;
 
-/// "Waiting for caches to sync", or "Caches are synced".
+/// A "Waiting for caches to sync" or "Caches are synced" message.
 pub(crate) struct CacheSync<'a> {
     pub(crate) cache: Cow<'a, str>,
     pub(crate) is_synced: bool,

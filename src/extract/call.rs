@@ -1,4 +1,4 @@
-//! What one entry says about an API call, whichever of the three kinds it is.
+//! What one entry says about an API call, whether it is a trace, an httplog line or an audit event.
 
 use std::borrow::Cow;
 
@@ -12,12 +12,12 @@ use crate::reader::Entry;
 use crate::reader::trace::Trace;
 use crate::syntax::other_formats::EntryFormat;
 
-/// From this length on, the server traces a request.
+/// The duration from which a request counts as slow. The server traces requests from the same threshold.
 pub(crate) const SLOW: i64 = 500 * MILLISECOND;
 pub(crate) const UNAUTHORIZED: u16 = 401;
 const FORBIDDEN: u16 = 403;
 
-/// Where a call was seen. The earlier tells more about it.
+/// The kind of entry in which a call was seen. Earlier variants tell more about the call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum RequestSource {
     #[default]
@@ -67,7 +67,7 @@ impl Sources {
         self.0 >> RequestSource::AuditComplete as u8 != 0
     }
 
-    /// Fast requests show in these too.
+    /// Whether the set has httplog or audit, which unlike traces also show fast requests.
     pub(crate) fn goes_beyond_traces(self) -> bool {
         self.0 >> RequestSource::Httplog as u8 != 0
     }
@@ -85,19 +85,20 @@ impl Sources {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Call<'a> {
     pub(crate) source: RequestSource,
-    /// `None` where the version prints none, which is not the same as an empty one.
+    /// `None` where the release prints no audit id, which is not the same as an empty id.
     pub(crate) audit_id: Option<Cow<'a, str>>,
     pub(crate) verb: Cow<'a, str>,
-    /// With its query, where that is printed.
+    /// The path, with its query string where the log prints one.
     pub(crate) uri: Cow<'a, str>,
     pub(crate) named_resource: Option<&'a str>,
     pub(crate) agent: Cow<'a, str>,
     pub(crate) status: Option<u16>,
     pub(crate) is_hijacked: bool,
-    /// Flow control turned it away. A 429 can also come from an eviction or a cache that is not ready.
+    /// Whether flow control rejected the call. Status 429 alone does not show that: it can also come from an
+    /// eviction or a cache that is not ready.
     pub(crate) is_rejected: bool,
     pub(crate) duration: i64,
-    /// Totals that the server measured, without their place in the request.
+    /// Time per category as the server measured it. The totals do not say when in the request it was spent.
     pub(crate) measured: Breakdown,
 }
 
@@ -108,7 +109,7 @@ pub(crate) struct Target<'a> {
     pub(crate) resource: Option<&'a str>,
     pub(crate) object: Option<&'a str>,
     pub(crate) subresource: Option<&'a str>,
-    /// The old way to watch, with `/watch/` in the path.
+    /// Whether the path has `/watch/` in it, which is the old way to ask for a watch.
     pub(crate) is_watch: bool,
 }
 
@@ -153,7 +154,7 @@ impl<'a> Call<'a> {
         Target { resource: self.named_resource.or(target.resource), ..target }
     }
 
-    /// `kubelet/v1.28.13 (linux/amd64)` is `kubelet`.
+    /// The program named in the user agent: `kubelet` for `kubelet/v1.28.13 (linux/amd64)`.
     pub(crate) fn client(&self) -> Option<&str> {
         let agent = self.agent.trim_start_matches(['/', ' ']);
         let len = scan::find_either(b'/', b' ', agent.as_bytes()).unwrap_or(agent.len());
@@ -165,7 +166,7 @@ impl<'a> Call<'a> {
         self.is_long_running_at(self.target())
     }
 
-    /// A refusal of the caller counts as a failure here.
+    /// Here, unlike in [`is_failure`], 401 and 403 also count as failures.
     pub(crate) fn is_slow_or_failed(&self) -> bool {
         (self.duration >= SLOW && !self.is_long_running())
             || self
@@ -173,7 +174,7 @@ impl<'a> Call<'a> {
                 .is_some_and(|status| is_failure(status) || matches!(status, UNAUTHORIZED | FORBIDDEN))
     }
 
-    /// For a caller that has its target at hand.
+    /// [`Self::is_long_running`], for a caller that has already parsed the target.
     pub(crate) fn is_long_running_at(&self, target: Target<'_>) -> bool {
         matches!(&*self.verb, "WATCH" | "CONNECT" | "PROXY")
             || matches!(target.subresource, Some("attach" | "exec" | "log" | "portforward" | "proxy"))
@@ -182,7 +183,8 @@ impl<'a> Call<'a> {
             || self.uri.starts_with("/debug/pprof/")
     }
 
-    /// Before 1.23, httplog prints the HTTP method, and `GET` stands for lists and watches too.
+    /// Works out LIST and WATCH from the URI. Before 1.23, httplog prints the HTTP method, so `GET` stands
+    /// for lists and watches too.
     pub(super) fn with_kubernetes_verb(mut self) -> Self {
         if matches!(&*self.verb, "GET" | "LIST") {
             let (target, query) = (self.target(), scan::split_once(&self.uri, b'?').unwrap_or_default().1);
@@ -202,12 +204,12 @@ impl<'a> Call<'a> {
     }
 }
 
-/// A 4xx other than 429 is an ordinary answer.
+/// Only 5xx and 429 are failures. Any other 4xx is an ordinary answer.
 pub(crate) fn is_failure(status: u16) -> bool {
     status >= 500 || status == 429
 }
 
-/// The verb that a handler's trace name stands for, and the path that it holds up to 1.15.
+/// The verb that a request handler's trace name stands for, and the path, which the name includes up to 1.15.
 pub(crate) fn handler(name: &str) -> Option<(&'static str, &str)> {
     let (handler, path) =
         scan::split_once(name, b' ').filter(|(_, path)| path.starts_with('/')).unwrap_or((name, ""));

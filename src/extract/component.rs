@@ -1,7 +1,7 @@
 //! Which part of the server wrote an entry.
 //!
-//! The source file decides where it names one package. Names such as `controller.go` belong to
-//! many, and there the message decides. Line numbers change with each release and are not used.
+//! The source file decides if its name belongs to one package only. For names that many packages use, such as
+//! `controller.go`, the message decides. Line numbers change with each release and are not used.
 
 use serde::{Deserialize, Serialize};
 
@@ -195,7 +195,7 @@ fn of_file(stem: &str) -> Option<Component> {
     })
 }
 
-/// Words that place a message, most telling first.
+/// Keywords that assign a message to a component, most specific first.
 const KEYWORDS: [(&str, Component); 34] = [
     ("quota ", Admission),
     ("Waiting for caches", Controllers),
@@ -233,10 +233,10 @@ const KEYWORDS: [(&str, Component); 34] = [
     ("livez", Health),
 ];
 
-/// A message says what it is about near its start; further on it quotes other things.
+/// Only this many bytes are searched: a message names its topic early, and quotes other things further on.
 const SEARCHED_LEN: usize = 160;
 
-/// The words with which a message opens count before any further in.
+/// A keyword that opens the message wins. Otherwise, the match that comes first in [`KEYWORDS`] does.
 fn of_message(message: &str) -> Option<Component> {
     let start = &message.as_bytes()[..message.len().min(SEARCHED_LEN)];
     let mut best = KEYWORDS.len();
@@ -247,7 +247,7 @@ fn of_message(message: &str) -> Option<Component> {
             let word = candidates.trailing_zeros() as usize;
             candidates &= candidates - 1;
             if word < best && scan::starts_with(&start[at..], KEYWORDS[word].0.as_bytes()) {
-                // The word that opens a message outranks all.
+                // A keyword at the start of the message outranks every other.
                 if at == 0 {
                     return Some(KEYWORDS[word].1);
                 }
@@ -258,7 +258,8 @@ fn of_message(message: &str) -> Option<Component> {
     KEYWORDS.get(best).map(|&(_, component)| component)
 }
 
-/// A bit for each telling word, by its first byte and by its second, so that one pass finds them all.
+/// Bit sets of the keywords, indexed by their first byte and by their second, so that
+/// one pass finds them all.
 static KEYWORDS_BY_BYTE: [[u64; 256]; 2] = {
     let (mut table, mut word) = ([[0; 256]; 2], 0);
     while word < KEYWORDS.len() {

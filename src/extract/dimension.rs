@@ -10,7 +10,7 @@ use super::call::{Call, Target};
 use super::label::Label;
 use crate::reader::Entry;
 
-/// Menus and completions list them in this order.
+/// An attribute of a request. Menus and completions list the dimensions in this order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumCount, VariantArray)]
 pub(crate) enum Dimension {
     #[default]
@@ -25,23 +25,23 @@ pub(crate) enum Dimension {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Spec {
-    /// In queries, links and CSV headers, so it must never change.
+    /// The name appears in queries, links and CSV headers, so it must never change.
     pub(crate) name: &'static str,
     pub(crate) origin: Origin,
     pub(crate) redaction: Redaction,
-    /// It is a query field, a grouping of the request table, and a line of the details.
+    /// Whether the dimension is a query field, a grouping of the request table, and a line of the details.
     pub(crate) is_queryable: bool,
-    /// The swimlane can have a lane for each value. This is the heading over those lanes.
+    /// The heading over the dimension's lanes, if the swimlane can show a lane for each of its values.
     pub(crate) lanes: Option<&'static str>,
     pub(crate) is_in_csv: bool,
-    /// Its key on a span in the tracing formats.
+    /// The dimension's attribute key on spans that are exported to tracing formats.
     pub(crate) tag: Option<&'static str>,
 }
 
 /// Where a dimension's values come from.
 #[derive(Clone, Copy)]
 pub(crate) enum Origin {
-    /// A request has at most one value, which this reads from any of its entries.
+    /// A request has at most one value, which the function reads from any of the request's entries.
     Call(for<'a> fn(&'a Entry<'a>, &'a Call<'a>, Target<'a>) -> Option<Cow<'a, str>>),
     /// A request has a value for each webhook among its steps.
     WebhookSteps,
@@ -50,11 +50,11 @@ pub(crate) enum Origin {
 /// What a redacted export does with a value.
 #[derive(Clone, Copy)]
 pub(crate) enum Redaction {
-    /// It names a program or a part of the API. Only addresses and known names within it are replaced.
+    /// The value names a program or a part of the API. Only addresses and known names within it are replaced.
     Public,
-    /// It is replaced by this prefix and a number.
+    /// The value is replaced by this prefix and a number.
     Pseudonym(&'static str),
-    /// It is replaced as a namespace or as an object's name, according to the resource.
+    /// The value is replaced as a namespace or as an object's name, according to the resource.
     ObjectName,
 }
 
@@ -119,7 +119,7 @@ impl Dimension {
         Self::VARIANTS.iter().copied()
     }
 
-    /// Each with its name.
+    /// The dimensions that a query can use, each with its name.
     pub(crate) fn queryable() -> Vec<(Self, &'static str)> {
         Self::all()
             .filter(|dimension| dimension.spec().is_queryable)
@@ -127,7 +127,7 @@ impl Dimension {
             .collect()
     }
 
-    /// Its one value, as a single entry gives it.
+    /// The dimension's value in a single entry. Always `None` for webhooks, of which there can be several.
     #[inline(always)]
     pub(crate) fn read<'a>(
         self,

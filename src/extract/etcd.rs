@@ -9,14 +9,14 @@ use crate::syntax::scalar::duration_of;
 
 pub(crate) const DISK_SYNC: &str = "disk sync";
 
-/// It ended when its entry was written.
+/// An operation that etcd reported as slow. It ended when its entry was written.
 #[derive(Debug)]
 pub(crate) struct SlowOperation<'a> {
     pub(crate) name: &'a str,
     pub(crate) duration: i64,
 }
 
-/// Whether the etcd server wrote it.
+/// Whether the etcd server wrote the entry.
 pub(crate) fn is_from_etcd(entry: &Entry<'_>) -> bool {
     const PACKAGES: [&str; 18] = [
         "api",

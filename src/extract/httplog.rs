@@ -6,7 +6,7 @@ use crate::base::time::MILLISECOND;
 use crate::reader::Entry;
 use crate::syntax::scalar::duration_of;
 
-/// A filter's time is printed from this length on.
+/// The server prints the time spent in a request filter only if it is at least this long.
 const NOTABLE_WAIT: i64 = 100 * MILLISECOND;
 pub(super) const TOO_MANY_REQUESTS: u16 = 429;
 
@@ -46,13 +46,14 @@ fn structured<'a>(entry: &Entry<'a>) -> Option<Call<'a>> {
     let executing = execution.or(call.is_rejected.then_some(0));
     let before_execution = executing.map(|executing| call.duration - executing - other_filters);
     let queued = queued.or(before_execution.filter(|&wait| wait >= NOTABLE_WAIT));
-    // An exempt request never queues, however long that filter took.
+    // An exempt request never queues, however long the priority-and-fairness filter took.
     call.measured.add(if may_queue { TimeCategory::Queue } else { TimeCategory::Other }, queued.unwrap_or(0));
     call.measured.add(TimeCategory::Other, other_filters);
     Some(call)
 }
 
-/// `GET /path: (2ms) 200 [agent 10.0.0.1:5000]`, with a stack before the bracket after an error.
+/// Reads the older format, `GET /path: (2ms) 200 [agent 10.0.0.1:5000]`. After an error, a stack trace
+/// comes before the bracket.
 fn positional(body: &str) -> Option<Call<'_>> {
     let verb_len = body.bytes().take(8).take_while(u8::is_ascii_uppercase).count();
     let (verb, rest) = (
@@ -79,7 +80,7 @@ fn positional(body: &str) -> Option<Call<'_>> {
     })
 }
 
-/// 0 is printed when the handler set none.
+/// The server prints 0 when the handler set no status.
 fn status(text: &str) -> Option<u16> {
     text.parse().ok().filter(|&status| status > 0)
 }

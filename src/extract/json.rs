@@ -1,8 +1,8 @@
 //! Entries and traces as JSON.
 //!
-//! Written directly, not through `serde`: this runs once per record inside a log shipper's wasm
-//! interpreter, where each append costs about as much as copying a long string. So the literals
-//! below carry the quotes of the values next to them.
+//! The JSON is written by hand, not through `serde`: this runs once per record inside a log shipper's wasm
+//! interpreter, where each append costs about as much as copying a long string. To save appends, the literals
+//! below include the quotes of the values next to them.
 
 use crate::base::scan::{ONES, first_flagged, flag_json_special};
 use crate::extract::component::Component;
@@ -145,7 +145,7 @@ fn children(out: &mut Vec<u8>, items: &[Child<'_>]) {
     }
 }
 
-/// What stands between an object's braces. Only a key from JSON can need escaping.
+/// Writes an object's members, without the braces. Only keys that were read from JSON can need escaping.
 fn members(out: &mut Vec<u8>, fields: &[Field<'_>], escapes_keys: bool) {
     let Some((last, others)) = fields.split_last() else { return };
     let member = |out: &mut Vec<u8>, field: &Field<'_>| {
@@ -166,8 +166,8 @@ fn members(out: &mut Vec<u8>, fields: &[Field<'_>], escapes_keys: bool) {
     raw(out, "\"");
 }
 
-/// The same for a trace's fields. Mostly nothing in them needs escaping and no key repeats, and
-/// then they can go straight from the text to the output.
+/// [`members`] for a trace's fields. Usually nothing in them needs escaping and no key repeats, and then they
+/// are copied straight from the text to the output.
 fn trace_members(out: &mut Vec<u8>, text: &str) {
     if text.is_empty() {
         return;
@@ -215,7 +215,7 @@ fn escaped(out: &mut Vec<u8>, text: &str) {
     }
 }
 
-/// `first` is the place of the first special byte.
+/// The slow path of [`escaped`]. `first` is the index of the first special byte.
 fn escaped_from(out: &mut Vec<u8>, mut rest: &[u8], first: usize) {
     let mut next = Some(first);
     while let Some(at) = next {
@@ -236,7 +236,7 @@ fn escaped_from(out: &mut Vec<u8>, mut rest: &[u8], first: usize) {
     out.extend_from_slice(rest);
 }
 
-/// The first byte that is `"`, `\` or not printable ASCII.
+/// The index of the first byte that is `"`, `\` or not printable ASCII.
 #[inline(always)]
 fn first_special(bytes: &[u8]) -> Option<usize> {
     first_flagged(bytes, |word| flag_json_special(word) | word.wrapping_add(ONES) | word)
@@ -267,7 +267,7 @@ pub(crate) fn write_serialized(out: &mut Vec<u8>, value: &impl serde::Serialize)
     escape_controls(out, start);
 }
 
-/// Escapes the control characters that JSON lets stand in a string, in `json[start..]`.
+/// Escapes, in `json[start..]`, the control characters that JSON allows unescaped in a string.
 pub(crate) fn escape_controls(json: &mut Vec<u8>, start: usize) {
     if memchr::memchr2(0x7f, 0xc2, &json[start..]).is_none() {
         return;

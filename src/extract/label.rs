@@ -6,7 +6,7 @@ use super::call::{Call, Target};
 use crate::base::wording::write_number;
 use crate::reader::trace::Trace;
 
-/// For a block that has lost its first line.
+/// The name given to a trace block whose first line is missing.
 pub(crate) const NAMELESS: &str = "Part of a trace";
 
 /// Displays as `PUT leases/node-a`, or `GuaranteedUpdate etcd3 /masterleases/a` for the
@@ -24,13 +24,14 @@ impl<'a> Label<'a> {
         Self::of_call_at(call, call.target())
     }
 
-    /// For a caller that has the call's target at hand.
+    /// [`Self::of_call`], for a caller that has already parsed the target.
     pub(crate) fn of_call_at(call: &'a Call<'_>, target: Target<'a>) -> Self {
         let path = target.resource.is_none().then(|| call.path()).filter(|path| !path.is_empty());
         Self { action: &call.verb, subject: target.resource, object: target.object.or(path) }
     }
 
-    /// As the log list words it, which a query's words find too: `PUT leases/a by kubelet, 200`.
+    /// Writes a sentence such as `PUT leases/a by kubelet, 200`. The log list shows it, and text
+    /// terms in a query search it.
     pub(crate) fn write_sentence(
         self,
         caller: &str,

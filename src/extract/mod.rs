@@ -1,4 +1,4 @@
-//! What entries mean: who wrote them, which request they describe, and where its time went.
+//! Extracts what a single entry says: its request and dimensions, its event, and where its time went.
 
 mod audit;
 pub(crate) mod breakdown;

@@ -7,12 +7,12 @@ use crate::base::wording::shortened;
 use crate::reader::Entry;
 use crate::syntax::header::Severity;
 
-/// The words that tell one routine message from another, and one warning or error from another.
+/// How many leading words identify a pattern: for routine messages, and for warnings and errors.
 const ROUTINE_WORDS: usize = 2;
 const TROUBLE_WORDS: usize = 9;
 const LONGEST_WORDING: usize = 240;
 
-/// An entry as one line: its message with the error that it carries, or what its request was.
+/// Sums up an entry in one line: its message with any error that it carries, or its request.
 pub(crate) fn wording(entry: &Entry<'_>) -> String {
     if let Some(call) = Call::of(entry) {
         return format!(
@@ -38,7 +38,7 @@ pub(crate) fn wording(entry: &Entry<'_>) -> String {
     shortened(text.lines().next().unwrap_or_default(), LONGEST_WORDING).into_owned()
 }
 
-/// The first words of a wording, without names and numbers.
+/// The first `words` words of a line, with `*` in place of those that look like names or numbers.
 pub(crate) fn gist(wording: &str, words: usize) -> String {
     let is_variable = |word: &str| {
         word.trim_end_matches(['.', ',', ':'])
@@ -53,12 +53,13 @@ pub(crate) fn gist(wording: &str, words: usize) -> String {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {
-    /// The same in any log. It leaves out the source line, which changes with each release.
+    /// Identifies the pattern in any log. It leaves out the source line number, which
+    /// changes with each release.
     pub(crate) key: String,
-    /// What all its entries have in common, with `…` where they differ.
+    /// The words that all entries of the pattern have in common, with `…` where they differ.
     pub(crate) template: String,
     pub(crate) severity: Option<Severity>,
-    /// Its entries are traces, httplog lines or audit events.
+    /// Whether the pattern's entries are traces, httplog lines or audit events.
     pub(crate) is_request: bool,
     pub(crate) count: u64,
 }
@@ -70,7 +71,7 @@ pub(crate) struct Patterns {
 }
 
 impl Patterns {
-    /// Returns the place of the entry's pattern.
+    /// Counts the entry, and returns the index of its pattern in `all`.
     pub(crate) fn add(&mut self, entry: &Entry<'_>) -> u32 {
         let (wording, severity) = (wording(entry), entry.severity());
         let words = if severity > Some(Severity::Info) { TROUBLE_WORDS } else { ROUTINE_WORDS };

@@ -1,4 +1,5 @@
-//! Which entries a diagnosis reads. It asks the functions that fill the store, and has no list of its own.
+//! Decides which entries matter to a diagnosis. It calls the same extractors that fill the store, so there is
+//! no second list to keep in step.
 
 use super::cache_sync::CacheSync;
 use super::call::Call;

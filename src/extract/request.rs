@@ -1,4 +1,4 @@
-//! An API request, as the commands and the packages give it.
+//! An API request, in the form that the command line and the libraries expose.
 
 use serde::Serialize;
 
@@ -11,11 +11,11 @@ use crate::reader::trace::Trace;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Request {
-    /// The id that the audit log has for it.
+    /// The request's id in the audit log.
     pub audit_id: Option<String>,
-    /// When it arrived or, where only a trace tells, when its handler began.
+    /// When the request arrived or, if only a trace shows it, when its handler began.
     pub start: Option<Timestamp>,
-    /// How long it took.
+    /// How long the request took, in microseconds.
     pub duration_us: i64,
     /// Such as `GET`, `LIST` or `PUT`.
     pub verb: Option<String>,
@@ -27,17 +27,17 @@ pub struct Request {
     pub status: Option<u16>,
     /// Where the time went.
     pub time_us: TimeSplit,
-    /// A watch, an exec session or a stream: long by nature, and not slow.
+    /// Whether this is a watch, an exec session or a stream. These last long by design, and are never slow.
     pub long_running: bool,
-    /// `false` when the log does not show all of it, so it may have taken longer.
+    /// `false` when the log shows only part of the request, so it may have taken longer.
     pub complete: bool,
-    /// Which of `trace`, `httplog` and `audit` tell of it.
+    /// Which of `trace`, `httplog` and `audit` recorded the request.
     pub sources: Vec<&'static str>,
 }
 
 impl Request {
-    /// The request as one trace alone tells it. `None` for the server's own work, such as a
-    /// storage trace with no request around it.
+    /// The request as far as a single trace shows it. `None` for the server's own work, such as a storage
+    /// trace with no request around it.
     pub(crate) fn of_trace(trace: &Trace<'_>) -> Option<Self> {
         let call = Call::of_trace(trace)?;
         Some(Self {

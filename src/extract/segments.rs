@@ -15,7 +15,7 @@ pub(crate) enum TimeCategory {
     Response,
     /// A step that is none of the above, such as decoding or patching.
     Other,
-    /// Nothing that was printed covers it.
+    /// Time that no printed step or measurement covers.
     Unaccounted,
 }
 
@@ -56,15 +56,15 @@ pub(crate) struct Segment {
     pub(crate) category: TimeCategory,
 }
 
-/// What a step or trace says about the time it covers. Where two overlap, the later variant
+/// What a step or a trace implies about the time that it covers. Where two claims overlap, the later variant
 /// is the more specific, and wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Claim {
     SomeStep,
-    /// It covers admission and a storage call. It counts as storage only because slow admission
-    /// would show as a nested trace.
+    /// A write step, which covers both admission and a storage call. It counts as storage only because slow
+    /// admission would show as a nested trace.
     Write,
-    /// It covers a storage call, and some work around it.
+    /// A step or trace that covers a storage call and some work around it.
     AroundStorage,
     /// The server's own work, which may lie within a storage call.
     Processing,
@@ -83,15 +83,15 @@ const CATEGORY_BY_CLAIM: [TimeCategory; 7] = [
     TimeCategory::Webhook,
 ];
 
-/// For a trace that is not joined with others. Before 1.26 its slow webhooks are among those
-/// others, so a write step says nothing.
+/// The segments of a trace that is not joined with other entries. Before 1.26, slow webhooks print as
+/// separate traces, so the time of a write step cannot be put down to storage.
 pub(crate) fn segments_alone(trace: &Trace<'_>) -> Vec<Segment> {
     let mut segmenter = Segmenter::default();
     segmenter.lay(trace, !trace.predates_nesting);
     segmenter.segments
 }
 
-/// Keeps its lists from one trace to the next.
+/// Splits traces into segments, reusing its buffers from one trace to the next.
 #[derive(Debug, Default)]
 pub(crate) struct Segmenter {
     edges: Vec<Edge>,
@@ -171,7 +171,7 @@ fn collect_claims(name: &str, start: i64, duration: i64, children: &[Child<'_>],
     }
 }
 
-/// A storage trace with steps claims nothing itself: its steps tell etcd from admission.
+/// A storage trace with steps claims no time itself, because its steps separate etcd's time from admission's.
 fn trace_claim(name: &str, has_children: bool) -> Option<Claim> {
     match name {
         "SerializeObject" => Some(Claim::Response),
@@ -181,7 +181,7 @@ fn trace_claim(name: &str, has_children: bool) -> Option<Claim> {
     }
 }
 
-/// A step is named after its end, so `SpanAttributes to X` is the time before X.
+/// A step is named after its end, so `About to X` is the time before X.
 fn step_claim(parent: &str, step: &str) -> Claim {
     match step {
         "Transaction committed" | "initial value restored" => Claim::Storage,
@@ -198,7 +198,7 @@ fn step_claim(parent: &str, step: &str) -> Claim {
     }
 }
 
-/// Encoding, decoding and encryption at rest.
+/// Whether a step is encoding, decoding or encryption at rest.
 fn is_codec_step(step: &str) -> bool {
     ["Encode ", "decode ", "Decode ", "TransformToStorage ", "TransformFromStorage "]
         .iter()

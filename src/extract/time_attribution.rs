@@ -4,7 +4,7 @@ use super::breakdown::Breakdown;
 use super::segments::{Segment, TimeCategory};
 use crate::base::time::MILLISECOND;
 
-/// Two clocks disagree by this much about the same work.
+/// Two measurements of the same work may differ by this much, so a smaller gap does not overrule a trace.
 const DISAGREEMENT: i64 = 5 * MILLISECOND;
 
 /// Segments that cover a request in order, with no gap and no overlap.
@@ -20,7 +20,8 @@ impl TimeAttribution {
         })))
     }
 
-    /// Paints over it with the segments of a trace that began `offset` after the request.
+    /// Lays the segments of a trace over the current ones, except where the trace's time is unaccounted. The
+    /// trace began `offset` after the request.
     pub(crate) fn overlay(&mut self, offset: i64, top: impl Iterator<Item = Segment>) {
         let mut top = top.filter(|segment| segment.category != TimeCategory::Unaccounted).peekable();
         for Segment { mut start, end, category } in std::mem::take(&mut self.0) {
@@ -36,9 +37,9 @@ impl TimeAttribution {
         }
     }
 
-    /// Raises each part to the total that the server measured. A total has no place of its own, so
-    /// it takes unaccounted time in the order in which a request runs, and then time that a trace
-    /// could only guess at.
+    /// Raises each category to the total that the server measured. A total does not say when its time was
+    /// spent, so it first takes unaccounted time, in the order in which a request runs, and then time whose
+    /// category a trace could only guess.
     pub(crate) fn apply_measured(&mut self, measured: Breakdown) {
         use TimeCategory::*;
         let guesses: [(TimeCategory, &[TimeCategory]); 5] = [
@@ -65,7 +66,8 @@ impl TimeAttribution {
         }
     }
 
-    /// Takes the earliest such time, or for the response the latest.
+    /// Moves up to `amount` between two categories. It takes the earliest time, or for
+    /// the response the latest.
     fn reassign(&mut self, from: TimeCategory, to: TimeCategory, amount: i64) {
         let available = Breakdown::from_iter(self.0.iter().copied()).of(from);
         let mut amount = amount.clamp(0, available);

@@ -1,5 +1,5 @@
-//! Before Kubernetes 1.26, a request's storage and webhook calls print as blocks of their own, and
-//! before 1.25 without an id. This finds their request by time and by what they are about.
+//! Matches orphan traces to their requests, by time and by resource. Before Kubernetes 1.26, a request's
+//! storage and webhook calls print as separate traces, and before 1.25 those have no audit id.
 
 use std::collections::HashMap;
 
@@ -15,14 +15,15 @@ use crate::reader::trace::Trace;
 use crate::syntax::trace::vocabulary::{is_storage, is_webhook};
 
 const ROUNDING: i64 = 2 * MILLISECOND;
-/// Any call but a webhook's begins about when its request does, or ends about when it does.
+/// Except for a webhook call, an orphan trace must start or end within this long of its
+/// request's start or end.
 const CLOSE: i64 = 100 * MILLISECOND;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Orphan {
     span: SpanId,
     work: Work,
-    /// Text in which the name of their resource would stand.
+    /// Lower-case text that should name the request's resource, such as a Go type, a storage key or a URL.
     resource: Option<Name>,
     is_webhook: bool,
 }
@@ -38,7 +39,7 @@ enum Work {
 }
 
 impl Work {
-    /// Of the requests that can make such a call.
+    /// The verbs of the requests that can make this kind of call.
     fn verbs(self) -> &'static [&'static str] {
         match self {
             Self::AdmitCreation => &["POST", "PUT", "PATCH", "APPLY"],
@@ -56,7 +57,7 @@ impl Orphan {
         Self { span: first_span + self.span, resource: self.resource.map(rename), ..self }
     }
 
-    /// `None` for a trace that is surely the server's own work, or that has an id to go by.
+    /// `None` for a trace that is surely the server's own work, or that can be joined by its audit id.
     pub(super) fn of(span: SpanId, trace: &Trace<'_>, names: &mut Names) -> Option<Self> {
         let field = |wanted| trace.pairs().find(|&(key, _)| key == wanted).map(|(_, value)| value);
         let name = trace.name();
@@ -72,7 +73,8 @@ impl Orphan {
         } else if is_storage(name) && field("audit-id").is_none() {
             let subject =
                 field("type").or(field("key")).or(name.split_once(": ").map(|(_, subject)| subject));
-            // Requests store internal types. A versioned one is the server renewing its own lease.
+            // Requests store internal types, so a versioned type means that the server is
+            // renewing its own lease.
             if subject.is_some_and(|subject| subject.starts_with("*v1.")) {
                 return None;
             }
@@ -108,8 +110,8 @@ impl StoreBuilder {
         }
     }
 
-    /// One round of matching. Both lists are in order of process and start, and `adopted` holds each
-    /// handler's parts so far. Returns whether another round may adopt more.
+    /// Runs one round of matching. Both lists are sorted by process and start, and `adopted` holds each
+    /// handler's orphan traces so far. Returns whether another round may adopt more.
     fn adopt_closest(
         &mut self,
         orphans: &[Orphan],
@@ -151,7 +153,8 @@ impl StoreBuilder {
         has_more
     }
 
-    /// How much of a request lies outside a part, if the part can be its own.
+    /// How much of the request's time lies outside the orphan trace, or `None` if the
+    /// trace cannot belong to it.
     fn slack(&self, orphan: &Orphan, handler: SpanId) -> Option<i64> {
         let (inner, outer, label) =
             (self.spans.time(orphan.span), self.spans.time(handler), self.label(handler));

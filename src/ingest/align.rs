@@ -1,4 +1,4 @@
-//! What several logs show about each other's zone and year.
+//! Corrects the assumed time zone and year of a log by comparing it with the other logs.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -14,20 +14,20 @@ use crate::reader::options::Correction;
 
 const SAMPLES_PER_PROCESS: u32 = 2000;
 const SAMPLES_PER_KEY: usize = 8;
-/// Without an id, like requests agree by chance now and then.
+/// The votes needed to accept a zone offset. Without audit ids, similar requests sometimes agree by chance.
 const FEWEST_VOTES: u32 = 3;
 const HALF_A_YEAR: i64 = 183 * DAY;
 
-/// For each file whose zone or year was assumed, what the others say.
+/// The corrections that other logs supply for each file whose zone or year was assumed.
 #[derive(Debug, Default)]
 pub(crate) struct Alignment {
     pub(crate) corrections: BTreeMap<String, Correction>,
-    /// An assumption was wrong, so the files must be read again.
+    /// Whether an assumption was wrong, so that the files must be read again.
     pub(crate) changes_times: bool,
 }
 
 impl Alignment {
-    /// Drops the notes on assumptions that another log has borne out.
+    /// Drops the notes about an assumed zone or year that another log has since supplied.
     pub(crate) fn settle(&self, notes: &mut Vec<Note>) {
         notes.retain(|note| {
             let correction =
@@ -42,7 +42,7 @@ impl Alignment {
 }
 
 impl StoreBuilder {
-    /// To be asked before [`StoreBuilder::finish`].
+    /// Works out the clock corrections. Call this before [`StoreBuilder::finish`].
     pub(crate) fn alignment(&self) -> Alignment {
         let mut alignment = Alignment::default();
         let any_known = self.processes.all.iter().find_map(|process| process.known_time);
@@ -63,7 +63,8 @@ impl StoreBuilder {
         alignment
     }
 
-    /// A log with no clue of its own takes the zone of another, if only that puts the two at the same time.
+    /// A log with no evidence of its own zone takes another log's, if the two overlap in
+    /// time only in that zone.
     fn share_zones(&self, alignment: &mut Alignment) {
         let voted = |process: &Process| {
             alignment.corrections.get(&process.file).and_then(|correction| correction.offset)
@@ -91,7 +92,7 @@ impl StoreBuilder {
         }
     }
 
-    /// For each file and offset, how many of its requests an audit log shows that far off.
+    /// Votes for each (file, zone offset), from the file's requests that an audit log shows shifted by it.
     fn zone_votes(&self) -> BTreeMap<(&str, i64), u32> {
         let mut samples: HashMap<(AuditId, u32), Vec<SpanId>> = HashMap::new();
         let mut taken = vec![0; self.processes.all.len()];
@@ -100,7 +101,7 @@ impl StoreBuilder {
         if audited.is_empty() {
             return BTreeMap::new();
         }
-        // Samples are also spread over the whole log, since the audit log may start late.
+        // Besides the first requests, sample across the whole log, since the audit log may start late.
         let stride = self.spans.len() / SAMPLES_PER_PROCESS + 1;
         for span in (0..self.spans.len()).filter(|&span| self.spans.is_request(span)) {
             let (attributes, process) = (self.spans.attributes.get(span), self.process_of(span));

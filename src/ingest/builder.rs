@@ -17,7 +17,7 @@ use crate::model::{EntryId, SpanId, SpanKind, Store, StoredEvent, for_each_below
 use crate::reader::Entry;
 use std::cmp::Reverse;
 
-/// A store that is being filled. What it holds so far can be read through it.
+/// A store that is being filled. It dereferences to the [`Store`], to read what has been added so far.
 #[derive(Debug, Default)]
 pub(crate) struct StoreBuilder {
     pub(super) store: Store,
@@ -37,7 +37,7 @@ impl Deref for StoreBuilder {
 }
 
 impl StoreBuilder {
-    /// `text` is where its reader can find the entry's text again.
+    /// `text` is the byte range from which the entry's text can be read back.
     pub(crate) fn add(&mut self, entry: &Entry<'_>, text: Range<u64>) {
         let id = self.len();
         let (process, time) = self.store.processes.observe(entry);
@@ -51,12 +51,12 @@ impl StoreBuilder {
         time.into_iter().for_each(|time| self.extend_to(time));
     }
 
-    /// Takes in what an entry shows of its process and its clock, and keeps nothing else of it.
+    /// Records what an entry shows about its process and its clock, without storing the entry.
     pub(crate) fn observe(&mut self, entry: &Entry<'_>) {
         self.store.processes.observe(entry);
     }
 
-    /// Gives a name to the input whose entries carry none.
+    /// Sets the file name of every process whose entries gave none.
     pub(crate) fn name_input(&mut self, name: &str) {
         let unnamed = self.store.processes.all.iter_mut().filter(|process| process.file.is_empty());
         unnamed.for_each(|process| name.clone_into(&mut process.file));
@@ -87,7 +87,7 @@ impl StoreBuilder {
         self.store
     }
 
-    /// A process's own entries keep their order even where its clock steps back.
+    /// Merges the processes by time. Each one's entries keep their order, even where its clock steps back.
     fn put_in_order(&mut self) {
         let mut reached = vec![i64::MIN; self.processes.all.len()];
         let keys = Vec::from_iter((0..self.len()).map(|entry| {
@@ -102,7 +102,8 @@ impl StoreBuilder {
         self.store.order.iter().zip(0..).for_each(|(&entry, rank)| self.store.ranks[entry as usize] = rank);
     }
 
-    /// Counts one more span that had too many like it to be joined with certainty.
+    /// Counts, in a note for the user, one more span that had too many candidates to be
+    /// joined with certainty.
     pub(crate) fn note_crowd(&mut self, span: SpanId) {
         let (entry, mut notes) = (self.spans.entry.get(span), Notes::default());
         match self.store.notes.first_mut() {

@@ -12,7 +12,7 @@ use crate::model::spans::SpanAttributes;
 use crate::model::{EntryId, SpanKind};
 use crate::reader::Entry;
 
-/// Either of the two messages.
+/// A message that begins or ends a cache sync, kept until it can be paired.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct CacheEvent {
     pub(super) entry: EntryId,

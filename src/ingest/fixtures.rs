@@ -10,7 +10,7 @@ pub(crate) fn store(text: &str) -> Store {
     store_of(&[text])
 }
 
-/// Each text is a file, named by its place.
+/// Reads each text as a file, named after its index.
 pub(crate) fn store_of(texts: &[&str]) -> Store {
     let mut store = StoreBuilder::default();
     for (at, text) in texts.iter().enumerate() {
@@ -21,7 +21,7 @@ pub(crate) fn store_of(texts: &[&str]) -> Store {
     store.finish()
 }
 
-/// A slow Get by `client`, placed in milliseconds after 09:00.
+/// The trace of a slow Get by `client`. `start_ms` counts from 09:00.
 pub(crate) fn get(client: &str, start_ms: i64, duration_ms: i64) -> String {
     let clock = |ms: i64| crate::base::wording::clock((9 * 3_600_000 + ms) * 1000, 3);
     let (start, end) = (clock(start_ms), clock(start_ms + duration_ms));

@@ -1,4 +1,4 @@
-//! Finds the spans that tell of the same request.
+//! Finds the spans that describe the same request, and joins them under one primary span.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -11,13 +11,14 @@ use crate::extract::dimension::Dimension;
 use crate::model::audit_id::AuditId;
 use crate::model::{SpanId, SpanKind, for_each_below};
 
-/// Each source reads the clock for itself, and a trace prints whole milliseconds.
+/// How far two sources may disagree on a time: each reads the clock itself, and traces
+/// print whole milliseconds.
 const CLOCK_SLACK: i64 = 20 * MILLISECOND;
-/// How far apart the ends of one request may be seen on a busy server.
+/// How far apart two sources may put the end of one request on a busy server.
 const LONGEST_LAG: i64 = 250 * MILLISECOND;
-/// Bounds the search among like requests at one moment. A note says when it was reached.
+/// Limits the search among similar, concurrent requests. A note tells the user when the limit was reached.
 pub(super) const MOST_CANDIDATES: usize = 2048;
-/// Each round of matching keeps this many of the best candidates, and leaves the rest to the next.
+/// Each round of matching keeps this many of a span's best candidates, and leaves the rest to the next round.
 const CANDIDATES_KEPT: usize = 64;
 
 impl StoreBuilder {
@@ -29,7 +30,7 @@ impl StoreBuilder {
         self.merge_joined();
     }
 
-    /// Ties two primaries together. The one whose source tells more stands for both.
+    /// Joins two primary spans. The one with the more informative source becomes the primary of both.
     pub(super) fn tie(&mut self, one: SpanId, other: SpanId) {
         let rank = |span| {
             (
@@ -46,7 +47,7 @@ impl StoreBuilder {
     }
 
     fn join_by_id(&mut self) {
-        // Most ids stand alone. Finding the digests that repeat first spares sorting those.
+        // Most ids occur only once. Finding the digests that repeat first avoids sorting all the other spans.
         let slots = (32 * u64::from(self.spans.len())).next_power_of_two().clamp(2, 1 << 25) as u32;
         let slot = |id: AuditId| id.digest() >> (u32::BITS - slots.ilog2());
         let (mut seen, mut repeated) =
@@ -79,7 +80,8 @@ impl StoreBuilder {
         }
     }
 
-    /// A client may send the same id twice, and then only time tells its requests apart.
+    /// Joins spans that share an audit id. A client may send an id twice, and then only time
+    /// tells its requests apart.
     fn join_group(&mut self, group: &[SpanId]) {
         let mut all = Sources::default();
         let is_reused = group.iter().map(|&span| self.spans.attributes.get(span).sources).any(|sources| {
@@ -150,8 +152,8 @@ impl StoreBuilder {
         }
     }
 
-    /// One round of matching among like requests, in order of their ends. `gathered` holds the sources
-    /// of those that were joined. Returns whether another round may join more.
+    /// Runs one round of matching among similar requests, sorted by end. `gathered` holds the combined
+    /// sources of each primary span joined so far. Returns whether another round may join more.
     fn join_closest(&mut self, spans: &[SpanId], gathered: &mut HashMap<SpanId, Sources>) -> bool {
         let sources = |store: &Self, gathered: &HashMap<SpanId, Sources>, span: SpanId| {
             let primary = store.spans.primary(span);
@@ -182,7 +184,7 @@ impl StoreBuilder {
         has_more
     }
 
-    /// How far two sightings are from agreeing, if they can be of one request.
+    /// How far the times of two spans differ, or `None` if they cannot be the same request.
     fn mismatch(&self, one: SpanId, other: SpanId) -> Option<i64> {
         let (a, b) = (self.spans.attributes.get(one), self.spans.attributes.get(other));
         let (first, second) = (self.spans.time(one), self.spans.time(other));
@@ -222,7 +224,7 @@ impl StoreBuilder {
     }
 }
 
-/// Keeps the best of the candidates from `first` on, and returns whether any were dropped.
+/// Keeps the best [`CANDIDATES_KEPT`] of `pairs[first..]`, and returns whether any were dropped.
 pub(super) fn keep_best(pairs: &mut Vec<(i64, SpanId, SpanId)>, first: usize) -> bool {
     let has_more = pairs.len() - first > CANDIDATES_KEPT;
     if has_more {

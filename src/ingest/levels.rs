@@ -7,23 +7,23 @@ use crate::syntax::trace::ChildKind;
 use crate::syntax::trace::fields::pairs;
 use crate::syntax::trace::vocabulary::is_webhook;
 
-/// Neighbours overlap by this much through rounding alone.
+/// Consecutive steps can overlap by this much through rounding alone.
 const ROUNDING: i64 = 2 * MILLISECOND;
-/// No real trace comes near. Beyond it, items share the last level.
+/// No real trace needs this many levels. Steps that would go deeper share the last one.
 const MOST_LEVELS: usize = 96;
 
-/// Keeps its lists from one trace to the next.
+/// Assigns steps to levels, reusing its buffers from one trace to the next.
 #[derive(Debug, Default)]
 pub(super) struct StepStacker {
-    /// For each level, the end of the last thing on it.
+    /// For each level, when the last step on it ends.
     busy_until: Vec<i64>,
     origin: i64,
-    /// Of the latest trace, parents first.
+    /// The steps of the trace that was stacked last, with parents before their children.
     pub(super) steps: Vec<Step>,
 }
 
 impl StepStacker {
-    /// Returns the number of levels that the nodes use.
+    /// Fills `steps`, and returns the number of levels that they use.
     pub(super) fn stack(&mut self, children: &[Child<'_>], origin: i64, names: &mut Names) -> u8 {
         self.origin = origin;
         self.busy_until.clear();
@@ -36,7 +36,8 @@ impl StepStacker {
         for child in children {
             let start = child.start().0 - self.origin;
             let end = start + child.duration_us();
-            // A nested trace goes beneath all that it overlaps, so that its own steps adjoin it.
+            // A nested trace goes below everything that it overlaps, so that its steps
+            // fit directly beneath it.
             let is_busy = |level: &usize| self.busy_until[*level] > start + ROUNDING;
             let mut levels = top..self.busy_until.len().max(top);
             let level = match child.children() {

@@ -1,4 +1,4 @@
-//! Gives the span that stands for a request all that its other entries know.
+//! Merges into each request's primary span the times, attributes and steps of the spans joined to it.
 
 use std::ops::Range;
 
@@ -31,7 +31,8 @@ impl StoreBuilder {
         let (mut sightings, mut parts): (Vec<_>, Vec<_>) =
             members.into_iter().chain([primary]).partition(|&span| source(span).is_some());
         sightings.sort_by_key(|&span| source(span));
-        // A webhook runs inside a storage trace, so it is painted last.
+        // A webhook call runs inside a storage trace, so it is overlaid last and wins
+        // the time that they share.
         parts.sort_by_key(|&span| (is_webhook(self.label(span).action), self.spans.start.get(span)));
         parts.dedup_by_key(|span| (self.spans.time(*span), self.spans.attributes.get(*span).subject()));
 
@@ -74,7 +75,7 @@ impl StoreBuilder {
             }
         };
         let mut steps = Vec::from_iter(self.spans.steps(primary).map(|step| shift(step, own.start, 0)));
-        // Calls that follow each other share a row. Each row has its levels, and the end of its last call.
+        // Calls that do not overlap share a row. Each row is a range of levels and the end of its last call.
         let mut rows: Vec<(Range<u8>, i64)> = Vec::new();
         for &part in &parts {
             let (Range { start: origin, end }, label) = (self.spans.time(part), self.label(part));
@@ -109,8 +110,8 @@ impl StoreBuilder {
         self.store.spans.replace(primary, time, attributes, &attribution.0, &steps);
     }
 
-    /// The segments of `layers` over `time`, the later on top. Halving the list keeps the thousands
-    /// of storage calls of one request from costing their square.
+    /// Overlays the segments of `layers` across `time`, with later layers on top. Splitting the list in half
+    /// avoids quadratic cost for a request with thousands of storage calls.
     fn painted(&self, layers: &[SpanId], time: &Range<i64>) -> TimeAttribution {
         if layers.len() > 4 {
             let (lower, upper) = layers.split_at(layers.len() / 2);

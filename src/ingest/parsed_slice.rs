@@ -1,5 +1,5 @@
-//! A slice of a file in columns, made on another thread or in another worker, and added to the
-//! store as if its entries had been added one by one.
+//! A slice of a file, parsed into columns on another thread or in another worker. Adding it to the store
+//! gives the same result as adding its entries one by one.
 
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,7 @@ pub(crate) struct ParsedSlice {
 }
 
 impl ParsedSlice {
-    /// Takes what [`Slice::read`] does.
+    /// Takes the same arguments as [`Slice::read`]. `None` if the slice cannot be parsed on its own.
     pub(crate) fn read(bytes: &[u8], offset: u64, len: usize, guess: Checkpoint) -> Option<Self> {
         let (mut store, mut is_as_found) = (StoreBuilder::default(), true);
         let slice = Slice::read(bytes, offset, len, guess, &mut |entry: &Entry<'_>| {
@@ -38,7 +38,8 @@ impl ParsedSlice {
         let StoreBuilder { store, cache_events, orphans, .. } = store;
         let Store { entries, spans, names, mut processes, summary, events, extent, .. } = store;
         let (process, extent) = processes.all.pop().zip(extent)?;
-        // An entry without a time takes that of the one before it, which is not known here.
+        // An entry without a time takes the previous entry's, which a slice does not
+        // know for its first entry.
         (is_as_found && entries.time.get(0) != UNDATED).then_some(Self {
             slice,
             entries,
@@ -53,17 +54,18 @@ impl ParsedSlice {
         })
     }
 
-    /// How far a parser that has been fed up to `reached` must be fed before [`StoreBuilder::add_slice`]: to the
-    /// parsed slice's start, or through the whole slice if there is no parsed slice or the parser is already in it.
+    /// The offset up to which a parser, now at `reached`, must be fed before
+    /// [`StoreBuilder::add_slice`]. It is the parsed slice's start, or `slice_end` if there is no parsed
+    /// slice or the parser is past its start.
     pub(crate) fn due_at(parsed: Option<&Self>, reached: u64, slice_end: u64) -> u64 {
         parsed.map(|parsed| parsed.slice.range.start).filter(|&start| start >= reached).unwrap_or(slice_end)
     }
 }
 
 impl StoreBuilder {
-    /// Adds a parsed slice in place of its bytes if `parser`, which has been fed up to `reached`, can skip them.
-    /// Returns where feeding goes on. `add` gets the entry that the parser was still holding, and `base` is
-    /// where the file starts among all that are read back.
+    /// Adds a parsed slice in place of its bytes if `parser`, which has been fed up to `reached`, can skip
+    /// them. Returns the offset from which to go on feeding. `add` gets the entry that the parser was still
+    /// holding, and `base` is the file's start among the offsets by which text is read back.
     pub(crate) fn add_slice(
         &mut self,
         parsed: Option<ParsedSlice>,

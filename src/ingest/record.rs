@@ -1,4 +1,4 @@
-//! Turns an entry into a span, if it tells of something that lasted.
+//! Turns an entry into a span, if it reports something with a duration.
 
 use std::hash::BuildHasher;
 use std::num::NonZeroU16;

@@ -1,4 +1,4 @@
-//! Divides each API server's entries at its starts.
+//! Splits each API server's entries into runs, with a new run at each restart.
 
 use std::ops::Range;
 
@@ -7,26 +7,26 @@ use crate::extract::event::EventKind;
 use crate::extract::event::Milestone;
 use crate::model::{EntryId, ProcessId, Role, Store, StoredEvent, for_each_below};
 
-/// Flags and warnings come at most this long before the version.
+/// A starting server prints its flags and warnings at most this long before its version.
 const PREAMBLE: i64 = 2 * SECOND;
 
-/// One server process, from its start or the log's to its end or the log's.
+/// One run of an API server, from its start to its end, or as much of that as the log covers.
 #[derive(Clone, Debug)]
 pub(crate) struct ServerRun {
     pub(crate) process: ProcessId,
     pub(crate) time: Range<i64>,
-    /// Its first entry and its last.
+    /// The run's first and last entry.
     pub(crate) entries: (EntryId, EntryId),
-    /// These are `None` where the log does not show them.
+    /// The run's milestones. Each is `None` if the log does not show it.
     pub(crate) version: Option<StoredEvent>,
     pub(crate) serving: Option<StoredEvent>,
     pub(crate) shutdown: Option<StoredEvent>,
-    /// Places among the store's events, which may include other processes'.
+    /// A range of indices into the store's events. It may include events of other processes.
     pub(crate) events: Range<u32>,
 }
 
 impl ServerRun {
-    /// `(1, 29)` for `v1.29.4-eks`.
+    /// The major and minor version: `(1, 29)` for `v1.29.4-eks`.
     pub(crate) fn release(&self, store: &Store) -> Option<(u32, u32)> {
         let mut numbers =
             store.names.text(self.version?.subject).split(|c: char| !c.is_ascii_digit()).skip(1);
@@ -42,7 +42,7 @@ impl ServerRun {
     }
 }
 
-/// In order of process, and then as they were read.
+/// The runs of all API servers, sorted by process and then in reading order.
 pub(crate) fn runs(store: &Store) -> Vec<ServerRun> {
     let mut all: Vec<Vec<ServerRun>> = vec![Vec::new(); store.processes.all.len()];
     let mut next_event = 0;
@@ -91,7 +91,8 @@ pub(crate) fn runs(store: &Store) -> Vec<ServerRun> {
     all.into_iter().flatten().collect()
 }
 
-/// Takes the next start's first lines from the run `before`. Returns its first entry and its first event.
+/// Takes the lines that a new run printed ahead of its version away from the run `before`. Returns the new
+/// run's first entry and the index of its first event.
 fn hand_over(store: &Store, before: &mut ServerRun, version: EntryId, version_event: u32) -> (EntryId, u32) {
     let is_preamble = |entry: EntryId| {
         entry > before.entries.0 && (0..=PREAMBLE).contains(&(store.time(version) - store.time(entry)))
@@ -104,7 +105,7 @@ fn hand_over(store: &Store, before: &mut ServerRun, version: EntryId, version_ev
     });
     let first_event = settings.last().unwrap_or(version_event);
     let mut first = store.event(first_event).entry;
-    // Lines that follow a silence and lead straight up to it are the new process's too.
+    // Lines that lead up to the new run's first event without a break belong to that run too.
     let mut earlier =
         (before.entries.0..first).rev().filter(|&entry| store.entries.process.get(entry) == before.process);
     let last = earlier.find(|&entry| {

@@ -1,4 +1,4 @@
-//! Requests, from any of their sources and from several at once.
+//! Tests that requests are built correctly from each source, and joined across sources.
 
 use serde_json::json;
 
@@ -10,7 +10,7 @@ fn at(ms: i64) -> String {
     clock((9 * 3_600_000 + ms) * 1000, 3)
 }
 
-/// A block of 1.20 to 1.25 whose one step takes all its time.
+/// A trace block in the format of 1.20 to 1.25, whose one step takes all its time.
 fn old(heading: &str, step: &str, start: i64, len: i64) -> String {
     let end = at(start + len);
     format!(
@@ -34,7 +34,8 @@ fn audit(id: &str, stage: &str, verb: &str, (start, end): (i64, i64), latencies:
     format!("{event}\n")
 }
 
-/// Each as `verb resource client status: storage webhook queue response other, sources`, in milliseconds.
+/// Each request as `verb resource client status: [storage, webhook, queue, response, other] sources`, with
+/// times in milliseconds.
 fn requests(texts: &[&str]) -> Vec<String> {
     let store = store_of(texts);
     let describe = |span| {

@@ -1,11 +1,11 @@
-//! Audit ids, which are nearly always UUIDs and so need no name of their own.
+//! Compact audit ids. They are nearly always UUIDs, which are stored inline instead of being interned.
 
 use bytemuck::{Pod, Zeroable, cast};
 use uuid::Uuid;
 
 use super::names::{Name, Names};
 
-/// The bytes of a UUID, or for any other id three zero words and the number of a name.
+/// The bytes of a UUID. Any other id is stored as three zero words and the number of its interned [`Name`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct AuditId([u32; 4]);
@@ -14,7 +14,7 @@ impl AuditId {
     pub(crate) const NONE: Self = Self([0; 4]);
 
     pub(crate) fn new(text: &str, names: &mut Names) -> Self {
-        // Only the usual spelling of a UUID can be given back as it was written.
+        // Only a lower-case, hyphenated UUID can be turned back into the text that the log had.
         let is_usual =
             text.len() == 36 && !text.bytes().fold(false, |any, byte| any | byte.is_ascii_uppercase());
         match Uuid::try_parse(text)
@@ -36,7 +36,7 @@ impl AuditId {
         self.name().map_or(self, |name| Self([0, 0, 0, rename(name).get()]))
     }
 
-    /// Equal ids have equal digests.
+    /// A quick hash. Equal ids have equal digests, but different ids may collide.
     pub(crate) fn digest(self) -> u32 {
         self.0.into_iter().fold(0, |digest, word| (digest ^ word).wrapping_mul(0x9e37_79b1))
     }

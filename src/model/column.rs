@@ -1,3 +1,5 @@
+//! The paged list that holds each of the store's columns, and helpers to loop over and search them.
+
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -44,7 +46,7 @@ impl<T: Copy> Column<T> {
         self.len += 1;
     }
 
-    /// Adds all of `other`, each as `adapt` gives it.
+    /// Appends every value of `other`, passed through `adapt`.
     pub(crate) fn append(&mut self, other: &Self, adapt: impl Fn(T) -> T) {
         for mut values in other.pages.iter().map(Vec::as_slice) {
             while !values.is_empty() {
@@ -57,12 +59,12 @@ impl<T: Copy> Column<T> {
         }
     }
 
-    /// The last page, with room for one more. No page has room beyond [`PAGE_LEN`].
+    /// Returns the last page, with room for at least one more value. No page's capacity exceeds [`PAGE_LEN`].
     #[inline(never)]
     fn make_room(&mut self) -> &mut Vec<T> {
         let last = (self.len >> PAGE_BITS) as usize;
         if last == self.pages.len() {
-            // The first page starts small, since most logs are.
+            // The first page starts small, since most logs are small.
             self.pages.push(Vec::with_capacity(if last == 0 { PAGE_LEN / 4 } else { PAGE_LEN }));
         }
         let page = &mut self.pages[last];
@@ -77,7 +79,7 @@ impl<T: Copy> Column<T> {
         &self.pages
     }
 
-    /// Its values are made from the pieces of `bytes`, which are `width` long.
+    /// Builds a column by decoding each `width` bytes of `bytes` with `value`.
     pub(super) fn of_bytes(bytes: &[u8], width: usize, value: impl Fn(&[u8]) -> T) -> Self {
         let pages = bytes.chunks(PAGE_LEN * width).map(|page| page.chunks_exact(width).map(&value).collect());
         Self { pages: pages.collect(), len: (bytes.len() / width) as u32 }
@@ -87,7 +89,8 @@ impl<T: Copy> Column<T> {
         self.pages[(index >> PAGE_BITS) as usize][index as usize % PAGE_LEN] = value;
     }
 
-    /// Puts `values` in place of a range if they fit, and at the end if not. Returns their range.
+    /// Overwrites a range with `values` if they fit, and appends them if not. Returns the
+    /// range that holds them.
     pub(super) fn rewrite(
         &mut self,
         [first, end]: [u32; 2],
@@ -120,7 +123,8 @@ pub(crate) fn for_each_below(len: u32, mut visit: impl FnMut(u32)) {
     });
 }
 
-/// [`partition_point`] for a series of searches whose answers lie close together. `latest` keeps the answer.
+/// [`partition_point`] for a series of searches whose answers lie close together. `latest` carries each
+/// answer to the next search, which looks near it first.
 #[inline]
 pub(crate) fn partition_near(latest: &Cell<usize>, len: usize, is_before: impl Fn(usize) -> bool) -> usize {
     const NEAR: usize = 32;

@@ -1,4 +1,4 @@
-//! Spans in words, as requests, and summed up.
+//! Describes and lists the store's spans: as labels, as sentences and as requests.
 
 use super::names::Name;
 use super::{EntryId, Process, ProcessId, Role, SpanId, SpanKind, Store};
@@ -45,7 +45,7 @@ impl Store {
         self.label(span).write_sentence(self.caller(span), attributes.status(), attributes.has_failed(), out);
     }
 
-    /// Like all names, these are replaced in a redacted export.
+    /// Process and file names go through the name table, so that a redacted export replaces them too.
     pub(crate) fn process_name(&self, process: ProcessId) -> &str {
         self.names.text(self.process_names[process as usize][0])
     }
@@ -54,12 +54,13 @@ impl Store {
         self.names.text(self.process_names[process as usize][1])
     }
 
-    /// The span of an entry that is about nothing else.
+    /// An entry's primary span, if the entry reports a request, a trace or etcd's work.
+    /// Cache syncs are left out.
     pub(crate) fn work_of(&self, entry: EntryId) -> Option<SpanId> {
         self.span_of(entry).filter(|&span| self.spans.kind.get(span) != SpanKind::CacheSync)
     }
 
-    /// Those that stand for themselves.
+    /// Every span that is not joined to another, in order of start.
     pub(crate) fn spans_by_start(&self) -> &[SpanId] {
         self.by_start.get_or_init(|| {
             let mut spans = self.spans.all(|span| self.spans.primary(span) == span);
@@ -68,7 +69,7 @@ impl Store {
         })
     }
 
-    /// In the order in which their leading entries stand on the time line.
+    /// The span of each request, in the order in which their entries appear on the time line.
     pub(crate) fn request_spans(&self) -> impl Iterator<Item = SpanId> {
         (0..self.len())
             .filter_map(|rank| self.own_span_of(self.nth(rank)))

@@ -1,4 +1,4 @@
-//! What is kept of every entry, a column for each thing.
+//! What the store keeps of every entry, with one column for each attribute.
 
 use std::convert::identity;
 use std::ops::Range;
@@ -11,24 +11,24 @@ use crate::extract::component::Component;
 use crate::reader::Entry;
 use crate::syntax::header::Severity;
 
-/// An entry's number in the order in which they were read, from 0.
+/// An entry's index in reading order, from 0.
 pub(crate) type EntryId = u32;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Entries {
-    /// An entry without a time has that of its process's last, or [`UNDATED`] at the start.
+    /// An entry without a time takes the latest time of its process, or [`UNDATED`] if there is none yet.
     #[serde(with = "packed")]
     pub(crate) time: Column<i64>,
     #[serde(with = "packed")]
     pub(crate) has_own_time: Column<bool>,
-    /// In its file, from 1.
+    /// The entry's line number in its file, from 1.
     #[serde(with = "packed")]
     pub(crate) line: Column<u32>,
     #[serde(with = "packed")]
     offset: Column<Offset>,
     #[serde(with = "packed")]
     len: Column<u32>,
-    /// The span that it added, or [`NO_SPAN`].
+    /// The span that was made from the entry, or [`NO_SPAN`].
     #[serde(with = "packed")]
     pub(crate) span: Column<SpanId>,
     #[serde(with = "packed")]
@@ -39,7 +39,7 @@ pub(crate) struct Entries {
     pub(crate) source_file: Column<Option<Name>>,
 }
 
-/// Five bytes reach a terabyte, which is far more than a browser can read back.
+/// A byte offset. Five bytes reach a terabyte, which is far more than a browser can read back.
 type Offset = [u8; 5];
 
 #[inline]
@@ -57,7 +57,7 @@ pub(crate) const UNDATED: i64 = i64::MIN;
 pub(crate) const NO_SPAN: SpanId = SpanId::MAX;
 
 impl Entries {
-    /// Its span is pushed apart, once that is known.
+    /// Fills every column but `span`, which the caller must push once the entry's span is known.
     #[inline(always)]
     pub(crate) fn add(
         &mut self,
@@ -78,7 +78,8 @@ impl Entries {
         self.source_file.push(source_file);
     }
 
-    /// Adds those of a slice, whose lines, offsets and spans count from the ones given.
+    /// Appends the entries of a parsed slice, shifting their lines, offsets and span
+    /// ids by the given amounts.
     pub(crate) fn append(
         &mut self,
         other: &Self,

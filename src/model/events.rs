@@ -1,4 +1,4 @@
-//! The entries that findings and the start-up story rest on, with what they said.
+//! The stored events: the recognised messages on which findings and start-up reports are based.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,12 +12,12 @@ pub(crate) struct StoredEvent {
     pub(crate) entry: EntryId,
     pub(crate) kind: EventKind,
     pub(crate) subject: Name,
-    /// For trouble, the entry's wording.
+    /// A milestone's own detail. For any other event, the entry's message as one line.
     pub(crate) detail: Name,
 }
 
 impl Store {
-    /// In the order in which they were read.
+    /// The events of the wanted kinds, in reading order.
     #[inline]
     pub(crate) fn events_where(&self, is_wanted: impl Fn(EventKind) -> bool) -> Vec<StoredEvent> {
         let mut events = Vec::new();

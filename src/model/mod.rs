@@ -1,4 +1,4 @@
-//! A parsed log in columns. Text stays in the source and is found again by offset.
+//! Holds a parsed log in columns. The text stays in the input, and is read back by offset.
 
 pub(crate) mod audit_id;
 pub(crate) mod column;
@@ -38,16 +38,17 @@ pub(crate) struct Store {
     pub(crate) names: Names,
     pub(crate) processes: Processes,
     pub(crate) summary: Summary,
-    /// Of all requests together.
+    /// Every source in which some request was seen.
     pub(crate) sources: Sources,
-    /// The limits that joining has reached.
+    /// Notes on the limits that were reached while requests were joined.
     pub(crate) notes: Vec<Note>,
     /// Each process's name and file.
     pub(crate) process_names: Vec<[Name; 2]>,
     pub(crate) events: Column<StoredEvent>,
-    /// Each primary with each span that it stands for, sorted.
+    /// Pairs of (primary span, span joined to it), sorted by primary.
     pub(crate) joined: Vec<(SpanId, SpanId)>,
-    /// The entries along the time line, and each one's place in that. Empty with one process.
+    /// `order` lists the entries along the time line, and `ranks` gives each entry's index in `order`. Both
+    /// are empty with one process, whose reading order is the time line.
     pub(crate) order: Vec<EntryId>,
     pub(crate) ranks: Vec<u32>,
     pub(crate) extent: Option<(i64, i64)>,
@@ -88,29 +89,29 @@ impl Store {
         self.processes.get(self.entries.process.get(entry)).first_time.unwrap_or(self.extent().0)
     }
 
-    /// The span that stands for an entry, which it may share with others.
+    /// The primary span of an entry, which all entries of one request share.
     #[inline]
     pub(crate) fn span_of(&self, entry: EntryId) -> Option<SpanId> {
         self.own_span_of(entry).map(|span| self.spans.primary(span))
     }
 
-    /// The span as this entry alone told it, unless it is the one that stands for the others.
+    /// The span made from this entry alone. If that is a primary span, it also holds what was merged into it.
     #[inline]
     pub(crate) fn own_span_of(&self, entry: EntryId) -> Option<SpanId> {
         Some(self.entries.span.get(entry)).filter(|&span| span != NO_SPAN)
     }
 
-    /// [`Store::span_of`], unless it is of a kind that is drawn as a mark at its end.
+    /// [`Store::span_of`], without long-running requests, which are drawn only as a mark at their end.
     pub(crate) fn drawn_span_of(&self, entry: EntryId) -> Option<SpanId> {
         self.span_of(entry).filter(|&span| self.spans.kind.get(span) != SpanKind::LongRunning)
     }
 
-    /// The spans that stand for others.
+    /// The primary spans that have other spans joined to them.
     pub(crate) fn primaries(&self) -> impl Iterator<Item = SpanId> {
         self.joined.chunk_by(|a, b| a.0 == b.0).map(|group| group[0].0)
     }
 
-    /// All that a span stands for, its own first.
+    /// The entry of a primary span, followed by the entries of the spans joined to it.
     pub(crate) fn entries_of(&self, span: SpanId) -> impl Iterator<Item = EntryId> {
         let joined = self.joined[self.joined.partition_point(|&(primary, _)| primary < span)..].iter();
         let members = joined.take_while(move |&&(primary, _)| primary == span).map(|&(_, member)| member);
@@ -134,7 +135,8 @@ impl Store {
         self.entries.byte_range(entry)
     }
 
-    /// Roughly the memory that names can need to grow, plus joining, sorting and two indexes of the whole store.
+    /// Estimates the extra memory needed to grow the name table, to join and sort, and to build two
+    /// indexes of the whole store.
     pub(crate) fn working_bytes(&self) -> usize {
         (self.len() as usize).saturating_mul(40)
             + (self.spans.len() as usize).saturating_mul(80)

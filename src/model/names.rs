@@ -1,3 +1,5 @@
+//! Interns the strings that the store keeps, and swaps in substitutes for them during an export.
+
 use std::borrow::Cow;
 use std::num::NonZeroU32;
 use std::sync::OnceLock;
@@ -13,13 +15,13 @@ use string_interner::{StringInterner, Symbol};
 use crate::base::scan;
 use crate::base::wording::shortened;
 
-/// Names are for labels; the whole text is always read back from the log. A Kubernetes name has
-/// at most 253 bytes, and a path or a storage key holds several.
+/// Longer names are shortened, since they serve as labels and the whole text is read back from the log. A
+/// Kubernetes name has at most 253 bytes, and a path or a storage key holds several.
 const LONGEST_NAME: usize = 1024;
 const LONGEST_LIST: usize = 16 << 10;
 const RECENT: usize = 1024;
 
-/// Stands for a text in [`Names`]. It counts from 1, so that an optional one takes no more room.
+/// The id of a string in [`Names`]. It counts from 1, so that `Option<Name>` takes no extra room.
 pub(crate) type Name = NonZeroU32;
 
 fn name_of(symbol: SymbolU32) -> Name {
@@ -31,17 +33,17 @@ fn name_of(symbol: SymbolU32) -> Name {
 pub(crate) struct Names {
     interner: StringInterner<StringBackend<SymbolU32>>,
     bytes: usize,
-    /// What stands in for names in an export: without pseudonyms, and with them.
+    /// The replacement texts for exports: index 0 for a plain export, and 1 for a redacted one.
     #[serde(skip)]
     substitutes: [OnceLock<HashMap<Name, String>>; 2],
-    /// Which of those is in force, counted from 1.
+    /// One more than the index of the active `substitutes`, or 0 when names are not being replaced.
     #[serde(skip)]
     in_force: AtomicUsize,
     #[serde(skip)]
     recent: Recent,
 }
 
-/// Most names come again and again, and this finds them at a fraction of the cost of the interner.
+/// A cache of recent names. Most names recur often, and it finds them at a fraction of the interner's cost.
 #[derive(Debug)]
 struct Recent(Box<[Option<(NameKey, Name)>; RECENT]>);
 
@@ -51,7 +53,8 @@ impl Default for Recent {
     }
 }
 
-/// A text's length, and its first and last bytes. Up to [`NameKey::WHOLE`] bytes, that is all of it.
+/// A cache key: a text's length and its first and last bytes. Up to [`NameKey::WHOLE`] bytes, equal
+/// keys mean equal texts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct NameKey {
     head: u64,
@@ -90,13 +93,14 @@ impl Names {
         if text.len() <= LONGEST_NAME { self.add(text) } else { self.add(&shortened(text, LONGEST_NAME)) }
     }
 
-    /// For text that is taken apart again, such as the admission plugins.
+    /// [`Self::intern`] with a higher length limit, for lists that are split later,
+    /// such as admission plugins.
     #[inline]
     pub(crate) fn intern_list(&mut self, text: &str) -> Name {
         self.add(&shortened(text, LONGEST_LIST))
     }
 
-    /// Adds all of `other`, and returns what each of its names is here.
+    /// Interns every name of `other`, and returns a function that maps its ids to the ids here.
     pub(crate) fn append(&mut self, other: &Self) -> impl Fn(Name) -> Name + use<> {
         let names = Vec::from_iter(other.all().map(|text| self.find_or_add(text)));
         move |name| names[name.get() as usize - 1]
@@ -146,8 +150,8 @@ impl Names {
         self.interner.iter().map(|(_, text)| text)
     }
 
-    /// Runs `work` with each name replaced by its place in `texts`, which is called the first time
-    /// only.
+    /// Runs `work` with every name replaced by the text at its index in `texts`. The replacements are cached,
+    /// so `texts` is called only once for each value of `is_redacted`.
     pub(crate) fn substituted<'a, T>(
         &self,
         is_redacted: bool,

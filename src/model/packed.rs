@@ -1,4 +1,4 @@
-//! For `#[serde(with)]`: a column as one block of bytes. Between workers that is several times as
+//! Serializes a column as one block of bytes, for `#[serde(with)]`. Between workers that is several times as
 //! fast as value by value. Both ends come from one build, so the layout may change freely.
 
 use bytemuck::{CheckedBitPattern, NoUninit, cast_slice, checked};

@@ -24,14 +24,14 @@ pub(crate) enum Role {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Process {
     pub(crate) file: String,
-    /// From wrappers. Empty when the file has none.
+    /// The pod or unit that the lines' wrapper names. Empty when the file has no wrappers.
     label: String,
-    /// Unique among all.
+    /// The name to display, unique among all processes.
     pub(crate) name: String,
     pub(crate) role: Role,
     pub(crate) first_time: Option<i64>,
     pub(crate) latest_time: Option<i64>,
-    /// Its first time in a year that was a guess, and its first in one that was not.
+    /// The first timestamp whose year was guessed, and the first whose year was known.
     pub(crate) guessed_time: Option<i64>,
     pub(crate) known_time: Option<i64>,
     pub(crate) assumes_zone: bool,
@@ -47,7 +47,7 @@ impl Process {
 #[derive(Debug, Default)]
 pub(crate) struct Processes {
     pub(crate) all: Vec<Process>,
-    /// Set when exactly one is an API server.
+    /// The API server, if exactly one process is one.
     pub(crate) only_server: Option<ProcessId>,
     ids: HashMap<(String, String), ProcessId>,
     latest: ProcessId,
@@ -59,10 +59,10 @@ impl Processes {
         &self.all[id as usize]
     }
 
-    /// Returns the entry's process, and the entry's time or else that of the one before it.
+    /// Returns the entry's process and time. An entry without a time gets the latest time of its process.
     pub(crate) fn observe(&mut self, entry: &Entry<'_>) -> (ProcessId, Option<i64>) {
         let (file, label) = (entry.file(), entry.process());
-        // Both are mostly empty, and then no call is needed to compare them.
+        // The file and the label are usually empty, and checking the length first then saves a call.
         let differs =
             |known: &str, text: &str| known.len() != text.len() || (!text.is_empty() && known != text);
         if self
@@ -88,7 +88,8 @@ impl Processes {
         (self.latest, process.latest_time)
     }
 
-    /// Takes in further entries of the latest process, and returns that.
+    /// Merges in what a parsed slice saw of the most recently observed process, and
+    /// returns that process's id.
     pub(crate) fn continue_with(&mut self, later: &Process) -> ProcessId {
         let process = &mut self.all[self.latest as usize];
         process.role = process.role.min(later.role);
@@ -108,7 +109,8 @@ impl Processes {
         })
     }
 
-    /// Names each as briefly as keeps it apart, and lets a telling name outrank a guessed role.
+    /// Gives each process the shortest name that is unique. A process whose entries showed no role is taken
+    /// for an API server if its name says so.
     pub(crate) fn finish(&mut self) {
         let brief = |process: &Process| match process.label.as_str() {
             "" => process.file.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),

@@ -1,4 +1,4 @@
-//! Everything that lasts: requests, the server's own traces, etcd's slow work and cache syncs.
+//! Spans, which are all things with a duration: requests, other traces, etcd's slow work and cache syncs.
 
 use std::convert::identity;
 use std::num::NonZeroU16;
@@ -23,13 +23,13 @@ pub(crate) type SpanId = u32;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum SpanKind {
     Request,
-    /// A request that is long by nature.
+    /// A request that lasts long by design, such as a watch.
     LongRunning,
     /// A trace with no request around it.
     OwnWork,
     Etcd,
     CacheSync,
-    /// It turned out to tell of the same thing as this other span, which stands for both.
+    /// The span describes the same work as the given span, or a part of it, and that span represents both.
     JoinedTo(SpanId),
 }
 
@@ -37,18 +37,20 @@ pub(crate) enum SpanKind {
 #[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct SpanAttributes {
-    /// By [`Dimension`]. A span that is no request has its name as the verb, and its key as the resource.
+    /// Indexed by [`Dimension`]. A span that is not a request has its name as the verb,
+    /// its key as the resource.
     pub(crate) values: [Option<Name>; Dimension::COUNT],
     pub(crate) audit_id: AuditId,
-    /// The same for all sightings of a request. 0 for one that must not be joined by time.
+    /// A hash of verb and path, the same in every entry of a request. 0 if the span must
+    /// not be joined by time.
     pub(crate) fingerprint: u32,
     pub(crate) status: Option<NonZeroU16>,
     pub(crate) sources: Sources,
     pub(crate) is_complete: bool,
     pub(crate) is_rejected: bool,
-    /// A step reported an error.
+    /// Whether a step reported an error.
     pub(crate) has_error: bool,
-    /// How many levels its steps fill beneath it.
+    /// How many rows the span's steps fill when they are drawn beneath it.
     pub(crate) levels: u8,
     pub(crate) padding: u8,
 }
@@ -103,7 +105,8 @@ impl SpanAttributes {
     }
 }
 
-/// All that a span's picture shows from afar. Thousands are looked up for each frame, so it is kept apart and small.
+/// What is needed to draw a span when zoomed out. Each frame looks up thousands, so this is kept small and
+/// apart from the attributes.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct SpanStyle {
     pub(crate) mostly: TimeCategory,
@@ -139,7 +142,7 @@ pub(crate) struct Spans {
 
     #[serde(with = "packed")]
     steps: Column<Step>,
-    /// Since the span's start. A segment begins where the one before it ends.
+    /// Each segment's end, counted from its span's start. A segment begins where the one before it ends.
     #[serde(with = "packed")]
     segment_end: Column<i64>,
     segment_category: Column<TimeCategory>,
@@ -171,7 +174,7 @@ impl Spans {
         self.len() - 1
     }
 
-    /// Adds spans that are not joined yet, whose entries follow `first_entry`.
+    /// Appends spans that are not joined yet. Their entry ids are shifted by `first_entry`.
     pub(crate) fn append(&mut self, other: &Self, first_entry: EntryId, rename: impl Fn(Name) -> Name) {
         let after = |before: u32| move |range: [u32; 2]| range.map(|at| before + at);
         self.entry.append(&other.entry, |entry| first_entry + entry);
@@ -191,7 +194,7 @@ impl Spans {
         self.segment_category.append(&other.segment_category, identity);
     }
 
-    /// What lies inside the span goes to the old place where it fits.
+    /// Overwrites a span. Its segments and steps reuse their old storage if they fit.
     pub(crate) fn replace(
         &mut self,
         span: SpanId,
@@ -220,7 +223,7 @@ impl Spans {
         self.attributes.get(span).get(dimension)
     }
 
-    /// All that pass `test`, in the order in which they were read.
+    /// The spans that pass `test`, in the order in which they were added.
     #[inline(always)]
     pub(crate) fn all(&self, mut test: impl FnMut(SpanId) -> bool) -> Vec<SpanId> {
         let mut passed = Vec::new();
@@ -236,7 +239,7 @@ impl Spans {
         self.all(|span| self.kind.get(span) == kind).into_iter()
     }
 
-    /// The span that stands for this one.
+    /// The span that represents this one after joining, which is the span itself if it is joined to no other.
     #[inline(always)]
     pub(crate) fn primary(&self, mut span: SpanId) -> SpanId {
         while let SpanKind::JoinedTo(primary) = self.kind.get(span) {
@@ -250,7 +253,7 @@ impl Spans {
         matches!(self.kind.get(span), SpanKind::Request | SpanKind::LongRunning)
     }
 
-    /// Whether its length is time that something waited.
+    /// Whether the span's duration is latency, which it is not for a cache sync or a long-running request.
     #[inline(always)]
     pub(crate) fn is_work(&self, span: SpanId) -> bool {
         !matches!(self.kind.get(span), SpanKind::CacheSync | SpanKind::LongRunning)

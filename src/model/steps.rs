@@ -10,19 +10,19 @@ use super::names::Name;
 pub(crate) struct Step {
     pub(crate) start: i64,
     pub(crate) end: i64,
-    /// A webhook's trace is followed by the webhook's name.
+    /// For a webhook call, the trace's name followed by the webhook's name.
     pub(crate) name: Name,
-    /// 0 is directly beneath the trace.
+    /// The row on which the step is drawn. Row 0 is directly beneath the trace.
     pub(crate) level: u8,
-    /// How many nested traces are around it.
+    /// How many nested traces enclose the step.
     pub(crate) depth: u8,
-    /// It is a nested trace, and not a step.
+    /// Whether this is a nested trace rather than a plain step.
     pub(crate) is_trace: bool,
     pub(crate) end_estimated: bool,
 }
 
 impl Step {
-    /// For each of a span's nodes, the place of the nested trace around it.
+    /// For each of a span's steps, the index of the nested trace that encloses it, if any.
     pub(crate) fn parents(steps: &[Self]) -> Vec<Option<usize>> {
         let mut open: Vec<usize> = Vec::new();
         let parent = |(at, step): (usize, &Self)| {

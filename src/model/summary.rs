@@ -24,15 +24,16 @@ pub(crate) struct Summary {
     pub(crate) unrecognised: u64,
     pub(crate) etcd_traces: u64,
     pub(crate) requests: u64,
-    /// Those of 500 ms or more that are not long by nature.
+    /// Requests of 500 ms or more, not counting long-running ones.
     pub(crate) slow_requests: u64,
     pub(crate) steps: u64,
     pub(crate) nested: u64,
     pub(crate) first: Option<Timestamp>,
     pub(crate) last: Option<Timestamp>,
-    /// Summed over slow requests. The server's own traces are left out: nobody called them.
+    /// Where the time of the slow requests went. The server's own traces are left out: no
+    /// client asked for them.
     pub(crate) time_us: TimeSplit,
-    /// Slowest first.
+    /// The slowest traces, slowest first.
     pub(crate) slowest: Vec<Slow>,
     pub(crate) slowest_requests: Vec<Slow>,
 }
@@ -49,7 +50,7 @@ pub(crate) struct SeverityCounts {
 pub(crate) struct Slow {
     /// A trace's id, or a request's audit id if it has one.
     pub(crate) id: String,
-    /// Its place among the entries, from 0.
+    /// The index of its entry in reading order, from 0.
     pub(crate) entry: u64,
     pub(crate) start: Option<Timestamp>,
     pub(crate) duration_us: i64,
@@ -58,7 +59,7 @@ pub(crate) struct Slow {
 }
 
 impl Summary {
-    /// Requests are counted apart, once they are joined.
+    /// Counts an entry. Requests are not counted here, but later, once their entries are joined.
     pub(crate) fn add(&mut self, entry: &Entry<'_>) {
         match entry.severity() {
             Some(Severity::Info) => self.severity.info += 1,
@@ -77,7 +78,7 @@ impl Summary {
         self.entries += 1;
     }
 
-    /// Takes in the summary of the entries that follow.
+    /// Merges in the summary of the entries that follow.
     pub(crate) fn append(&mut self, later: Self) {
         let (ours, theirs) = (&mut self.severity, later.severity);
         for (sum, more) in [

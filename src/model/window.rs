@@ -6,7 +6,7 @@ use crate::base::time::{MILLISECOND, SECOND};
 
 const SHORTEST: i64 = MILLISECOND / 5;
 
-/// A span of time in microseconds since 1970.
+/// A time range, in microseconds since 1970.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Window {
     pub(crate) start: i64,
@@ -14,13 +14,13 @@ pub(crate) struct Window {
 }
 
 impl Window {
-    /// A whole log with a thin margin, so that its first and last entries can be seen.
+    /// A window on a whole log, with a thin margin so that its first and last entries can be seen.
     pub(crate) fn around_log((first, last): (i64, i64)) -> Self {
         let margin = if first == last { SECOND } else { ((last - first) / 80).max(SHORTEST) };
         Self { start: first - margin, end: last + margin }
     }
 
-    /// One span or instant with room around it.
+    /// A window on one span or instant, with a margin around it.
     pub(crate) fn around((start, end): (i64, i64)) -> Self {
         let margin = if start == end { SECOND / 2 } else { ((end - start) / 6).max(SHORTEST) };
         Self { start: start - margin, end: end + margin }
@@ -42,21 +42,21 @@ impl Window {
         self.shifted(time - self.start.midpoint(self.end))
     }
 
-    /// `factor` times as long, with the time at `pivot` (0 to 1 across it) staying in place.
+    /// The window made `factor` times as long. The time at `pivot` (0 to 1 across the window) stays in place.
     pub(crate) fn zoomed(self, factor: f64, pivot: f64) -> Self {
         let len = ((self.len() as f64 * factor).round() as i64).max(SHORTEST);
         let start = self.start + ((self.len() - len) as f64 * pivot).round() as i64;
         Self { start, end: start + len }
     }
 
-    /// Moved, and shortened if need be, to lie within `bounds`.
+    /// The window moved, and shortened if need be, to lie within `bounds`.
     pub(crate) fn inside(self, bounds: Self) -> Self {
         let len = self.len().max(SHORTEST).min(bounds.len());
         let start = self.start.clamp(bounds.start, bounds.start + bounds.len() - len);
         Self { start, end: start + len }
     }
 
-    /// The given share of the way to `target`.
+    /// Interpolates between this window, at a `share` of 0, and `target`, at 1.
     pub(crate) fn towards(self, target: Self, share: f64) -> Self {
         let step = |from: i64, to: i64| from + ((to - from) as f64 * share).round() as i64;
         Self { start: step(self.start, target.start), end: step(self.end, target.end) }

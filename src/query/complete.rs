@@ -11,16 +11,16 @@ use crate::model::Store;
 use crate::reader::Entry;
 
 const OFFERED: usize = 10;
-/// Bounds what is remembered of fields whose every value differs, such as ids.
+/// These limits bound the memory spent on fields in which every value differs, such as ids.
 const MOST_KEYS: usize = 400;
 const MOST_VALUES: usize = 500;
 const LONGEST_VALUE: usize = 120;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Completion {
-    /// What takes the place of the word being typed.
+    /// The text that replaces the word being typed.
     pub(crate) term: String,
-    /// How many entries have it.
+    /// How many entries have the value. `None` where no count is known, as for a field name.
     pub(crate) count: Option<u64>,
 }
 
@@ -48,7 +48,7 @@ impl Vocabulary {
         }
     }
 
-    /// `word` is what stands before the cursor, back to a space, a bracket or a minus.
+    /// `word` is the text before the cursor, back to a space, a bracket or a minus.
     pub(crate) fn complete(&mut self, store: &Store, word: &str) -> Vec<Completion> {
         let Some(key) = key_of(word) else {
             let built_in = Field::all().map(|(_, name)| name).chain(["took", "status", "since", "until"]);

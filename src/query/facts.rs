@@ -16,11 +16,11 @@ use crate::syntax::trace::vocabulary::{is_webhook, webhook_in};
 pub(crate) enum Field {
     Request(Dimension),
     Entry(EntryField),
-    /// `request`, `slow`, `write`, `failed` or `stream`.
+    /// The `is:` field, whose values are `request`, `slow`, `write`, `failed` and `stream`.
     Is,
 }
 
-/// What every entry has, whether or not it belongs to a request.
+/// The fields that every entry has, whether or not it belongs to a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum EntryField {
@@ -32,7 +32,7 @@ pub(crate) enum EntryField {
 }
 
 impl Field {
-    /// Each with its name.
+    /// Every field, with its name in queries.
     pub(super) fn all() -> impl Iterator<Item = (Self, &'static str)> {
         let of_requests =
             Dimension::queryable().into_iter().map(|(dimension, name)| (Self::Request(dimension), name));
@@ -51,17 +51,17 @@ pub(super) const QUALITIES: [&str; 5] = ["request", "slow", "write", "failed", "
 type Test<'a> = &'a mut dyn FnMut(&str) -> bool;
 
 pub(crate) trait Facts {
-    /// Whether any of the field's values passes.
+    /// Whether any of the field's values passes `test`.
     fn any(&self, field: Field, test: Test<'_>) -> bool;
 
-    /// `None` for a watch or a stream, which is never slow.
+    /// The duration of the entry's request or trace. `None` for a watch or a stream, which is never slow.
     fn took(&self) -> Option<i64>;
 
     fn status(&self) -> Option<u16>;
 
     fn interval(&self) -> Option<(i64, i64)>;
 
-    /// How the page words a request or a trace.
+    /// The sentence that the log list shows for a request or a trace.
     fn sentence(&self) -> Option<String>;
 }
 
@@ -71,7 +71,7 @@ fn has_quality(verb: Option<&str>, took: Option<i64>, has_failed: bool, test: Te
     QUALITIES.into_iter().zip(holds).any(|(quality, holds)| holds && test(quality))
 }
 
-/// A file or a source answers to its path and to its name alone.
+/// A file or a source matches by its whole path, and also by its file name alone.
 fn path_or_name(path: &str, test: Test<'_>) -> bool {
     path.rsplit_once('/').is_some_and(|(_, name)| test(name)) || (!path.is_empty() && test(path))
 }
@@ -80,7 +80,7 @@ fn path_or_name(path: &str, test: Test<'_>) -> bool {
 pub(super) struct StoredEntry<'a> {
     pub(super) store: &'a Store,
     pub(super) entry: EntryId,
-    /// As [`Store::work_of`] gives it.
+    /// The entry's primary span, from [`Store::work_of`].
     pub(super) span: Option<SpanId>,
 }
 
@@ -144,7 +144,7 @@ impl Facts for StoredEntry<'_> {
     }
 }
 
-/// An entry as it streams past, which knows only what it says itself.
+/// An entry that is queried as it is read, without a store. It has no facts from its request's other entries.
 pub(crate) struct StreamedEntry<'a, 'b> {
     entry: &'a Entry<'b>,
     call: Option<Call<'b>>,

@@ -9,7 +9,7 @@ use nom::multi::{many0_count, many1_count, separated_list1};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
-/// Bounds the recursion.
+/// The limit on nested brackets and negations, which bounds the recursion.
 const DEEPEST: usize = 32;
 
 pub(super) enum Syntax<'a> {
@@ -19,7 +19,8 @@ pub(super) enum Syntax<'a> {
     Term(Term<'a>),
 }
 
-/// `key:value`, or a value alone. Each text is a part of the query, so that a mistake can be pointed at.
+/// `key:value`, or a value alone. Each `&str` borrows from the query, so that an error
+/// can point to its place.
 pub(super) struct Term<'a> {
     pub(super) text: &'a str,
     pub(super) key: Option<&'a str>,
@@ -33,7 +34,7 @@ pub(super) enum Literal<'a> {
     Pattern(&'a str),
 }
 
-/// The part of the query that is wrong, and why. It is empty at the end of the query.
+/// The part of the query that is wrong, and why. The part is empty for an error at the end of the query.
 pub(super) struct SyntaxError<'a>(pub(super) &'a str, pub(super) &'static str);
 
 impl<'a> ParseError<&'a str> for SyntaxError<'a> {
@@ -75,7 +76,7 @@ fn keyword<'a>(word: &'static str) -> impl Parser<&'a str, Output = &'a str, Err
     terminated(tag(word), alt((end_of_term, value((), peek(char('('))))))
 }
 
-/// `OR` binds its two neighbours, so `client:a verb:PUT OR verb:POST` is all about `a`.
+/// `OR` binds tighter than `AND`, so `client:a verb:PUT OR verb:POST` finds only requests by `a`.
 fn all(input: &str, depth: usize) -> Parsed<'_, Syntax<'_>> {
     let any = separated_list1((spaces, keyword("OR")), preceded(spaces, |input| term(input, depth)));
     let and = (spaces, alt((keyword("AND"), recognize(peek(none_of(")"))))));
@@ -103,7 +104,7 @@ fn term(input: &str, depth: usize) -> Parsed<'_, Syntax<'_>> {
     .parse(input)
 }
 
-/// `key:`, without the colon.
+/// Parses `key:`, and returns the key without the colon.
 pub(super) fn key(input: &str) -> Parsed<'_, &str> {
     let rest = take_while(|letter: char| letter.is_ascii_alphanumeric() || "._-/".contains(letter));
     terminated(recognize((satisfy(|first| first.is_ascii_alphabetic()), rest)), char(':')).parse(input)
@@ -118,7 +119,7 @@ fn literal(input: &str) -> Parsed<'_, Literal<'_>> {
             .map(unescaped)
             .map(Literal::Phrase),
         refuse(char('"'), "This quote is not closed."),
-        // In a path, the second slash is followed by more of it.
+        // A pattern's closing slash must end the term, so that a path such as `/api/v1` stays a word.
         delimited(char('/'), recognize(many1_count(letter_before("/"))), (char('/'), end_of_term))
             .map(Literal::Pattern),
         word.map(Literal::Word),

@@ -1,3 +1,5 @@
+//! The result of a query: the entries that match, and ways to step through them.
+
 use fixedbitset::FixedBitSet;
 
 use crate::model::{EntryId, SpanId, Store, for_each_below, partition_point};
@@ -6,7 +8,7 @@ use crate::model::{EntryId, SpanId, Store, for_each_below, partition_point};
 #[derive(Clone, Debug)]
 pub(crate) enum Matches {
     All,
-    /// Their ranks, ascending.
+    /// The matching entries' positions on the time line ([`Store::rank`]), ascending.
     Only(Vec<u32>),
 }
 
@@ -32,7 +34,7 @@ impl Matches {
         })
     }
 
-    /// The entry's position, or the position that it would have.
+    /// `Ok` with the entry's position among the matches, or `Err` with the position that it would have.
     pub(crate) fn position(&self, store: &Store, entry: EntryId) -> Result<u32, u32> {
         match self {
             Self::All => Ok(store.rank(entry)),
@@ -42,7 +44,7 @@ impl Matches {
         }
     }
 
-    /// The entry `rows` away from another, which need not match itself. It stops at the ends.
+    /// The match that is `rows` away from `from`, which need not match itself. It stops at either end.
     pub(crate) fn neighbour(&self, store: &Store, from: Option<EntryId>, rows: i32) -> Option<EntryId> {
         let position = match from.map(|entry| self.position(store, entry)) {
             None => 0,
@@ -63,13 +65,13 @@ impl Matches {
         (0..self.len(store)).map(|position| self.get(store, position))
     }
 
-    /// [`Matches::iter`], for when there may be millions.
+    /// Visits the same entries as [`Matches::iter`], but faster in a browser when there are millions.
     #[inline(always)]
     pub(crate) fn for_each(&self, store: &Store, mut visit: impl FnMut(EntryId)) {
         for_each_below(self.len(store), |position| visit(self.get(store, position)));
     }
 
-    /// Tells whether an entry matches, or another entry of the same request does.
+    /// Returns a test for whether an entry matches, or another entry of the same request does.
     pub(crate) fn involvement(&self, store: &Store) -> impl Fn(EntryId) -> bool + use<> {
         let involved = matches!(self, Self::Only(_)).then(|| {
             let mut involved = FixedBitSet::with_capacity(store.len() as usize);
@@ -84,7 +86,7 @@ impl Matches {
         move |entry| involved.as_ref().is_none_or(|involved| involved.contains(entry as usize))
     }
 
-    /// The spans of which any entry matches, in start order.
+    /// The primary spans that have a matching entry, in order of start.
     pub(crate) fn spans(&self, store: &Store) -> Vec<SpanId> {
         let (mut listed, mut spans) =
             (FixedBitSet::with_capacity(store.spans.len() as usize), store.spans_by_start().to_vec());

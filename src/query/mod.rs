@@ -1,7 +1,7 @@
-//! The query language of the search box and `--query`.
+//! Parses and evaluates queries, the language of the search box and `--query`.
 //!
-//! A query is judged in two parts. Its *probes* need an entry's text, and give one bit each. The
-//! rest needs only `Facts`, which the store holds, so most field queries read no text at all.
+//! A query is evaluated in two parts. Its *text terms* need an entry's text, and give one bit each. The rest
+//! needs only `Facts`, which the store holds, so most field queries read no text at all.
 
 pub(crate) mod complete;
 mod facts;
@@ -24,7 +24,7 @@ pub(crate) use parse::{QueryError, is_built_in, term_for};
 use text_term::{TextTerm, folded};
 use value::Value;
 
-/// One bit for each probe.
+/// One bit for each text term of a query, set if the entry's text matches that term.
 pub(crate) type TextMatches = u32;
 
 #[derive(Clone, Debug, Default)]
@@ -46,7 +46,7 @@ enum Expression {
     Until(Moment),
 }
 
-/// A number, and the ways in which a value may compare with it.
+/// The orderings that pass, and the number to compare with: `>=5` is `([Greater, Equal], 5)`.
 #[derive(Clone, Copy, Debug)]
 struct Comparison(&'static [Ordering], i64);
 
@@ -60,7 +60,7 @@ impl Comparison {
 #[derive(Clone, Copy, Debug)]
 enum Moment {
     At(i64),
-    /// On any day.
+    /// Microseconds since midnight UTC, on any day.
     TimeOfDay(i64),
 }
 
@@ -73,7 +73,7 @@ impl Query {
         !self.text_terms.is_empty()
     }
 
-    /// `fields` gives the entry's keys and values, and is called only if a probe asks for one.
+    /// `fields` gives the entry's keys and values, and is called only if a text term needs them.
     pub(crate) fn match_text(
         &self,
         text: &[u8],
@@ -94,7 +94,8 @@ impl Query {
         self.root.as_ref().is_none_or(|root| self.evaluate(root, facts, text_matches))
     }
 
-    /// For an entry that is not joined with others. `input` is its file's name if it gives none.
+    /// Evaluates the query on a single entry, without a store. `input` is the file name,
+    /// if the entry has none.
     pub(crate) fn matches_entry(&self, entry: &Entry<'_>, input: &str) -> bool {
         self.is_empty() || self.matches(&StreamedEntry::of(entry, input), self.match_entry_text(entry))
     }
@@ -108,7 +109,8 @@ impl Query {
             Expression::All(parts) => parts.iter().all(|part| self.evaluate(part, facts, text_matches)),
             Expression::Any(parts) => parts.iter().any(|part| self.evaluate(part, facts, text_matches)),
             Expression::Not(part) => !self.evaluate(part, facts, text_matches),
-            // Words also find what the page calls an entry, such as `PUT leases` or `warning`.
+            // A text term also matches what the log list shows for an entry, such as
+            // `PUT leases` or `warning`.
             Expression::TextTerm(at) => {
                 text_matches >> at & 1 == 1 || self.text_terms[*at].finds_in_wording(facts)
             }
@@ -124,7 +126,7 @@ impl Query {
         }
     }
 
-    /// Where its words and patterns occur in `text`, in order and without overlaps.
+    /// Where the query's words and patterns occur in `text`, in order and without overlaps.
     pub(crate) fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
         let lower = folded(text.as_bytes());
         let mut found =
@@ -144,7 +146,7 @@ impl Query {
     }
 }
 
-/// An entry's own fields, or those of its trace and all within that.
+/// An entry's own fields or, for a trace, those of the trace and of all its steps and nested traces.
 pub(crate) fn all_fields(entry: &Entry<'_>) -> Vec<(String, String)> {
     let mut fields = entry.trace().map_or_else(|| entry.message_and_fields().1, |trace| trace.fields());
     entry.trace().inspect(|trace| trace.walk(&mut |child, _| fields.extend(child.fields())));

@@ -21,7 +21,7 @@ use crate::syntax::scalar::{clock, duration_of};
 #[error("{message}")]
 pub(crate) struct QueryError {
     pub(crate) message: String,
-    /// Bytes of the query.
+    /// The byte range of the query that is wrong.
     pub(crate) at: Range<usize>,
 }
 
@@ -34,7 +34,7 @@ impl FromStr for Query {
     fn from_str(text: &str) -> Result<Self, QueryError> {
         let mut text_terms = Vec::new();
         let syntax = grammar::query(text).finish().map_err(|SyntaxError(part, message)| {
-            // Where something is missing at the end, the last character is pointed at.
+            // If something is missing at the end of the query, the error points to the last character.
             let last = text.trim_end().char_indices().last().map_or(0, |(at, _)| at);
             (if part.is_empty() { &text[last..] } else { part }, message.to_owned())
         });
@@ -104,7 +104,7 @@ pub(crate) fn is_built_in(key: &str) -> bool {
     matches!(key, "took" | "status" | "since" | "until") || Field::named(key).is_some()
 }
 
-/// The error says what the key takes.
+/// Builds the term for a built-in key. The error describes the values that the key accepts.
 fn built_in(key: &str, text: &str, value: Value) -> Result<Expression, &'static str> {
     let is_among = |names: &[&str]| names.iter().any(|name| value.matches(name));
     match Field::named(key) {
@@ -170,7 +170,7 @@ fn moment(text: &str) -> Option<Moment> {
         })
 }
 
-/// The term that finds exactly this value, or without a key this text.
+/// Writes the term that finds exactly `value` in the field `key`, or in the text if `key` is empty.
 pub(crate) fn term_for(key: &str, value: &str) -> String {
     let is_plain = !value.is_empty()
         && !value.ends_with('/')

@@ -1,4 +1,4 @@
-//! Judges the entries of a store. A term that needs no text is judged for all at once, a column at a time.
+//! Evaluates a query over a store. A term that needs no text is evaluated for all entries at once, by column.
 
 use fixedbitset::FixedBitSet;
 
@@ -8,7 +8,7 @@ use crate::extract::call::SLOW;
 use crate::extract::dimension::Origin;
 use crate::model::{EntryId, Name, SpanId, SpanKind, Store, for_each_below};
 
-/// An expression with all worked out that needs no text.
+/// An expression in which every part that needs no text is already evaluated to a set of entries.
 enum Plan<'a> {
     Known(FixedBitSet),
     All(Vec<Self>),
@@ -18,7 +18,7 @@ enum Plan<'a> {
 }
 
 impl Query {
-    /// `text_matches` gives what each entry's text gave.
+    /// Finds the matching entries. `text_matches` tells which text terms each entry's text matched.
     pub(crate) fn select(&self, store: &Store, text_matches: impl Fn(EntryId) -> TextMatches) -> Matches {
         let entries = match self.root.as_ref().map(|root| self.plan(root, store)) {
             None => return Matches::All,
@@ -117,7 +117,7 @@ impl Query {
             Expression::Status(comparison) => for_each_work(store, |entry, span| {
                 add_if(entry, comparison.holds(spans.attributes.get(span).status().map(i64::from)))
             }),
-            // Evaluating each entry is right for any term, and only slower.
+            // The general case: evaluating entry by entry is correct for any term, only slower.
             _ => for_each_below(len, |entry| add_if(entry, evaluate(entry))),
         }
         passing
@@ -139,7 +139,7 @@ fn number_of(name: Option<Name>) -> usize {
     name.map_or(0, |name| name.get() as usize)
 }
 
-/// A small number that is the same only where a field's value is.
+/// A small number to cache results by: entries with the same number have the same value in `field`.
 #[inline(always)]
 fn value_of_entry(field: EntryField, store: &Store, entry: EntryId) -> usize {
     match field {
@@ -150,7 +150,7 @@ fn value_of_entry(field: EntryField, store: &Store, entry: EntryId) -> usize {
     }
 }
 
-/// A small number that is the same only for spans on which every `is:` term agrees.
+/// A small number to cache results by: spans with the same number agree on every `is:` term.
 #[inline(always)]
 fn qualities_of(store: &Store, span: SpanId) -> usize {
     let (attributes, spans) = (store.spans.attributes.get(span), &store.spans);

@@ -11,9 +11,10 @@ use super::value::Value;
 #[derive(Clone, Debug)]
 pub(super) struct TextTerm {
     pub(super) search: Search,
-    /// With a key, the search is only for entries that have no such field: `host:443` may be plain text.
+    /// The key and value of a `key:value` term. `search` then applies only to entries without that field,
+    /// since `host:443` may be plain text.
     pub(super) field: Option<(String, Value)>,
-    /// What is excluded is not highlighted.
+    /// Whether the term is negated, in which case its occurrences are not highlighted.
     pub(super) is_excluded: bool,
 }
 
@@ -37,7 +38,7 @@ impl TextTerm {
         fields: &impl Deref<Target = Vec<(String, String)>>,
     ) -> bool {
         if let Some((key, value)) = &self.field {
-            // Parsing is far dearer than seeing that the key's last part is not there at all.
+            // Parsing fields is slow, so first check that the key's last part occurs in the text at all.
             if memchr::memmem::find(lower, key.rsplit('.').next().unwrap_or(key).as_bytes()).is_none() {
                 return false;
             }
@@ -74,7 +75,8 @@ impl TextTerm {
     }
 }
 
-/// In lower case, with every byte in its place. The few letters whose lower case has another length stay as they are.
+/// Converts to lower case without moving any byte offset. The few letters whose lower case has another length
+/// in UTF-8 stay as they are.
 pub(super) fn folded(text: &[u8]) -> Vec<u8> {
     if text.is_ascii() {
         return text.to_ascii_lowercase();

@@ -1,10 +1,10 @@
-//! What stands after a field's colon.
+//! The value of a `key:value` term, and how it matches a field.
 
 use regex::bytes::Regex;
 
 #[derive(Clone, Debug)]
 pub(super) enum Value {
-    /// The parts between wildcards, in lower case. One part alone must be the whole value.
+    /// The text between wildcards, in lower case. A single part must match the whole value.
     Parts(Vec<String>),
     Pattern(Regex),
 }

@@ -1,4 +1,4 @@
-//! An API that another server provides did not answer.
+//! Detects an aggregated API, which another server provides, that did not answer.
 
 use crate::base::time::MINUTE;
 use crate::diagnose::context::{DetectorContext, Report, entries_of};
@@ -6,7 +6,7 @@ use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::event::EventKind;
 
-/// The first checks of a new APIService fail before its pods are ready.
+/// Fewer failures are not reported, since a new APIService fails its first checks before its pods are ready.
 const FEWEST: usize = 3;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {

@@ -1,4 +1,4 @@
-//! Credentials and certificates that were refused.
+//! Detects credentials and certificates that were refused.
 
 use crate::base::time::MINUTE;
 use crate::diagnose::context::{DetectorContext, Report, entries_of};
@@ -12,7 +12,7 @@ use crate::model::SpanKind;
 use crate::model::StoredEvent;
 
 const GAP: i64 = 10 * MINUTE;
-/// One stale token is everyday noise.
+/// Fewer failures are reported only for an expired certificate, since a stale token is everyday noise.
 const FEWEST: usize = 3;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {

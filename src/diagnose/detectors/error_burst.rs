@@ -1,4 +1,4 @@
-//! Errors, 5xx replies and timeouts that came thick and that no other detector explains.
+//! Detects bursts of errors, 5xx replies and timeouts that no other detector explains.
 
 use std::ops::Range;
 
@@ -49,7 +49,7 @@ fn failed_requests(context: &mut DetectorContext<'_>, explained: &[Range<i64>]) 
             && is_open(context, explained, spans.entry.get(span))
     };
     let failed = Vec::from_iter(spans.all(has_failed).into_iter().map(|span| context.slow_span(span)));
-    // Each one's start, with the latest end of all that began by then.
+    // Pairs of (start of a webhook failure, latest end of any that had begun by then), sorted by start.
     let found = context.findings.iter().filter(|found| found.kind == Kind::WebhookFailure);
     let mut webhook_failures = Vec::from_iter(found.map(|found| (found.start.0, found.end.0)));
     webhook_failures.sort_by_key(|&(start, _)| start);

@@ -1,4 +1,4 @@
-//! Leaders that lost their lease, and renewals that came close.
+//! Detects leaders that lost their lease, and renewals that came close to their deadline.
 
 use crate::base::scan::contains;
 use crate::base::time::SECOND;
@@ -10,10 +10,10 @@ use crate::extract::dimension::Dimension;
 use crate::extract::event::EventKind;
 use crate::model::Store;
 
-/// The default time in which a leader must renew, and in which a node must.
+/// The default times within which a leader and a node must renew their leases.
 const LEADER_DEADLINE: i64 = 10 * SECOND;
 const NODE_DEADLINE: i64 = 40 * SECOND;
-/// A leader tries again this soon after a failure.
+/// A leader retries a failed renewal within this long.
 const RETRY: i64 = 2 * SECOND + SECOND / 2;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
@@ -24,7 +24,7 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
     unreachable(context, &|time| has_near(&reported, time, 3 * LEADER_DEADLINE));
 }
 
-/// Returns when each was lost.
+/// Reports the lost leases, and returns the time of each loss.
 fn lost(context: &mut DetectorContext<'_>) -> Vec<i64> {
     let store = context.store;
     let episodes = context.episodes(
@@ -48,7 +48,7 @@ fn lost(context: &mut DetectorContext<'_>) -> Vec<i64> {
     episodes.into_iter().map(report).collect()
 }
 
-/// `None` unless it is part of a leader's or a node's renewal.
+/// The deadline of the lease that a request renews. `None` unless it renews a leader's or a node's lease.
 fn deadline(store: &Store, slow: &SlowSpan) -> Option<i64> {
     let attributes = store.spans.attributes.get(slow.span);
     let is_lock = store.text(attributes.subject()) == Some("leases")
@@ -56,7 +56,7 @@ fn deadline(store: &Store, slow: &SlowSpan) -> Option<i64> {
             .text(attributes.get(Dimension::Agent))
             .is_some_and(|agent| agent.ends_with("/leader-election"));
     match store.text(attributes.get(Dimension::Namespace)) {
-        // A server's own lease only tells its peers that it exists.
+        // An API server's own lease only tells its peers that it exists, so a late renewal does no harm.
         _ if !is_lock
             || store
                 .text(attributes.get(Dimension::Object))
@@ -69,7 +69,7 @@ fn deadline(store: &Store, slow: &SlowSpan) -> Option<i64> {
     }
 }
 
-/// Returns when each report ends.
+/// Reports renewals that used up much of their deadline, and returns the end time of each finding.
 fn slow_renewals(context: &mut DetectorContext<'_>, is_reported: &dyn Fn(i64) -> bool) -> Vec<i64> {
     let (store, spans) = (context.store, &context.store.spans);
     let mut renewals =
@@ -77,7 +77,7 @@ fn slow_renewals(context: &mut DetectorContext<'_>, is_reported: &dyn Fn(i64) ->
     let lease = |slow: &SlowSpan| {
         (spans.value(slow.span, Dimension::Object), spans.value(slow.span, Dimension::Agent))
     };
-    // One renewal is a read and a write, and after a timeout the next attempt.
+    // One renewal spans several requests: a read, a write and, after a timeout, the retry.
     let attempt = |slow: &SlowSpan| {
         slow.start..slow.end + if slow.duration() >= LEADER_DEADLINE * 9 / 20 { RETRY } else { SECOND / 10 }
     };
@@ -107,7 +107,8 @@ fn slow_renewals(context: &mut DetectorContext<'_>, is_reported: &dyn Fn(i64) ->
         .collect()
 }
 
-/// Seen from the client. Only a holder writes its lease, but any candidate reads it.
+/// Reports clients that logged failures to reach a lease. They need not have held it: only the holder writes
+/// a lease, but any candidate reads it.
 fn unreachable(context: &mut DetectorContext<'_>, is_reported: &dyn Fn(i64) -> bool) {
     let store = context.store;
     for events in context.episodes(

@@ -1,5 +1,5 @@
-//! One client ran many heavy LISTs at once. That slows etcd and the server for everyone, so other
-//! slow requests of that time are its victims.
+//! Detects one client running many heavy LISTs at once. That slows etcd and the server for everyone, so the
+//! other slow requests of that time count as the storm's victims.
 
 use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
@@ -11,7 +11,7 @@ use crate::extract::dimension::Dimension;
 use crate::extract::segments::TimeCategory;
 
 const FEWEST: usize = 5;
-/// On average, this many were running at once.
+/// In a storm, at least this many LISTs run at once on average.
 const LEAST_OVERLAP: i64 = 2;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
@@ -27,7 +27,7 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
             .filter(|storm| storm.len() >= FEWEST)
             .map(|storm| (storm.iter().map(SlowSpan::duration).sum::<i64>(), storm)),
     );
-    // The heaviest comes first, and takes lesser ones of the same time as its victims.
+    // The heaviest storm goes first, so that it claims lighter storms of the same time as its victims.
     storms.sort_by_key(|(total, _)| -total);
     for (_, mut storm) in storms {
         storm.retain(|slow| !context.is_claimed(slow.entry));
@@ -44,7 +44,7 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
                 .unclaimed_spans_ending(time.start..time.end + SLOW)
                 .filter(|slow| key(slow) != key(&storm[0])),
         );
-        // In a stall LISTs pile up too, but they end together, and other requests wait as long as they do.
+        // LISTs also pile up in a storage stall, but then they end together, and other requests wait as long.
         let is_own_doing = sending * 4 >= total
             || (ends.end - ends.start > SLOW
                 && others

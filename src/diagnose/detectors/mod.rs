@@ -1,4 +1,4 @@
-//! One detector to a module.
+//! The detectors, one in each module, and the order in which they run.
 
 mod aggregated_api;
 mod authentication;
@@ -20,7 +20,8 @@ mod webhook_failure;
 
 use super::context::DetectorContext;
 
-/// A cause comes before those that it can pass for.
+/// Order matters: when one cause can be mistaken for another, as a pause can for a storage stall, its
+/// detector must run first and claim the evidence.
 pub(super) const ALL: [fn(&mut DetectorContext<'_>); 17] = [
     pause::find,
     queueing::find,

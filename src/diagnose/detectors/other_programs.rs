@@ -1,4 +1,4 @@
-//! Slow work that programs other than the server trace: chiefly their LISTs, as seen from outside.
+//! Detects slow work in the traces of programs other than the server: chiefly LISTs, as the client saw them.
 
 use crate::base::time::{MINUTE, SECOND};
 use crate::diagnose::context::{DetectorContext, Report};
@@ -7,7 +7,7 @@ use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::model::{Role, SpanId, SpanKind};
 
-/// Such programs trace from 100 ms on, and that harms nobody.
+/// Shorter traces are ignored: these programs trace from 100 ms on, and so short a wait harms nobody.
 const SHORTEST: i64 = 2 * SECOND;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {

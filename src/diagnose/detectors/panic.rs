@@ -1,4 +1,4 @@
-//! Panics, and fatal errors that no other detector explains.
+//! Detects panics, and fatal errors that no other detector explains.
 
 use crate::base::time::{MINUTE, SECOND};
 use crate::diagnose::context::{DetectorContext, Report, entries_of};
@@ -7,13 +7,14 @@ use crate::diagnose::{Confidence, Kind};
 use crate::extract::event::EventKind;
 use crate::model::{Process, Role};
 
-/// How far back the line is looked for that quotes another program's log.
+/// How many earlier entries are checked for a later timestamp, which marks a line as quoted from another log.
 const QUOTED_LINES: u32 = 100;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
     let store = context.store;
     let mut events = context.unclaimed_events(|kind| matches!(kind, EventKind::Panic | EventKind::Fatal));
-    // An add-on exits whenever the server is out of reach, and a line from the past is a quotation.
+    // Two cases are not reported: an add-on's fatal error, since add-ons exit whenever the server is out of
+    // reach, and a line older than those before it, which is quoted from another log.
     let is_control_plane = |process: &Process| {
         process.role != Role::Other
             || ["controller-manager", "scheduler", "kubelet"].iter().any(|name| process.name.contains(name))

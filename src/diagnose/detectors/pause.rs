@@ -1,4 +1,4 @@
-//! The server itself stood still. As in a storage stall, requests end together; but nothing begins,
+//! Detects a pause of the server itself. As in a storage stall, requests end together; but nothing begins,
 //! ends or is logged meanwhile, and the time lands on whatever step each request was in.
 
 use std::cell::Cell;
@@ -15,22 +15,22 @@ use crate::extract::event::EventKind;
 use crate::extract::segments::TimeCategory;
 use crate::model::{Name, SpanKind, for_each_below, partition_near};
 
-/// A backlog takes this long between one request and the next to drain.
+/// As a backlog drains, its requests end at most this far apart.
 pub(super) const DRAIN_GAP: i64 = 150 * MILLISECOND;
-/// What is in flight when a process stops began at most this long before.
+/// A request that is in flight when the process pauses began at most this long before the pause.
 const IN_FLIGHT: i64 = 200 * MILLISECOND;
-/// The usual rate of arrivals is taken from this long before.
+/// The usual rate of new requests is measured over this long before a silence.
 const BASELINE: i64 = 10 * SECOND;
-/// With this many arrivals due, none coming is no chance.
+/// A silence in which the usual rate predicts at least this many new requests is unlikely to be chance.
 const ARRIVALS_DUE: i64 = 4;
 
 struct Silence {
     slow_spans: Vec<SlowSpan>,
     clients: BTreeSet<Option<Name>>,
-    /// From the last start to the first end, less a margin at each side.
+    /// From the last start of a slow span to the first end of one, less a margin at each side.
     inside: Range<i64>,
     is_broken: bool,
-    /// Of clients that were not waiting already.
+    /// The requests that began before and just after the silence, from clients that were not already waiting.
     arrivals_before: i64,
     arrivals_after: i64,
 }
@@ -74,16 +74,17 @@ fn silence(context: &DetectorContext<'_>, slow_spans: &[&SlowSpan]) -> Option<Si
     })
 }
 
-/// Whether nearly all were in flight at one moment, and none came later.
+/// Whether at least three quarters of the spans began within [`IN_FLIGHT`] of the last one to begin.
 fn began_together(slow_spans: &[&SlowSpan]) -> bool {
     let last_start = slow_spans.iter().map(|slow| slow.start).max().unwrap_or(0);
     slow_spans.iter().filter(|slow| last_start - slow.start <= IN_FLIGHT).count() * 4 >= slow_spans.len() * 3
 }
 
-/// Goes through the log once for all the silences, which are in order of server and end.
+/// Marks the silences that some activity breaks, and counts the requests around them, in one pass over the
+/// log. `silences` must be sorted by server and end.
 fn listen(context: &DetectorContext<'_>, silences: &mut Vec<Silence>) {
     let (store, server) = (context.store, |silence: &Silence| silence.slow_spans[0].server);
-    // The end of one silence breaks another around it. So those that are left follow each other.
+    // A silence in which another one's requests end is broken. Dropping those leaves the rest in sequence.
     silences.dedup_by(|later, earlier| {
         server(later) == server(earlier) && later.inside.contains(&earlier.slow_spans[0].end)
     });
@@ -123,7 +124,7 @@ fn report(context: &mut DetectorContext<'_>, silence: &Silence, arrivals_stopped
     let (slow_spans, start) = (&silence.slow_spans, silence.inside.start - IN_FLIGHT / 2);
     let facts = Facts::Pause { silence: silence.inside.end + DRAIN_GAP - start, arrivals_stopped };
     let time = start..extent(slow_spans.iter().map(SlowSpan::time)).end;
-    // Calls that were in flight find their deadline passed.
+    // Calls that were in flight time out during the pause, so their errors belong to this finding.
     let casualties = context.unclaimed_events_within(time.start..time.end + SECOND, |kind| {
         matches!(kind, EventKind::WebhookFailed { .. } | EventKind::RequestTimedOut | EventKind::EtcdTimedOut)
     });

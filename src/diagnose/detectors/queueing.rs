@@ -1,4 +1,4 @@
-//! Priority and fairness held requests in a queue, or turned them away with 429.
+//! Detects requests that priority and fairness held in a queue, or rejected with 429.
 
 use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
@@ -11,7 +11,7 @@ use crate::extract::segments::TimeCategory;
 use crate::model::{SpanId, SpanKind};
 
 const GAP: i64 = 5 * SECOND;
-/// A server that is starting or stopping turns a few away for other reasons.
+/// Fewer rejections alone are not reported: a starting or stopping server rejects a few for other reasons.
 const FEWEST_REJECTIONS: usize = 5;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
@@ -39,7 +39,8 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
         let agents = tally(episode.iter().map(|&span| spans.value(span, Dimension::Agent)));
         let (agent, is_dominant) = (agents[0].0, agents[0].1 * 2 > episode.len() as u64);
         let time = extent(episode.iter().map(|&span| spans.time(span)));
-        // Most audit logs give no queue time, but show that this client's slow requests lay around its rejections.
+        // Most audit logs give no queue time, so the main client's unaccounted slow requests around the
+        // rejections are taken to have queued too.
         let is_its_own = |slow: &SlowSpan| {
             slow.mostly == TimeCategory::Queue
                 || (slow.mostly == TimeCategory::Unaccounted

@@ -1,4 +1,4 @@
-//! The server started again.
+//! Detects restarts and crash loops of an API server.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::ingest::runs::ServerRun;
 
-/// After a longer break the machine was off, or the log has a hole.
+/// A longer break between runs means that the machine was off, or that the log has a hole.
 const LONGEST_BREAK: i64 = 10 * MINUTE;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
@@ -26,7 +26,7 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
         else {
             continue;
         };
-        // Starts that never got to serve, or not for long, are one crash loop.
+        // Consecutive runs that never served, or lasted under a minute, are reported as one crash loop.
         let is_looping = |series: &&mut Vec<(ServerRun, ServerRun)>| {
             (before.serving.is_none() || before.time.end - before.time.start < MINUTE)
                 && series.last().is_some_and(|(_, last)| last.entries == before.entries)

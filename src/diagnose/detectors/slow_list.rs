@@ -1,4 +1,4 @@
-//! A LIST that was slow by its own doing: it is large, or its client reads slowly.
+//! Detects LISTs that were slow in themselves, because the list is large or its client reads slowly.
 
 use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan};

@@ -1,4 +1,4 @@
-//! Admission webhooks that answered, but late.
+//! Detects admission webhooks that answered, but late.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use crate::syntax::trace::vocabulary::webhook_in;
 
 const GAP: i64 = 15 * SECOND;
 
-/// A call that took long. Audit events time webhooks without naming them.
+/// A slow webhook call. `webhook` is `None` for audit events, which time webhooks without naming them.
 #[derive(Clone, Copy)]
 pub(super) struct SlowCall<'a> {
     pub(super) slow: SlowSpan,
@@ -48,7 +48,7 @@ pub(super) fn slow_calls(store: &Store, slow: SlowSpan) -> Vec<SlowCall<'_>> {
     }
 }
 
-/// A request that waited on storage as well stays open for that detector.
+/// Claims the spans, except those that were slow in storage too, which are left for the storage detector.
 pub(super) fn claim_unless_stalled(context: &mut DetectorContext<'_>, slow_spans: &[SlowSpan]) {
     context.claim_spans(&Vec::from_iter(slow_spans.iter().copied().filter(|slow| !slow.has_slow_storage)));
 }
@@ -66,7 +66,8 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
         let mut slow_spans = Vec::from_iter(calls.iter().map(|call| call.slow));
         slow_spans.dedup_by_key(|slow| slow.span);
         let slowest = calls.iter().map(|call| call.end - call.start).max().unwrap_or(0);
-        // Calls that were all in flight when the server fell silent may have been answered at once.
+        // If every call was in flight through a silence, the server may have paused while
+        // the webhook was quick.
         let may_be_pause = context
             .silences
             .get(context.silences.partition_point(|silence| silence.start < time.start))

@@ -1,4 +1,4 @@
-//! A client held its own requests back, to stay within its configured rate.
+//! Detects clients that held their own requests back, to stay within their configured rate.
 
 use crate::base::time::{MILLISECOND, MINUTE};
 use crate::diagnose::context::{DetectorContext, Report, entries_of};
@@ -6,9 +6,9 @@ use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::event::EventKind;
 
-/// At higher verbosity far shorter waits are printed, and they harm nobody.
+/// Shorter waits are ignored. Clients print them at higher verbosity, and they harm nobody.
 const SHORTEST_MS: u32 = 1000;
-/// Discovery makes most clients wait once or twice as they start.
+/// Fewer waits are reported only if one is long: discovery makes most clients wait once or twice at start-up.
 const FEWEST: usize = 3;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {

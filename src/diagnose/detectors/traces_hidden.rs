@@ -1,4 +1,4 @@
-//! From Kubernetes 1.31, traces print only at `-v=2` or above.
+//! Detects servers that print no traces: from Kubernetes 1.31, traces need `-v=2` or above.
 
 use crate::diagnose::context::{DetectorContext, Report};
 use crate::diagnose::facts::Facts;
@@ -17,7 +17,7 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
         let is_reported = &mut is_reported[store.process_of(span) as usize];
         *is_reported = *is_reported || (spans.primary(span) == span && is_verbose(span));
     });
-    // The structured form of this message came with the same release.
+    // The structured "Post-timeout activity" message came with 1.31, so it dates a log that shows no version.
     let mut modern = store.events_where(|kind| kind == EventKind::RequestTimedOut);
     modern.retain(|event| store.names.text(event.detail).starts_with("Post-timeout activity"));
     for run in context.runs.clone() {

@@ -1,4 +1,4 @@
-//! Slowness whose cause the log does not show.
+//! Reports the slow requests that no other detector has explained.
 
 use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
@@ -14,7 +14,7 @@ const GAP: i64 = 5 * SECOND;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
     let store = context.store;
-    // A health check waits for a starting server, as it should.
+    // A request for no resource, such as a health check, counts only if long: it waits on a starting server.
     let is_api_call =
         |slow: &SlowSpan| store.label(slow.span).subject.is_some() || slow.duration() >= 2 * SECOND;
     let open =

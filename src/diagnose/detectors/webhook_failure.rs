@@ -1,4 +1,4 @@
-//! Calls to an admission webhook that failed.
+//! Detects failed calls to admission webhooks.
 
 use super::slow_webhook::{claim_unless_stalled, slow_calls};
 use crate::base::time::SECOND;
@@ -23,7 +23,8 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
     for episode in
         context.episodes(events, GAP, |event| (event.subject, failure(event).map(|(mode, _)| mode)))
     {
-        // An audit event tells of the same failure as the warning does, and also of its request.
+        // An audit event repeats the failure in the server's warning, so only one kind is counted. The audit
+        // event also identifies the request.
         let (audited, logged): (Vec<StoredEvent>, Vec<_>) =
             episode.iter().partition(|event| store.span_of(event.entry).is_some());
         let failures = if logged.is_empty() { &audited } else { &logged };

@@ -1,5 +1,5 @@
-//! Puts findings into words. Every name comes from the store at that moment, so an export that
-//! replaces names changes the words and never the result.
+//! Puts findings into words. Names are looked up in the store only at this point, so an export that replaces
+//! names changes the sentences and never the diagnosis.
 
 mod phrases;
 mod programs;
@@ -18,7 +18,7 @@ use phrases::{describe_process, describe_victims, how_often, longest};
 pub(crate) struct Wording {
     /// One sentence: what happened, for how long and to whom.
     pub(crate) title: String,
-    /// Why we think so, and what the log cannot tell.
+    /// The reasoning behind the finding, and what the log cannot tell.
     pub(crate) detail: String,
     pub(crate) next_check: String,
 }
@@ -29,7 +29,7 @@ impl Wording {
     }
 }
 
-/// A finding with what is needed to word it. Its methods for each kind are in the modules above.
+/// A finding with what is needed to word it. The methods for each kind of finding are in the submodules.
 struct Writer<'a> {
     store: &'a Store,
     finding: &'a Finding,
@@ -96,7 +96,7 @@ impl Writer<'_> {
         duration(self.finding.end.0 - self.finding.start.0)
     }
 
-    /// How often its lines were logged, or its victims refused if those are more.
+    /// Words how often the trouble occurred, counting the finding's lines or its victims, whichever are more.
     fn how_often(&self) -> String {
         how_often(
             self.finding.lines().len().max(self.victims.len()),

@@ -43,7 +43,7 @@ pub(super) fn how_often(count: usize, within: i64) -> String {
     }
 }
 
-/// The subject of a sentence about a process. One that no wrapper names is known only by its file.
+/// Names a process as the subject of a sentence. Without a pod or unit name, it is described by its file.
 pub(super) fn describe_process(store: &Store, id: ProcessId) -> String {
     let process = store.processes.get(id);
     let noun = if process.role == Role::Apiserver { "The server" } else { "The program" };

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum EventKind {
-    /// Its subject is the webhook.
+    /// The event's subject is the webhook's name.
     WebhookFailed {
         mode: Mode,
         reason: Reason,
@@ -13,27 +13,28 @@ pub(crate) enum EventKind {
     EtcdTimedOut,
     EtcdFull,
     EtcdElection,
-    /// A step of an election. etcd also holds one each time it starts.
+    /// A step of a leader election. This alone is not trouble, since etcd holds an
+    /// election each time it starts.
     EtcdVote,
     EtcdDefragmentation,
-    /// A datastore behind kine.
+    /// A slow query in the SQL datastore behind kine, which stands in for etcd.
     SlowSql,
     /// One of the several lines that a request leaves when it times out.
     RequestTimedOut,
-    /// Its subject is the lease, where the message names it.
+    /// The event's subject is the lease, where the message names it.
     LeaseLost,
     LeaseUnreachable,
     /// A program asks for a lease, gets it, or gives it up as it stops.
     LeaseChange,
     HealthCheckFailed,
-    /// A start or a stop that is none of an API server's milestones.
+    /// A message about starting or stopping that is not one of an API server's milestones.
     StartOrStop,
     Throttled {
         millis: u32,
     },
-    /// Its subject is the reason.
+    /// The event's subject is the reason for the failure.
     AuthFailed,
-    /// Its subject is the APIService.
+    /// The event's subject is the APIService.
     AggregatedApiDown,
     Panic,
     Fatal,
@@ -55,17 +56,17 @@ pub(crate) enum Reason {
     Refused,
     Timeout,
     Tls,
-    /// The client gave up, which says nothing about the webhook.
+    /// The client gave up on its request, which says nothing about the webhook.
     Cancelled,
     Other,
-    /// An audit annotation gives none.
+    /// The failure is known from an audit annotation, which gives no reason.
     Unstated,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Milestone {
     Version,
-    /// With its value as the detail.
+    /// The event's subject is the setting's name, and its detail is the value.
     Setting,
     MutatingPlugins,
     ValidatingPlugins,
@@ -78,13 +79,13 @@ pub(crate) enum Milestone {
     Serving,
     CacheAwaited,
     QuotaEvaluator,
-    /// With the addresses as the detail.
+    /// The event's subject is the service, and its detail holds the allocated addresses.
     ServiceAddress,
     ShuttingDown,
 }
 
 impl Milestone {
-    /// For the few that are cited as evidence.
+    /// The words that introduce a milestone cited as evidence. Empty for milestones that are never cited.
     pub(crate) fn wording(self) -> &'static str {
         match self {
             Self::Version => "Started as",

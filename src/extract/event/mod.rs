@@ -20,7 +20,7 @@ pub(crate) use kind::{EventKind, Milestone, Mode, Reason};
 pub(crate) use readers::EXPIRED_CERTIFICATE;
 use table::MESSAGES;
 
-/// A message says what it is about near its start. Further on, it quotes stacks and objects.
+/// Only this many bytes are searched: a message names its topic early, and quotes stacks and objects later.
 const SEARCHED_LEN: usize = 1200;
 
 #[derive(Debug)]
@@ -30,18 +30,18 @@ pub(crate) struct Event<'a> {
     pub(crate) detail: Cow<'a, str>,
 }
 
-/// An entry, as the rows of the table look at it.
+/// The parts of an entry that the rows of the message table match against.
 struct Logged<'e, 'a> {
     entry: &'e Entry<'a>,
     /// The text after the header, without an opening quote.
     message: &'a str,
-    /// What follows the opening that the row matched.
+    /// The part of the message after the prefix that the row matched.
     rest: &'a str,
-    /// The start of the whole entry, with its fields.
+    /// The first [`SEARCHED_LEN`] bytes of the whole entry, fields included.
     text: &'a str,
 }
 
-/// One row of the table.
+/// A known message: one row of [`MESSAGES`].
 struct Message {
     writer: Writer,
     severities: RangeInclusive<Severity>,
@@ -66,11 +66,11 @@ enum Writer {
 enum Matcher {
     /// The message starts with one of these.
     Opens(&'static [&'static str]),
-    /// The same, ignoring case, which upstream changes as it moves to structured logging.
+    /// Like `Opens`, but ignoring case, which upstream changes as it moves to structured logging.
     OpensInAnyCase(&'static [&'static str]),
-    /// One of these stands anywhere in the message.
+    /// One of these phrases occurs anywhere in the message.
     Says(&'static [&'static str]),
-    /// One of these stands near the start of the entry, in the message or in a field.
+    /// One of these phrases occurs near the start of the entry, in the message or in a field.
     Holds(&'static [&'static str]),
     Passes(fn(&Logged<'_, '_>) -> bool),
     Always,
@@ -79,11 +79,11 @@ enum Matcher {
 #[derive(Clone, Copy)]
 enum Meaning {
     Is(EventKind),
-    /// All that follows the opening is the subject.
+    /// An event of this kind, whose subject is all the text after the matched prefix.
     Names(EventKind),
-    /// When this gives `None`, the later rows are tried.
+    /// The function builds the event. If it returns `None`, the later rows are tried.
     Read(for<'a> fn(&Logged<'_, 'a>) -> Option<Event<'a>>),
-    /// It is no event, whatever the later rows would make of it.
+    /// The message gives no event, and the later rows are not tried.
     Routine,
 }
 
@@ -97,7 +97,7 @@ impl<'a> Event<'a> {
     }
 }
 
-/// The first row that fits an entry, with the event that it makes of it.
+/// The first row that fits an entry, with its event. A routine message has a row but no event.
 #[inline]
 fn recognise<'a>(entry: &Entry<'a>) -> Option<(&'static Message, Option<Event<'a>>)> {
     let (writer, severity) = match entry.form {
@@ -121,9 +121,10 @@ fn recognise<'a>(entry: &Entry<'a>) -> Option<(&'static Message, Option<Event<'a
     })
 }
 
-/// The few rows that an entry could fit, in the table's order. This keeps a longer table from slowing every line.
+/// The few rows that an entry could fit, in table order. Trying only these keeps a longer table from
+/// slowing down every line.
 fn candidates(writer: Writer, severity: Severity, first_byte: u8) -> &'static [&'static Message] {
-    /// The low bits of an ASCII letter are the same in both cases.
+    /// Rows are bucketed by the low five bits of the first byte, which are the same in upper and lower case.
     const LETTERS: u8 = 32;
     type ByLetter = [OnceLock<Vec<&'static Message>>; LETTERS as usize];
     static KNOWN: [[ByLetter; 4]; 4] = [const { [const { [const { OnceLock::new() }; _] }; _] }; _];
@@ -143,7 +144,7 @@ fn candidates(writer: Writer, severity: Severity, first_byte: u8) -> &'static [&
 }
 
 impl Matcher {
-    /// If the entry fits, what follows the opening, or else its whole message.
+    /// `None` unless the entry fits. Returns the text after a matched prefix, or else the whole message.
     #[inline]
     fn apply<'a>(self, logged: &Logged<'_, 'a>) -> Option<&'a str> {
         let message = logged.message;

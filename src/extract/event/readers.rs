@@ -1,4 +1,4 @@
-//! Takes the subject and the reason out of the messages that need more than a line for that.
+//! Functions that build the event for those rows of the message table that need more than a line of code.
 
 use std::borrow::Cow;
 
@@ -110,13 +110,13 @@ pub(super) fn lease_error<'a>(logged: &Logged<'_, 'a>) -> Option<Event<'a>> {
     about_lease(logged, if is_out_of_reach { EventKind::LeaseUnreachable } else { EventKind::Error })
 }
 
-/// The length of the wait follows `label`.
+/// A throttling event, whose length is the duration that follows `label` in `text`.
 pub(super) fn throttled(text: &str, label: &str) -> Option<Event<'static>> {
     let (_, micros) = go_duration(word_after(text, label)?.as_bytes()).ok()?;
     Some(Event::new(EventKind::Throttled { millis: u32::try_from(micros / 1000).ok()? }, ""))
 }
 
-/// The same wording reports a wait in the server's queues, which is no throttling by the client.
+/// Requires "client-side throttling", because the same wording also reports a wait in the server's queues.
 pub(super) fn throttled_by_client(text: &str, label: &str) -> Option<Event<'static>> {
     throttled(text, label).filter(|_| contains(text, "client-side throttling"))
 }
@@ -137,7 +137,7 @@ pub(super) fn etcd_retry<'a>(logged: &Logged<'_, 'a>) -> Option<Event<'a>> {
     storage_trouble(logged.text).or_else(|| is_down().then(|| Event::new(EventKind::EtcdTimedOut, "")))
 }
 
-/// What an error from etcd's client says, whichever message quotes it.
+/// Classifies an error from etcd's client, whichever message quotes it.
 pub(super) fn storage_trouble(text: &str) -> Option<Event<'static>> {
     let is_dialling = contains(text, "createTransport") || contains(text, "last connection error");
     let kind = if contains(text, "database space exceeded") {
@@ -190,7 +190,8 @@ fn auth_reason(text: &str) -> &'static str {
         .map_or("invalid credentials", |(_, reason)| reason)
 }
 
-/// An audit event names a webhook that failed open in an annotation, and one that failed closed in its status.
+/// Finds a webhook failure in an audit event. A webhook that failed open is named in an annotation, and one
+/// that failed closed in the response status.
 pub(super) fn audited(audit_event: &str) -> Option<Event<'_>> {
     let at = contains(audit_event, "failed")
         .then(|| memchr::memmem::find_iter(audit_event.as_bytes(), "failed"))?

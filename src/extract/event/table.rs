@@ -23,7 +23,7 @@ const PROBLEMS: RangeInclusive<Severity> = Severity::Warning..=Severity::Fatal;
 const ERRORS: RangeInclusive<Severity> = Severity::Error..=Severity::Fatal;
 const FATAL: RangeInclusive<Severity> = Severity::Fatal..=Severity::Fatal;
 
-/// No release is known to lack it.
+/// The releases of a message that no release is known to lack.
 const ALL: RangeInclusive<u8> = since(0);
 
 const fn since(release: u8) -> RangeInclusive<u8> {
@@ -102,7 +102,7 @@ pub(super) static MESSAGES: &[Message] = &[
     row(Kubernetes, ANY, Opens(&["[graceful-termination] shutdown event"]), Is(Start(ShuttingDown)),
         since(22), r#"I genericapiserver.go:541] "[graceful-termination] shutdown event" name="ShutdownInitiated""#, "Start(ShuttingDown)"),
 
-    // Trouble that is known by its opening, at any severity, because JSON logs mark no warnings.
+    // Trouble recognised by how the message starts. Any severity fits, because JSON logs mark no warnings.
     row(Kubernetes, ANY, OpensInAnyCase(&["Failed calling webhook, failing open"]), Read(|it| webhook_failure(it, Mode::Open)),
         ALL, "W dispatcher.go:210] Failed calling webhook, failing open a.example: connection refused", "WebhookFailed { mode: Open, reason: Refused } a.example"),
     row(Kubernetes, ANY, OpensInAnyCase(&["Failed calling webhook, failing closed"]), Read(|it| webhook_failure(it, Mode::Closed)),
@@ -130,7 +130,7 @@ pub(super) static MESSAGES: &[Message] = &[
     row(Kubernetes, ANY, OpensInAnyCase(&["[", "grpc"]), Read(|it| contains(it.message, "grpc: addrConn.createTransport failed").then(|| storage_trouble(it.text))?),
         ALL, "W logging.go:59] [core] grpc: addrConn.createTransport failed to connect: connection refused", "EtcdUnreachable"),
 
-    // Routine messages that still belong to the story of an incident.
+    // Info messages that report no trouble themselves, but help to follow an incident.
     row(Kubernetes, INFO, Passes(|it| it.entry.source_stem() == "httplog"), Routine,
         ALL, r#"I httplog.go:132] "HTTP" verb="GET" URI="/livez" userAgent=x shutdown"#, ""),
     row(Kubernetes, INFO, Passes(|it| it.entry.source_stem() == "leaderelection" && LEASE_ROUTINE.apply(it).is_none()), Is(LeaseChange),
@@ -142,7 +142,7 @@ pub(super) static MESSAGES: &[Message] = &[
     row(Kubernetes, INFO, OpensInAnyCase(&["Starting\"", "Shutting down", "Stopping ", "Stopped listening on", "[graceful-termination]", "Requested to terminate", "Received SIG"]), Is(StartOrStop),
         ALL, "I secure_serving.go:258] Stopped listening on [::]:6443", "StartOrStop"),
 
-    // Warnings and errors, by what they quote.
+    // Warnings and errors, recognised by the error text that they quote.
     row(Kubernetes, WARNING, Holds(&["etcdserver: "]), Read(|it| storage_trouble(it.text)),
         ALL, "W watcher.go:338] watch chan error: etcdserver: no leader", "EtcdElection"),
     // The server ends a request that has timed out by panicking, on purpose.
@@ -152,10 +152,10 @@ pub(super) static MESSAGES: &[Message] = &[
         ALL, "E timeout.go:142] post-timeout activity - time-elapsed: 2ms", "RequestTimedOut"),
     row(Kubernetes, ERRORS, Holds(&["Observed a panic", "apiserver panic'd"]), Is(Panic),
         ALL, "E runtime.go:79] Observed a panic: index out of range", "Panic"),
-    // The warning before it has counted this failure.
+    // This error repeats a webhook failure that the warning before it has already counted.
     row(Kubernetes, ERRORS, Passes(|it| matches!(it.entry.source_stem(), "dispatcher" | "") && contains(it.text, "failed calling webhook")), Routine,
         ALL, r#"E dispatcher.go:214] failed calling webhook "a.example": connection refused"#, ""),
-    // The client hung up.
+    // A cancelled context means that the client hung up, which is no fault of the server.
     row(Kubernetes, ERRORS, Holds(&["context canceled"]), Routine,
         ALL, "E status.go:71] apiserver received an error: context canceled", ""),
     row(Kubernetes, ERRORS, Holds(&["Unable to authenticate the request", "certificate has expired"]), Read(|it| auth_failure(it.text)),
@@ -169,7 +169,7 @@ pub(super) static MESSAGES: &[Message] = &[
     row(Kubernetes, ERRORS, Always, Is(Error),
         ALL, "E controller.go:97] Error removing old endpoints", "Error"),
 
-    // etcd.
+    // Messages from etcd's own log.
     row(Etcd, ANY, Says(&[" lost leader ", " changed leader from "]), Is(EtcdElection),
         ALL, r#"{"level":"info","ts":"2024-03-04T09:15:02Z","caller":"etcdserver/server.go:1","msg":"raft.node: a1 lost leader b2 at term 3"}"#, "EtcdElection"),
     row(Etcd, INFO, Says(&[" elected leader ", " a new election ", " became ", " no leader at term ", "leadership transfer "]), Read(|it| (!contains(it.message, "peer became")).then(|| Event::new(EtcdVote, ""))),
@@ -183,7 +183,7 @@ pub(super) static MESSAGES: &[Message] = &[
     row(Etcd, FATAL, Always, Is(Fatal),
         ALL, r#"{"level":"fatal","ts":"2024-03-04T09:15:02Z","caller":"etcdserver/server.go:1","msg":"failed to open database"}"#, "Fatal"),
 
-    // Entries that have no message.
+    // Audit events and crash dumps, which have no klog message.
     row(Audit, ANY, Always, Read(|it| audited(it.entry.text())),
         ALL, r#"{"auditID":"1","requestURI":"/api","stageTimestamp":"2024-03-04T09:15:02Z","annotations":{"failed-open.a":"a.example"}}"#, "WebhookFailed { mode: Open, reason: Unstated } a.example"),
     row(Runtime, ANY, Always, Is(Panic),

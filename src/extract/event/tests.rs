@@ -1,3 +1,5 @@
+//! Checks the message table against its own examples and against recorded server logs.
+
 use super::{Event, MESSAGES, Writer, recognise};
 use crate::reader::{Entry, Options, Parser};
 

@@ -18,7 +18,7 @@ pub(super) struct EtcdWork {
 
 pub(super) struct EtcdEvidence {
     pub(super) lines: Vec<EntryId>,
-    /// Something beside the waiting requests shows that storage was at fault.
+    /// Whether anything besides the slow requests shows that storage was at fault.
     pub(super) confirms: bool,
     pub(super) is_unreachable: bool,
     pub(super) is_full: bool,

@@ -1,4 +1,4 @@
-//! How sure we are of a stall or an outage, and how it is told.
+//! Classifies a storage incident as a stall or an outage, rates the confidence, and reports it.
 
 use std::ops::Range;
 
@@ -31,7 +31,7 @@ pub(super) fn report(
         .silences
         .get(context.silences.partition_point(|silence| silence.start < time.start))
         .is_some_and(|silence| silence.end <= time.end);
-    // A pause catches only what is in flight, and hardly the quick requests of several clients at once.
+    // A pause holds up only the requests in flight, and those are rarely quick ones from several clients.
     let may_be_pause = waves == 1
         && !evidence.confirms
         && is_silent

@@ -1,4 +1,5 @@
-//! Storage stalled, or was gone. Unrelated requests begin apart, wait on storage, and end together.
+//! Detects storage stalls and outages. Their sign is a *wave*: unrelated requests that begin at different
+//! times, wait on storage, and end together.
 
 mod etcd_evidence;
 mod incident;
@@ -16,11 +17,11 @@ use crate::model::Store;
 use etcd_evidence::EtcdWork;
 use symptoms::{Symptom, symptoms};
 
-/// Clients give up on most requests by then, and leaders on their leases.
+/// A stall this long can be an outage: clients have given up on most requests, and leaders on their leases.
 const OUTAGE: i64 = 10 * SECOND;
-/// Waves of requests that follow each other this closely had one cause.
+/// Waves of requests that follow each other this closely are taken to have one cause.
 const WAVE_GAP: i64 = SECOND / 2;
-/// A client's retries back off to about this.
+/// The gap between a client's retries grows to about this long.
 const RETRY_GAP: i64 = 25 * SECOND;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
@@ -33,14 +34,14 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
         (time, waves, slow_spans)
     }));
     for (time, waves, mut slow_spans) in with_victims {
-        // A request that sat through it may need a moment more, and after an outage a retry's pause.
+        // A request held up by the incident may end a moment later or, after an outage, one retry gap later.
         let grace = if time.end - time.start >= OUTAGE { RETRY_GAP } else { SECOND };
         let sat_through = |slow: &SlowSpan| {
             slow.start < time.end
                 && (grace > SECOND || (time.end - slow.start.max(time.start)) * 2 >= slow.duration())
         };
         slow_spans.extend(take(context, time.end..time.end + grace, sat_through));
-        // A request that timed out in it may have begun before any that shows it.
+        // A request that timed out in the incident may have begun before any symptom, and so extends it.
         let timed_out = slow_spans
             .iter()
             .filter(|slow| slow.mostly == TimeCategory::Unaccounted && slow.duration() >= OUTAGE / 3);
@@ -63,8 +64,8 @@ fn take(
     slow_spans
 }
 
-/// Symptoms that run into each other are one incident if that is long, or if more than requests
-/// show it. Otherwise each wave is a stall of its own. Each comes with its number of waves.
+/// Turns overlapping symptoms into incidents, each with its number of waves. They form one incident if they
+/// last as long as an outage, or if any is not a wave. Otherwise each wave is a stall of its own.
 fn incidents(mut symptoms: Vec<(Symptom, i64, i64)>) -> Vec<(Range<i64>, usize)> {
     let whole = extent(symptoms.iter().map(|&(_, start, end)| start..end));
     let waves = symptoms.iter().filter(|(symptom, ..)| *symptom == Symptom::Wave).count();
@@ -74,7 +75,7 @@ fn incidents(mut symptoms: Vec<(Symptom, i64, i64)>) -> Vec<(Range<i64>, usize)>
     symptoms.sort_by_key(|&(.., end)| end);
     let mut stalls: Vec<(Range<i64>, usize)> = Vec::new();
     for (_, start, end) in symptoms {
-        // A few requests often get through just before the rest.
+        // A few requests often finish just before the rest, so waves that end close together are one stall.
         let forerunner = stalls.pop_if(|(before, _)| end - before.end <= WAVE_GAP);
         stalls.push((forerunner.map_or(start, |(before, _)| before.start.min(start))..end, 1));
     }
@@ -89,7 +90,8 @@ fn is_stalled(slow: &SlowSpan) -> bool {
     slow.mostly == TimeCategory::Storage || slow.has_slow_storage
 }
 
-/// A request that fails before its first step, or that only an audit event shows, has no breakdown.
+/// Spans without a breakdown may be stalled too, such as a request that failed before its first step, or that
+/// only an audit event shows.
 fn may_be_stalled(slow: &SlowSpan) -> bool {
     !slow.has_slow_response
         && (is_stalled(slow)

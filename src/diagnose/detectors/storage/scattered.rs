@@ -1,4 +1,5 @@
-//! On a quiet server a stall catches one request at a time. Lone LISTs are left to their own detector.
+//! Detects isolated slow storage calls, since on a quiet server a stall catches one request at a time.
+//! Isolated LISTs are left to the `slow_list` detector.
 
 use super::etcd_evidence::EtcdWork;
 use super::{is_stalled, storage_time};
@@ -9,7 +10,7 @@ use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::call::SLOW;
 
-/// This many lone slow calls, each within the gap of the last, are told as one.
+/// This many isolated slow calls, each within [`SCATTER_GAP`] of the last, are reported as one finding.
 const PATTERN: usize = 5;
 const SCATTER_GAP: i64 = 60 * SECOND;
 

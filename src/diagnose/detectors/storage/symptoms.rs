@@ -1,4 +1,4 @@
-//! What shows that storage was in trouble for a while.
+//! Finds the signs of storage trouble: waves of slow requests, etcd errors, and slow work in etcd's log.
 
 use super::etcd_evidence::{EtcdWork, is_disk_sync, is_storage_trouble};
 use super::{RETRY_GAP, WAVE_GAP, is_stalled, may_be_stalled, storage_time};
@@ -13,14 +13,14 @@ use crate::model::{Role, Store, StoredEvent};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Symptom {
-    /// Requests that ended together.
+    /// Slow requests that ended together.
     Wave,
     Errors,
-    /// etcd says so, and no request shows it.
+    /// etcd's own log reports slow work, whether or not any request shows it.
     SlowEtcd,
 }
 
-/// Each with its start and its end.
+/// Every symptom, with its start and end time.
 pub(super) fn symptoms(context: &DetectorContext<'_>, etcd: &EtcdWork) -> Vec<(Symptom, i64, i64)> {
     let mut symptoms = waves(context);
     symptoms.extend(errors(context));
@@ -28,7 +28,7 @@ pub(super) fn symptoms(context: &DetectorContext<'_>, etcd: &EtcdWork) -> Vec<(S
     symptoms
 }
 
-/// When it began to wait on storage, which may be after a slow webhook.
+/// When a span began to wait on storage. That may be well after its start, if a slow webhook came first.
 fn stalled_since(store: &Store, slow: &SlowSpan) -> i64 {
     let total = storage_time(store, slow);
     let is_long = |segment: &Segment| {
@@ -60,7 +60,8 @@ fn waves(context: &DetectorContext<'_>) -> Vec<(Symptom, i64, i64)> {
     episodes_in(&mut candidates, DRAIN_GAP, |_| (), |slow| slow.end..slow.end).filter_map(wave).collect()
 }
 
-/// The server's errors from its etcd client. While it starts or stops, etcd often does too.
+/// Bursts of errors from the server's etcd client. Errors while the server starts or stops are ignored, since
+/// etcd is then often starting or stopping too.
 fn errors(context: &DetectorContext<'_>) -> Vec<(Symptom, i64, i64)> {
     let mut events = context.unclaimed_events(|kind| is_storage_trouble(kind) && kind != EventKind::SlowSql);
     let role = |event: &_| context.store.processes.get(context.store.writer(event)).role;
@@ -83,8 +84,8 @@ fn errors(context: &DetectorContext<'_>) -> Vec<(Symptom, i64, i64)> {
     context.episodes(events, RETRY_GAP, |_| ()).into_iter().filter_map(symptom).collect()
 }
 
-/// A slow sync is a stall by itself. etcd's slow requests count only where no log shows requests,
-/// since a large LIST makes them too.
+/// A slow disk sync is a stall by itself. etcd's slow requests count only where no log shows the server's
+/// requests, since a large LIST also makes etcd slow.
 fn slow_etcd(context: &DetectorContext<'_>, etcd: &EtcdWork) -> Vec<(Symptom, i64, i64)> {
     let spans = &context.store.spans;
     let is_blind = |span| !context.shows_requests_at(spans.end.get(span));
