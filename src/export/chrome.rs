@@ -1,5 +1,5 @@
-//! Chrome trace JSON. Each client is a process. Slices on one thread must nest strictly, so
-//! whatever overlaps goes to another.
+//! Chrome trace JSON. Each client is a process. Slices on one thread must nest strictly, so a span that
+//! overlaps another goes to another thread.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -10,7 +10,7 @@ use super::selection::Selection;
 use super::span_tree::{TreeSpan, span_tree, write_list};
 use crate::base::time::MILLISECOND;
 
-/// Siblings overlap by this much through rounding alone, and are trimmed instead of moved.
+/// Siblings can overlap by this much through rounding alone, and are then trimmed instead of moved.
 const ROUNDING: i64 = 2 * MILLISECOND;
 /// Bounds the search for a free thread.
 const THREADS_SEARCHED: usize = 512;

@@ -9,19 +9,20 @@ use crate::base::wording::printable;
 use crate::extract::dimension::Dimension;
 use crate::extract::request::Request;
 
-/// These stand near the front. Any other dimension comes last, so that no column ever moves.
+/// These dimensions are columns near the front. Any other comes last, so that adding one moves no column.
 const LEADING: [Dimension; 5] =
     [Dimension::Verb, Dimension::Resource, Dimension::Namespace, Dimension::Object, Dimension::Client];
 const FIGURES: [&str; 8] =
     ["status", "storage_us", "webhook_us", "queue_us", "response_us", "other_us", "audit_id", "sources"];
 
-/// A spreadsheet would run a cell that starts like a formula.
+/// Makes text safe for a cell: a spreadsheet would run one that starts like a formula.
 fn inert(text: Option<&str>) -> String {
     let text = printable(text.unwrap_or_default());
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into_owned() }
 }
 
-/// A closed pipe must stay recognisable, which the crate's own conversion does not see to.
+/// Unwraps an I/O error. The `csv` crate's own conversion loses its kind, by which a closed pipe is
+/// recognised.
 fn cause(error: csv::Error) -> io::Error {
     match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
@@ -31,7 +32,7 @@ fn cause(error: csv::Error) -> io::Error {
 
 pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
     let store = selection.store;
-    // Quoting every text keeps a semicolon in one from starting a cell where that is the separator.
+    // All text is quoted, so that a semicolon cannot start a new cell in locales where it is the separator.
     let mut out = WriterBuilder::new().quote_style(QuoteStyle::NonNumeric).from_writer(out);
     let trailing = Vec::from_iter(
         Dimension::all().filter(|dimension| dimension.spec().is_in_csv && !LEADING.contains(dimension)),

@@ -6,7 +6,7 @@ use super::selection::Selection;
 use crate::base::wording::{clock, date, printable};
 use crate::diagnose::FindingDetails;
 
-/// Nothing in it can start markup, a link or a mention.
+/// Escapes `text`, so that nothing in it can start markup, a link or a mention.
 fn literal(text: &str) -> String {
     let escape = |letter: char| match letter {
         '<' | '>' | '&' | '@' | '#' => format!("&#{};", u32::from(letter)),

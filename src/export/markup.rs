@@ -4,13 +4,13 @@ use crate::base::wording::printable;
 
 pub(super) const THEME: &str = include_str!("../../style/theme.css");
 
-/// Safe between tags and in a quoted attribute.
+/// Escapes `text` for use between tags or in a quoted attribute.
 pub(super) fn escaped(text: &str) -> String {
     let text = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
-/// A theme colour in the old notation, which every SVG reader knows.
+/// A theme colour, as hex or comma-separated `rgba()`, since not every SVG reader knows the newer CSS syntax.
 pub(super) fn colour(name: &str, is_dark: bool) -> String {
     let key = format!("--{name}: ");
     let mut values = THEME.lines().filter_map(|line| line.trim().strip_prefix(&key)?.strip_suffix(';'));

@@ -1,5 +1,5 @@
-//! Pseudonyms for addresses, user names, namespaces and object names. All that an export shows of
-//! a log comes from the store's names, so it is they that are replaced.
+//! Pseudonyms for addresses, user names, namespaces and object names. All the log text that an export shows
+//! comes from the store's interned names, so replacing those is enough.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -10,7 +10,7 @@ use crate::extract::call::Target;
 use crate::extract::dimension::{Dimension, Redaction};
 use crate::model::Store;
 
-/// The same in every cluster, and needed to make sense of the rest.
+/// Names that are never replaced: they are the same in every cluster, and needed to make sense of the rest.
 const WELL_KNOWN: [&str; 11] = [
     MASK,
     "default",
@@ -39,7 +39,7 @@ pub(super) fn for_export<T>(store: &Store, is_redacted: bool, export: impl FnOnc
 }
 
 fn redactor(store: &Store, texts: &[Cow<'_, str>]) -> Redactor {
-    // Standing for themselves, they outmatch a shorter name that they begin with.
+    // Well-known names map to themselves, so that they win over a shorter private name that they begin with.
     let pseudonyms = WELL_KNOWN.map(|name| (name.to_owned(), name.to_owned())).into();
     let mut redactor = Redactor { pseudonyms, counts: HashMap::new() };
     for span in 0..store.spans.len() {
@@ -84,7 +84,7 @@ fn is_in_name(letter: char) -> bool {
 
 impl Redactor {
     fn learn(&mut self, kind: &'static str, name: Option<&str>) {
-        // A server's own lease is named by a hash.
+        // An API server's own lease (`apiserver-…`) is named by a hash, so it needs no pseudonym.
         let is_private = |name: &&str| name.starts_with(char::is_alphanumeric) || name.contains("::");
         let name = name
             .filter(is_private)
@@ -137,7 +137,7 @@ impl Redactor {
         self.learn("name", Some(name));
     }
 
-    /// An API path, a URL, or a storage key such as `/registry/pods/shop/web`.
+    /// Learns the names in an API path, a URL, or a storage key such as `/registry/pods/shop/web`.
     fn learn_from_path(&mut self, word: &str) {
         let host = word.split_once("://").and_then(|(_, rest)| rest.split(['/', ':']).next());
         self.learn("host", host.filter(|host| host.parse::<Ipv4Addr>().is_err() && !host.contains(".svc")));
@@ -180,7 +180,8 @@ impl Redactor {
         }
     }
 
-    /// At each word's start, the longest known name that ends where a word does.
+    /// Replaces known names with their pseudonyms. At each word's start it takes the longest known name that
+    /// ends at a word's end.
     fn replace_in(&self, text: &str) -> String {
         let (mut redacted, mut rest) = (String::new(), text);
         while let Some(first) = rest.chars().next() {

@@ -24,7 +24,7 @@ const MOST_ROWS: usize = 15;
 const WORST_REQUESTS: usize = 30;
 const MOST_WATERFALLS: usize = 6;
 const LONGEST_TEXT: usize = 400;
-/// In bytes: the swimlane's, and each other picture's.
+/// The most bytes of SVG for the swimlane, and for each other picture.
 const SWIMLANE_BUDGET: usize = 600_000;
 const PICTURE_BUDGET: usize = 80_000;
 
@@ -117,7 +117,7 @@ fn write_finding(finding: &FindingDetails, out: &mut dyn Write) -> io::Result<()
     )
 }
 
-/// As tall as its content, and cut shorter until it fits the budget.
+/// Draws a view as SVG, as tall as its content, or cut shorter until it fits `budget` bytes.
 fn picture(
     selection: &Selection<'_>,
     index: &Index,
@@ -153,7 +153,7 @@ fn picture(
     }
 }
 
-/// The worst requests of one moment share a picture, so that their steps can be made out.
+/// The worst requests that are close in time share a picture, zoomed in so that their steps can be made out.
 fn write_waterfalls(selection: &Selection<'_>, out: &mut dyn Write) -> io::Result<()> {
     let (store, spans) = (selection.store, &selection.store.spans);
     let mut worst = selection.requests();

@@ -20,7 +20,7 @@ struct Rule {
     is_secret: IsSecret,
 }
 
-/// The store cuts long text short with `…`, so a credential must be known by its start alone.
+/// The store cuts long text short with `…`, so each rule must recognise a credential by its start alone.
 static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     let always: IsSecret = |_| true;
     let rules: [(&str, IsSecret); 16] = [
@@ -43,12 +43,13 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         // A password in a URL may hold any character, so it runs to the last `@`.
         (r#"://[^ \t\n/:@"]*:(?<password>[^ \t\n"]+)@"#, is_not_a_port),
         (r"://(?<token>[A-Za-z0-9_-]{20,})@", always),
-        // The same without a scheme, as in MySQL's data source names. A user name such as `oidc:ada@example.org` is none.
+        // A password without a URL scheme, as in MySQL's data source names. The first alternative skips a
+        // user name such as `oidc:ada@example.org`.
         (
             r#"(?i-u:user(?:name)?)[ =:]+\\*"[^"]*|(?:^|[ \t\n"'=(\[])[A-Za-z0-9_.%-]+:(?<password>[^ \t\n"/][^ \t\n"]*)@(?:[^s]|s[^h]|sh[^a])"#,
             always,
         ),
-        // Either of those, cut short before its `@`. Digits after a name with dots are a port.
+        // A password of either form, cut short before its `@`. Digits after a dotted name are a port.
         (
             r#"(?:://[A-Za-z0-9_%-]*|(?:^|[ \t\n"'=(\[])[a-z0-9_%-]+):(?<password>[^ \t\n"/@][^ \t\n"@]*)…$"#,
             is_not_a_port,
@@ -92,13 +93,14 @@ impl Rule {
     }
 }
 
-/// An Event is named after its object, with a dot and sixteen hexadecimal digits of a time.
+/// Rules out a Kubernetes Event's name, which looks like a bootstrap token: its object's name, a dot, and a
+/// time in sixteen hexadecimal digits.
 fn is_bootstrap_secret(text: &str) -> bool {
     let is_event_suffix = text.starts_with('1') && text.bytes().take(16).all(|byte| byte.is_ascii_hexdigit());
     !is_event_suffix
 }
 
-/// As in `invalid bearer token`, or the scheme after `Authorization:`.
+/// Rules out ordinary words, as in `invalid bearer token`, and the scheme after `Authorization:`.
 fn is_not_prose(text: &str) -> bool {
     let words =
         ["token", "tokens", "auth", "authentication", "authorization", "bearer", "basic", "realm=", "<nil>"];
@@ -115,7 +117,7 @@ fn is_not_a_word(text: &str) -> bool {
             .all(|(at, byte)| byte.is_ascii_lowercase() || (at == 0 && byte.is_ascii_uppercase()))
 }
 
-/// As in `https://host:443/users/a@b`.
+/// Rules out a port that is followed by a path, as in `https://host:443/users/a@b`.
 fn is_not_a_port(text: &str) -> bool {
     let rest = text.trim_start_matches(|digit: char| digit.is_ascii_digit());
     !(1..=5).contains(&(text.len() - rest.len())) || !rest.starts_with(['/', '?'])

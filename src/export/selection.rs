@@ -16,7 +16,7 @@ use crate::view::scene::Viewport;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ExportRequest {
     pub(crate) format: Format,
-    /// Its window bounds every format.
+    /// The viewport's time window limits every format, not only pictures.
     pub(crate) viewport: Viewport,
     pub(crate) is_dark: bool,
     pub(crate) is_redacted: bool,
@@ -24,7 +24,7 @@ pub(crate) struct ExportRequest {
     pub(crate) finding: Option<u32>,
 }
 
-/// The part of a log that the window and the query leave.
+/// The part of a log that lies in the time window and matches the query.
 pub(super) struct Selection<'a> {
     pub(super) store: &'a Store,
     pub(super) index: &'a Index,

@@ -10,7 +10,7 @@ use crate::extract::json::write_serialized;
 use crate::extract::segments::TimeCategory;
 use crate::model::{SpanId, Step, Store};
 
-/// It lies within its parent, and lasts at least a microsecond, or readers would drop it.
+/// A span of the tree. It lies within its parent and lasts at least a microsecond, or tools would drop it.
 #[derive(Debug)]
 pub(super) struct TreeSpan {
     pub(super) name: String,
@@ -20,7 +20,7 @@ pub(super) struct TreeSpan {
     pub(super) tags: Vec<(&'static str, String)>,
 }
 
-/// The request first, and each parent before its children.
+/// The spans of a request: the request itself first, and each parent before its children.
 pub(super) fn span_tree(store: &Store, span: SpanId) -> Vec<TreeSpan> {
     let (attributes, time) = (store.spans.attributes.get(span), store.spans.time(span));
     let tag = |dimension: Dimension| {

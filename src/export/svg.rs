@@ -8,10 +8,11 @@ use crate::view::scene::{Align, Font, Ink, Rect, Scene, Shape, Texture};
 struct Drawing<'a> {
     svg: String,
     is_dark: bool,
-    /// Sets its ids apart from those of other drawings in one page.
+    /// A prefix that keeps element ids apart from those of other drawings in the same page.
     id: &'a str,
     clips: usize,
-    /// Outlines of one fill that are not written yet. One path for them all keeps the file small.
+    /// A fill, and the outlines with that fill that are not written yet. One path for all keeps the file
+    /// small.
     pending: (String, String),
 }
 
@@ -72,7 +73,7 @@ impl Drawing<'_> {
 
     fn text(&mut self, area: Rect, text: &str, fill: String, font: Font, align: Align) {
         let (weight, size) = font.weight_and_size();
-        // There is no font to measure with, so this allows for a wide one.
+        // There is no font to measure with, so widths are estimated for a wide one.
         let width_of = |letter: char| {
             size * if "iljtfr.,:/|' ".contains(letter) { 0.36 } else { 0.62 }
                 * if weight > 400 { 1.08 } else { 1.0 }
@@ -116,7 +117,7 @@ impl Drawing<'_> {
     }
 }
 
-/// With its edges on whole pixels.
+/// The SVG path of a rectangle, with its edges on whole pixels.
 fn outline(area: Rect) -> String {
     let [x, y, right, bottom] = [area.x, area.y, area.right(), area.bottom()].map(|at| at.round() as i32);
     format!("M{x} {y}h{}v{}H{x}z", (right - x).max(1), (bottom - y).max(1))

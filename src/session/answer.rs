@@ -10,7 +10,8 @@ use crate::model::{EntryId, Window};
 use crate::view::panels::{Details, EntrySummary, Listing, ROW_BYTES, RequestTable, Row, folded};
 use crate::view::scene::{Scene, overview};
 
-/// In a larger log, a keystroke does not start a pass over the text. Its own fields are offered once it was folded.
+/// Up to this many entries, a completion request scans the text for field names. A larger log offers its own
+/// fields only after another question, such as folding, has made that pass.
 const SCANNED_AT_ONCE: u32 = 200_000;
 const STARTS_SHOWN: usize = 10;
 
@@ -107,7 +108,7 @@ impl<T: LogText> Explorer<T> {
                 .map(|position| matches.get(&self.store, position))
                 .collect()
         };
-        // Neighbours are read together, and all the reads run at once.
+        // Entries that lie close together share one read, and all the reads run at once.
         let runs = entries.chunk_by(|&a, &b| {
             self.start_of(b).start.checked_sub(self.start_of(a).end).is_some_and(|gap| gap <= ROW_BYTES)
         });

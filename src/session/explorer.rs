@@ -1,5 +1,5 @@
-//! A loaded log with its findings and its present query. Searches go through the text a batch at a time,
-//! so that other questions are answered meanwhile.
+//! A loaded log with its findings and its current query. Searches go through the text a batch at a time, so
+//! that other questions are answered meanwhile.
 
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
@@ -16,7 +16,8 @@ use crate::view::index::{Grouping, Index, Ranking};
 
 const BATCH_LEN: u64 = 4 << 20;
 
-/// No borrow of `index` or `query` is held across a read, so answers can interleave.
+/// Answers questions about a loaded log. No borrow of `index` or `query` is held across a read, so answers
+/// can interleave.
 pub(crate) struct Explorer<T> {
     pub(crate) store: Store,
     pub(crate) findings: Rc<Ranking>,
@@ -28,11 +29,12 @@ pub(crate) struct Explorer<T> {
     patterns: OnceCell<EntryPatterns>,
 }
 
-/// The message patterns of the whole log. Finding them takes a pass over the text, so it waits until they are needed.
+/// The message patterns of the whole log. Finding them takes a pass over the text, so it is put off until
+/// they are needed.
 #[derive(Default)]
 pub(super) struct EntryPatterns {
     pub(super) all: Patterns,
-    /// For each entry, the place of its pattern.
+    /// For each entry, the index of its pattern in `all`.
     pub(super) places: Vec<u32>,
 }
 
@@ -44,7 +46,7 @@ impl<T: LogText> Explorer<T> {
         Self { store, findings, text, vocabulary, index, query, patterns }
     }
 
-    /// What the present query leaves. `search` is the caller's number for it.
+    /// The match count and findings of the current query. `search` is the caller's number for that search.
     pub(crate) fn found(&self, search: u32) -> Found {
         Found::new(&self.store, search, &self.index.borrow())
     }
@@ -60,7 +62,8 @@ impl<T: LogText> Explorer<T> {
         self.query.replace(query.clone());
     }
 
-    /// `goes_on` gets the share that is done and the matches so far. The result is `None` once it returns `false`.
+    /// Finds the entries that match `query`. Before each batch, `goes_on` gets the fraction done and the
+    /// matches so far; if it returns `false`, the search ends with `None`.
     pub(crate) async fn search(
         &self,
         query: &Query,
@@ -80,7 +83,7 @@ impl<T: LogText> Explorer<T> {
         Ok(is_complete.then(|| Matches::of(store, found.take())))
     }
 
-    /// The same pass learns the fields that completion offers.
+    /// Finds the message patterns on first use. The same pass collects the fields that completion offers.
     pub(super) async fn patterns(&self) -> Result<&EntryPatterns, Unreadable> {
         if let Some(patterns) = self.patterns.get() {
             return Ok(patterns);
@@ -100,7 +103,8 @@ impl<T: LogText> Explorer<T> {
         }))
     }
 
-    /// Visits each entry's text until `goes_on`, given the share that is done, returns `false`. Returns whether it visited all.
+    /// Visits each entry's text until `goes_on`, which gets the fraction done, returns `false`. Returns
+    /// whether every entry was visited.
     async fn scan(
         &self,
         visit: &mut dyn FnMut(EntryId, &[u8]),
@@ -132,7 +136,8 @@ impl<T: LogText> Explorer<T> {
     }
 }
 
-/// The entries from `first` on whose texts follow each other, up to a batch's length.
+/// The entries from `first` on that one read can cover: their texts are in ascending order, and start within
+/// [`BATCH_LEN`] of the first.
 fn batch_from(store: &Store, first: EntryId) -> Range<EntryId> {
     let limit = store.byte_range(first).start + BATCH_LEN;
     let follows =

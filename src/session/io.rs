@@ -1,4 +1,4 @@
-//! What a shell supplies.
+//! The traits through which a shell supplies input, parallelism and log text to a session.
 
 use std::io;
 use std::ops::Range;
@@ -13,24 +13,24 @@ use crate::reader::parser::Checkpoint;
 pub(crate) trait Input {
     fn name(&self) -> &str;
 
-    /// A second reading is how one log corrects the clock of another.
+    /// Correcting one log's clock from another log takes a second pass, which a pipe cannot give.
     fn can_be_read_again(&self) -> bool {
         true
     }
 
-    /// Starts a reading. Returns the length, if any stretch of the input can be read apart.
+    /// Starts a pass over the input. Returns its length if it can be read at any offset, as slices require.
     fn open(&mut self) -> io::Result<Option<u64>>;
 
-    /// The first bytes of `range`, or none at the end of the input. Ranges only move forward, and skip
-    /// nothing but slices.
+    /// Returns some bytes from the start of `range`, or none at the end of the input. Successive ranges only
+    /// move forward, and skip only bytes that were parsed as slices.
     async fn read(&mut self, range: Range<u64>) -> io::Result<&[u8]>;
 
-    /// Starts the threads or workers for this many bytes. `None` when they would not pay.
+    /// Starts threads or workers to parse this many bytes. `None` when parallel parsing would not pay off.
     async fn start_workers(&mut self, _bytes: u64) -> Option<SlicePlan> {
         None
     }
 
-    /// Has [`ParsedSlice::read`] run elsewhere. The work starts at once.
+    /// Runs [`ParsedSlice::read`] on another thread or worker. The work starts before the result is awaited.
     fn parse_slice(&mut self, _offset: u64, _guess: Checkpoint) -> PendingSlice {
         Box::pin(async { None })
     }
@@ -40,27 +40,28 @@ pub(crate) trait Input {
 
 pub(crate) struct SlicePlan {
     pub(crate) len: u64,
-    /// How many slices may be under way, which bounds memory.
+    /// How many slices may be in flight, which bounds memory.
     pub(crate) at_once: usize,
 }
 
-/// When it gives `None`, the session reads those bytes itself.
+/// A slice that is being parsed elsewhere. If it resolves to `None`, the session parses those bytes itself.
 pub(crate) type PendingSlice = Pin<Box<dyn Future<Output = Option<ParsedSlice>>>>;
 
 /// Receives the entries of a pass over the inputs. A closure is a sink that only takes entries.
 pub(crate) trait Sink {
-    /// The entry is in the pass's store only if this adds it.
+    /// Handles one entry. The session stores nothing itself: an entry is in `store` only if this adds it.
     fn entry(&mut self, store: &mut StoreBuilder, entry: &Entry<'_>);
 
-    /// For a sink that stores every entry, and so can be spared slices: where the present input starts in
-    /// the text that is read back.
+    /// The offset of the current input within the [`LogText`]. Returning `Some` allows parallel parsing,
+    /// whose entries go into the store without passing through `entry`, so only a sink that stores every
+    /// entry may.
     fn slice_base(&self) -> Option<u64> {
         None
     }
 
     fn start_pass(&mut self) {}
 
-    /// Hears how far the present input has been read. Returns whether it can take more.
+    /// Reports how far the current input has been read. Returning `false` stops the reading of that input.
     fn advance(&mut self, _store: &Store, _reached: u64) -> bool {
         true
     }
@@ -89,8 +90,8 @@ impl Sink for KeepAll {
 
 /// The text of a loaded log, at the offsets that the sink gave the store.
 pub(crate) trait LogText {
-    /// Returns the bytes, in `buffer` where that saves making another. The read starts at once, so it overlaps with
-    /// whatever is done before it is awaited.
+    /// Returns the bytes of `range`, reusing `buffer` where that saves an allocation. The read starts at
+    /// once, so it overlaps with whatever is done before it is awaited.
     fn read(&self, range: Range<u64>, buffer: Vec<u8>) -> impl Future<Output = Result<Vec<u8>, Unreadable>>;
 }
 

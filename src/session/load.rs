@@ -9,16 +9,16 @@ use crate::ingest::{Alignment, ParsedSlice, StoreBuilder};
 use crate::model::Store;
 use crate::reader::{Entry, NotALog, Options, Parser};
 
-/// The least that is read before asking again whether slices can start.
+/// The fewest bytes to read before checking again whether parallel parsing can start.
 const LOOK_AHEAD_STEP: u64 = 256 << 10;
 
 pub(crate) struct Session<I> {
     pub(crate) inputs: Vec<I>,
-    /// Whether entries and notes carry their input's name. Those of a lone input need not.
+    /// Whether entries and notes carry their input's name, which is not needed for a single input.
     names_entries: bool,
     options: Options,
     alignment: Alignment,
-    /// These two are of the latest pass.
+    /// `notes` and `problems` cover only the latest pass.
     notes: Vec<Note>,
     pub(crate) problems: Vec<Problem>,
     joining_notes: Vec<Note>,
@@ -28,7 +28,7 @@ pub(crate) struct Session<I> {
 pub(crate) struct Problem {
     pub(crate) input: usize,
     pub(crate) failure: Failure,
-    /// How much was read, if that much held a log.
+    /// How many bytes were read, or `None` if they held no log.
     pub(crate) bytes_read: Option<u64>,
 }
 
@@ -62,8 +62,8 @@ impl<I: Input> Session<I> {
         store
     }
 
-    /// Makes later passes use what the logs in `store` show about each other's clocks. Returns whether
-    /// that changes any time.
+    /// Makes later passes use the clock corrections that the logs in `store` imply for each other. Returns
+    /// whether to read again: some time changes, and every input can be read again.
     pub(crate) fn align(&mut self, store: &StoreBuilder) -> bool {
         self.alignment = store.alignment();
         self.options.corrections = self.alignment.corrections.clone();
@@ -97,7 +97,7 @@ impl<I: Input> Session<I> {
         store
     }
 
-    /// All that was skipped, repaired or assumed, without the assumptions that another log bore out.
+    /// Everything that was skipped, repaired or assumed, except assumptions that another log confirmed.
     pub(crate) fn notes(&self) -> Vec<Note> {
         let mut notes = [&self.notes[..], &self.joining_notes].concat();
         self.alignment.settle(&mut notes);
@@ -118,7 +118,7 @@ impl<I: Input, S: Sink> Reading<'_, I, S> {
     async fn feed_all(&mut self) -> Result<(), Failure> {
         self.advance(0)?;
         if let Some((len, base)) = self.input.open()?.zip(self.sink.slice_base()) {
-            // Slices need a guess at the parser's state, which exists once its look-ahead is over.
+            // Slices need a guess at the parser's state, and there is none until its look-ahead is over.
             let mut end = 0;
             while self.parser.guess().is_none() && end < len {
                 end += LOOK_AHEAD_STEP.max(end / 4);
@@ -129,7 +129,7 @@ impl<I: Input, S: Sink> Reading<'_, I, S> {
         self.feed_to(u64::MAX).await
     }
 
-    /// Takes the slices in order as they come back, and reads by itself whatever lies between them.
+    /// Merges the parsed slices in order, and parses on this thread whatever lies between them.
     async fn add_slices(&mut self, len: u64, base: u64) -> Result<(), Failure> {
         let (first, left) = (self.reached, len.saturating_sub(self.reached));
         let Some(plan) = self.input.start_workers(left).await else { return Ok(()) };

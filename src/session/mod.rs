@@ -1,5 +1,5 @@
 //! Loads inputs, and answers questions about what was loaded. It does no I/O and starts no thread:
-//! a shell hands it those as an [`Input`], a [`Sink`] and a [`LogText`].
+//! a shell supplies them through an [`Input`], a [`Sink`] and a [`LogText`].
 
 mod answer;
 mod explorer;

@@ -13,7 +13,7 @@ use crate::view::index::Index;
 use crate::view::panels::{Details, EntrySummary, Fold, Listing, RequestTable, Row, SortOrder};
 use crate::view::scene::{Scene, Viewport};
 
-/// The size of each answer follows the screen, not the log.
+/// A request for data to show. The size of its answer depends on the screen, not on the log.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Question {
     Scene(Viewport),
@@ -31,7 +31,7 @@ pub(crate) enum Question {
     RowAt(i64),
     Details(EntryId),
     EntrySummary(EntryId),
-    /// The matching entry this many rows away, or the first when there is no start.
+    /// The matching entry `rows` rows away from `from`, or the first match when `from` is `None`.
     Neighbour {
         from: Option<EntryId>,
         rows: i32,
@@ -39,9 +39,9 @@ pub(crate) enum Question {
     Table(Window, Dimension, SortOrder),
     Folds(Window),
     Startup(Window),
-    /// For a comparison, under this name.
+    /// The log's profile for a comparison, labelled with this name.
     Profile(String),
-    /// The start of a term.
+    /// Completions for a query term that starts with this text.
     Complete(String),
 }
 
@@ -78,13 +78,13 @@ pub(crate) enum Answer {
         first: u32,
         rows: Vec<Row>,
     },
-    /// With the entry's row in the log list, if it matches the search.
+    /// An entry's details, and its row in the log list if it matches the search.
     Details(Box<Details>, Option<u32>),
     RowAt(u32),
     EntrySummary(EntrySummary),
     Neighbour(Option<EntryId>),
     Table(RequestTable),
-    /// With the number of those left out.
+    /// The folded rows, and how many more were left out.
     Folds((Vec<Fold>, usize)),
     Startup(Vec<Block>),
     Profile(Box<Profile>),
@@ -93,8 +93,8 @@ pub(crate) enum Answer {
 }
 
 impl Answer {
-    /// A superseded picture is still newer than the one on screen, and during a drag or a
-    /// scroll every picture is superseded.
+    /// Whether the answer is worth showing even after a later question has superseded it. Such an answer is
+    /// still newer than what is on screen, and during a drag or a scroll every answer is superseded.
     pub(crate) fn is_picture(&self) -> bool {
         matches!(self, Self::Scene(_) | Self::Overview(_) | Self::Rows { .. } | Self::Table(_))
     }
@@ -102,11 +102,11 @@ impl Answer {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Found {
-    /// The same for all results of one search.
+    /// The search's number, which its partial and final results share.
     pub(crate) search: u32,
-    /// `None` when the search is empty.
+    /// How many entries match. `None` when the query is empty.
     pub(crate) matches: Option<u32>,
-    /// The worst of those that match, each with its rank among all.
+    /// The worst of the matching findings, each with its rank among all findings.
     pub(crate) findings: Vec<(u32, FindingDetails)>,
     pub(crate) total: usize,
 }

@@ -1,3 +1,5 @@
+//! Checks that parsing in slices gives the same result as parsing byte by byte.
+
 use std::io;
 use std::ops::Range;
 
@@ -11,12 +13,12 @@ use crate::reader::Options;
 use crate::reader::parser::Checkpoint;
 
 const LEN: usize = 9000;
-/// The session has read this much by itself before slices start.
+/// The session parses this many bytes itself before slices start.
 const FIRST: usize = 256 << 10;
 
 struct Bytes<'a> {
     log: &'a [u8],
-    /// Without slices it is read a byte at a time, which leaves no room for the fast path either.
+    /// Without slices the log is read a byte at a time, which rules out the fast path too.
     uses_slices: bool,
     bytes_read: usize,
 }
@@ -43,14 +45,14 @@ impl Input for Bytes<'_> {
 
     fn parse_slice(&mut self, offset: u64, guess: Checkpoint) -> PendingSlice {
         let parsed = ParsedSlice::read(&self.log[offset as usize..], offset, LEN, guess);
-        // Through bytes, as between workers.
+        // Round-trip the slice through bytes, as happens between workers.
         #[cfg(feature = "web")]
         let parsed = postcard::from_bytes(&postcard::to_allocvec(&parsed).unwrap()).unwrap();
         Box::pin(async { parsed })
     }
 }
 
-/// All that was loaded, and how many bytes came in slices.
+/// A dump of everything that was loaded, and how many bytes were parsed as slices.
 fn load(log: &[u8], options: &Options, uses_slices: bool) -> (String, usize) {
     let mut session = Session::new(vec![Bytes { log, uses_slices, bytes_read: 0 }], options.clone(), false);
     let Store { entries, spans, events, summary, processes, extent, joined, names, .. } =

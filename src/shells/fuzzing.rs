@@ -1,4 +1,5 @@
-//! What the fuzz targets check. The tests run the same on their seeds, where a find belongs too.
+//! What the fuzz targets check. The tests run the same checks on `fuzz/seeds`, so add any failing input
+//! there.
 
 use serde::de::IgnoredAny;
 
@@ -19,12 +20,12 @@ fn read(bytes: &[u8], chunk_len: usize, mut on_entry: impl FnMut(&Entry<'_>)) ->
     parser.finish(on_entry)
 }
 
-/// Reading ends, whatever it gives.
+/// Checks that reading ends without a panic, whatever its result.
 pub fn check_survives(bytes: &[u8]) {
     let _ = read(bytes, 97, |_| {});
 }
 
-/// Each entry is valid JSON, and cuts change nothing.
+/// Checks that each entry is valid JSON, and that the result does not depend on where chunks are cut.
 pub fn check_cuts(bytes: &[u8]) {
     let [whole, cut] = [usize::MAX, 7].map(|chunk_len| {
         let mut json = Vec::new();
@@ -38,7 +39,8 @@ pub fn check_cuts(bytes: &[u8]) {
     assert!(whole == cut, "the result depends on where the input is cut");
 }
 
-/// Each request's parts add up, and findings and starts can be told.
+/// Checks that each request's time breakdown adds up, and that findings and start-ups are built without a
+/// panic.
 pub fn check_analysis(bytes: &[u8]) {
     let mut store = StoreBuilder::default();
     let _ = read(bytes, usize::MAX, |entry| store.add(entry, entry.input_range()));
@@ -51,14 +53,14 @@ pub fn check_analysis(bytes: &[u8]) {
     crate::diagnose::startup::startups(&store).for_each(|startup| startup.write(&mut Default::default()));
 }
 
-/// The filter gives exactly one JSON object.
+/// Checks that the filter gives exactly one JSON object.
 pub fn check_record(text: &str) {
     let mut out = Vec::new();
     Filter::new(options()).run(text, None, Pass::All, &mut out);
     assert!(out.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(&out).is_ok());
 }
 
-/// A query is read, or its mistake lies within it.
+/// Checks that a query either parses, or fails with a position inside its text.
 pub fn check_query(text: &str) {
     match text.parse::<Query>() {
         Ok(query) => assert!(query.occurrences(text).into_iter().all(|range| text.get(range).is_some())),

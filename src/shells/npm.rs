@@ -64,8 +64,8 @@ impl Reader {
         self.batch.take()
     }
 
-    /// Returns `{"order": [], "requests": [], "notes": []}`, where `order` lists the entries that the host
-    /// received along the time line. Throws at the first input that cannot be read.
+    /// Returns `{"order": [], "requests": [], "notes": []}`, where `order` gives the time order of the
+    /// entries that the host received. Throws at the first input that cannot be read.
     pub async fn load(self, names: Vec<String>, host: Host) -> Result<String, JsError> {
         let inputs = names.into_iter().enumerate().map(|(at, name)| HostInput {
             host: &host,
@@ -84,7 +84,7 @@ impl Reader {
     }
 }
 
-/// The members of a JSON list of entries.
+/// Entries as comma-separated JSON objects: an array without its brackets.
 #[derive(Default)]
 struct Batch(Vec<u8>);
 

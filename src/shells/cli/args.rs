@@ -1,3 +1,5 @@
+//! The command line's arguments. Doc comments on the clap items are the help text.
+
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 

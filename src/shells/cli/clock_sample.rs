@@ -1,15 +1,15 @@
-//! Enough of several files to line up their clocks, in memory that hardly grows with them.
+//! Samples enough entries from several files to line up their clocks, in memory that hardly grows with them.
 
 use crate::base::time::MINUTE;
 use crate::ingest::StoreBuilder;
 use crate::reader::Entry;
 use crate::session::{KeepAll, Sink};
 
-/// Zones differ by multiples of this, so two logs agree on how far into one a request ended.
+/// Time zones differ by multiples of this period, so two logs agree on how far into a period a request ended.
 const PERIOD: i64 = 15 * MINUTE;
 const KEPT_AT_EACH_RATE: u32 = 20_000;
 
-/// Keeps the entries of the first part of each period, and halves that part as a file goes on.
+/// Keeps the entries in the first part of each period, and halves that part as more of a file is kept.
 #[derive(Default)]
 pub(super) struct ClockSample {
     file: String,

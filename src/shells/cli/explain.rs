@@ -49,7 +49,7 @@ pub(super) fn print_findings(
         )?;
     }
     out.write_all(if as_json { b"]}\n" } else { b"" })?;
-    // The process ends next, which frees them at once.
+    // Skip the destructors: the process ends next, which frees the memory at once.
     std::mem::forget((findings, selected.store));
     Ok(outcome)
 }
@@ -61,7 +61,7 @@ fn as_text(store: &Store, finding: &Finding) -> Vec<u8> {
     text.into_bytes()
 }
 
-/// A member of a JSON list.
+/// A finding as an element of a JSON array, with the comma before it.
 fn as_member(store: &Store, finding: &Finding, is_first: bool) -> Vec<u8> {
     let mut json = Vec::from_iter((!is_first).then_some(b','));
     write_serialized(&mut json, &finding.details(store));

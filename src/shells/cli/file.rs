@@ -18,7 +18,7 @@ use crate::session::{Input, PendingSlice, SlicePlan};
 const CHUNK_LEN: usize = 256 << 10;
 const SLICE_LEN: usize = 1 << 20;
 const SLICES_PER_THREAD: usize = 4;
-/// With more threads, the one that takes their results cannot keep up.
+/// With more threads than this, the one that merges their results cannot keep up.
 const MOST_THREADS: usize = 8;
 
 pub(super) struct File {
@@ -30,7 +30,7 @@ pub(super) struct File {
 struct Open {
     reader: Box<dyn Read>,
     position: u64,
-    /// The bytes that came in slices.
+    /// How many bytes were parsed as slices, and so not read here.
     skipped: u64,
     buffer: Vec<u8>,
     progress: ProgressBar,

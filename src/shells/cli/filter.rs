@@ -11,7 +11,7 @@ use crate::reader::Options;
 use crate::reader::framing::ENTRY_LIMIT;
 use crate::shells::filter::{Filter, Pass};
 
-/// Escapes can make an entry six times as long. A longer line is passed on as it comes.
+/// JSON escapes can make an entry six times as long. A line longer than this is passed on unchanged.
 const LONGEST_LINE: usize = 8 * ENTRY_LIMIT;
 
 pub(super) fn run(inputs: &Inputs, options: Options, pass: Pass) -> io::Result<Outcome> {
@@ -34,7 +34,7 @@ fn filter_lines(path: &Path, filter: &mut Filter, pass: Pass) -> Result<(), Fail
     let (mut line, mut out) = (Vec::new(), Vec::new());
     let (mut within_long_line, mut has_warned) = (false, false);
     loop {
-        // Whatever is done goes out before a read that may wait.
+        // Flush the finished records before a read that may block.
         if !input.buffer().contains(&b'\n') {
             let mut stdout = io::stdout().lock();
             stdout.write_all(&out).and_then(|()| stdout.flush()).map_err(Failure::Output)?;

@@ -28,7 +28,7 @@ pub(super) enum Failure {
 /// A file, a pipe, or the reason why there is neither.
 pub(super) struct Location {
     pub(super) name: String,
-    /// The argument that names the folder in which it was found.
+    /// The folder argument under which this file was found, if any.
     pub(super) folder: Option<PathBuf>,
     pub(super) is_packed: bool,
     content: Content,
@@ -43,8 +43,8 @@ enum Content {
 }
 
 impl Location {
-    /// With several inputs or a packed one, pipes are kept on disk: lining up their clocks may
-    /// take a second reading.
+    /// Lists the inputs. With several inputs or a packed one, pipes are copied to disk, since lining up their
+    /// clocks may take a second pass.
     pub(super) fn gather(arguments: &Inputs, keeps_pipes: bool) -> Vec<Self> {
         let (paths, mut inputs) = (arguments.paths_or_standard_input(), Vec::new());
         let output = standard_output_file();
@@ -138,7 +138,7 @@ pub(super) fn is_same_file(input: &Path, file: &Handle) -> bool {
     handle.as_ref() == Some(file)
 }
 
-/// Reads up to the first entry that is recognised.
+/// Whether a file holds a log. It reads only as far as the first recognised entry.
 pub(super) fn reads_as_log(path: &Path) -> bool {
     let Ok(mut file) = File::open(path) else { return false };
     let (mut parser, mut chunk, mut is_log) = (Parser::new(Options::default()), vec![0; 64 << 10], false);
@@ -149,7 +149,7 @@ pub(super) fn reads_as_log(path: &Path) -> bool {
     is_log || parser.finish(|_| {}).is_ok()
 }
 
-/// The message of an assumption that a flag would settle, with that flag.
+/// For a note about an assumption that a flag would settle, its message followed by a hint at that flag.
 pub(super) fn with_remedy(note: &Note) -> Option<String> {
     let flag = match note.name.as_str() {
         "zone_assumed" => "--tz",

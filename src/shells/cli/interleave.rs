@@ -6,16 +6,17 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
-/// For the read buffers of all files together.
+/// The memory for the read buffers of all files together.
 const BUFFER_BUDGET: usize = 16 << 20;
 
-/// Each line is spooled after its time and its length. Each file's lines form one run.
+/// Spools each line to disk, prefixed with its time and its length. Each file's lines form one run to merge.
 #[derive(Debug)]
 pub(super) struct Interleaver {
     spool: BufWriter<File>,
     runs: Vec<Range<u64>>,
     file: Option<String>,
-    /// The latest time in the present run, so that its own order holds where its clock steps back.
+    /// The latest time in the current run. Lines sort by it, so a file keeps its order if its clock steps
+    /// back.
     reached: i64,
 }
 
@@ -59,7 +60,7 @@ impl Interleaver {
     }
 }
 
-/// `None` at the end of the run.
+/// Reads the next time or length. `None` at the end of the run.
 fn number(run: &mut impl Read) -> io::Result<Option<i64>> {
     let mut bytes = [0; 8];
     match run.read_exact(&mut bytes) {

@@ -29,7 +29,7 @@ pub(super) fn etcd_trace(entry: &Entry<'_>, out: &mut Vec<u8>) {
     entry.etcd_trace().inspect(|trace| trace.write_json(out));
 }
 
-/// One file is printed as it is read.
+/// Prints the matching entries. A single file is printed as it is read; several are merged in time order.
 pub(super) fn print(
     inputs: &Inputs,
     options: &Options,

@@ -57,14 +57,15 @@ fn folder_input(inputs: &[&Path], file: &Handle) -> Option<PathBuf> {
     within.map(walkdir::DirEntry::into_path).find(|path| is_same_file(path, file))
 }
 
-/// Also true of a log that cannot be read as it is, such as one in xz or behind an unknown prefix.
+/// Whether a file holds a log or an archive. That includes logs that klogscope cannot read, such as one in xz
+/// or behind an unknown prefix.
 fn is_log(path: &Path) -> bool {
     let mut start = Vec::new();
     File::open(path).and_then(|file| file.take(SNIFFED_LEN as u64).read_to_end(&mut start)).is_ok()
         && (reader_for(&start).is_some() || may_hold_log(&start) || reads_as_log(path))
 }
 
-/// Such a path stands for a file that the caller has opened, and is not the name of one.
+/// Whether a path such as `/dev/stdout` stands for a file that the caller has opened, rather than naming one.
 fn is_descriptor(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|start| path.starts_with(start))
 }
@@ -79,7 +80,7 @@ pub(super) fn write_file(
         return buffered(&mut OpenOptions::new().append(true).open(path)?, write);
     }
     if path.exists() {
-        // A rename would also replace a file that is write-protected.
+        // Check for write access first, since a rename would replace even a write-protected file.
         OpenOptions::new().write(true).open(path)?;
     }
     let mut file = AtomicWriteFile::open(link_target(path))?;
@@ -87,7 +88,8 @@ pub(super) fn write_file(
     file.commit()
 }
 
-/// A symbolic link stays, and the file that it leads to is written, even if that is yet to exist.
+/// The file that `path` leads to, even if it does not exist yet. Writing there leaves a symbolic link in
+/// place.
 fn link_target(path: &Path) -> PathBuf {
     let dangling = |_| fs::read_link(path).map(|target| path.with_file_name(target));
     fs::canonicalize(path).or_else(dangling).unwrap_or_else(|_| path.to_owned())

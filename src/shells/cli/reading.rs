@@ -23,7 +23,7 @@ impl Reading {
         Self::of(Location::gather(arguments, false), options)
     }
 
-    /// For reading more than once, even from a pipe.
+    /// Like `new`, but copies pipes to disk so that they can be read more than once.
     pub(super) fn repeatable(arguments: &Inputs, options: &Options) -> Self {
         Self::of(Location::gather(arguments, true), options)
     }
@@ -41,7 +41,7 @@ impl Reading {
         self.0.inputs.iter_mut().for_each(|input| input.shows_progress = false);
     }
 
-    /// Whether it holds more than one file. A packed input is read up to its first entry to tell.
+    /// Whether the inputs hold more than one file. A packed input is read up to its first entry to tell.
     pub(super) fn has_several_files(&mut self) -> bool {
         let [File { location: input, .. }] = &mut self.0.inputs[..] else { return true };
         let Some((mut reader, _)) = input.is_packed.then(|| input.open().ok()).flatten() else {
@@ -60,7 +60,7 @@ impl Reading {
         is_member == Some(true)
     }
 
-    /// Reads everything once, for what the files show about each other's clocks.
+    /// Makes a sampling pass over all files, so that later passes correct their clocks against each other.
     pub(super) fn align_clocks(&mut self) {
         let sample = self.read(&mut ClockSample::default());
         self.0.align(&sample);

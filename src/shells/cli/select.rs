@@ -1,4 +1,4 @@
-//! A whole log with its findings, and the entries that `--query` leaves.
+//! A whole log with its findings, and the entries that match `--query`.
 
 use super::Outcome;
 use super::args::Inputs;
@@ -34,7 +34,7 @@ impl Selected {
         Self { store, matches, reading }
     }
 
-    /// They are found in the whole log, and kept if any of their requests or lines matches.
+    /// Findings are detected in the whole log, and kept if any of their requests or lines matches the query.
     pub(super) fn findings(&self) -> Vec<Finding> {
         let mut findings = findings(&self.store);
         let is_involved = self.matches.involvement(&self.store);

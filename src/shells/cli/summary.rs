@@ -58,7 +58,7 @@ fn write_counts(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     writeln!(out, "{}", summary.severity_line())
 }
 
-/// `store` holds what is counted, and `selected` the whole log.
+/// `store` holds only the matching entries, which are counted. `selected` holds the whole log.
 fn write_slowness(out: &mut impl Write, store: &Store, selected: &Selected) -> io::Result<()> {
     let summary = &store.summary;
     if summary.traces > 0 {

@@ -12,7 +12,7 @@ use crate::model::Store;
 
 const WIDTH: usize = 100;
 
-/// Breaks `text` between words. `first` and `indent` start its lines.
+/// Wraps `text` between words. `first` starts the first line, and `indent` the others.
 fn wrap(out: &mut String, first: &str, indent: &str, text: &str) {
     let options = Options::new(WIDTH).initial_indent(first).subsequent_indent(indent);
     let options = options.break_words(false).word_splitter(WordSplitter::NoHyphenation);
@@ -29,7 +29,7 @@ pub(super) fn write_paragraph(out: &mut impl Write, text: &str) -> io::Result<()
     wrapped(out, "", text)
 }
 
-/// When it was, and what.
+/// Writes a finding's time range, heading, confidence and title.
 pub(super) fn write_finding(out: &mut String, finding: &Finding, wording: &Wording) {
     out.push_str("  ");
     write_clock(finding.start.0, 2, out);
@@ -39,7 +39,7 @@ pub(super) fn write_finding(out: &mut String, finding: &Finding, wording: &Wordi
     wrap(out, "    ", "    ", &[wording.title.trim_end_matches('.'), "."].concat());
 }
 
-/// Why we think so, what to check next, and the evidence.
+/// Writes the reasoning behind a finding, what to check next, and the evidence.
 pub(super) fn write_grounds(out: &mut String, store: &Store, finding: &Finding, wording: &Wording) {
     wrap(out, "    Why:  ", "          ", &wording.detail);
     wrap(out, "    Next: ", "          ", &wording.next_check);

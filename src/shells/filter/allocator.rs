@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 /// Each block starts with its own size, since `free` is not told it.
 const SIZE_FIELD: usize = size_of::<usize>();
 
-/// Nearly every tag and record fits in this.
+/// Nearly every tag and record fits in a block of this size.
 const USUAL_SIZE: usize = 4096;
 
 thread_local! {
@@ -21,7 +21,7 @@ fn block_layout(size: usize) -> Option<Layout> {
     Layout::from_size_align(size.checked_add(SIZE_FIELD)?, align_of::<usize>()).ok()
 }
 
-/// Without this the host would put records on a heap of its own, of 8 KiB. Null when out of memory.
+/// Without this export the host would put records on its own heap, of only 8 KiB. Null when out of memory.
 #[unsafe(no_mangle)]
 extern "C" fn malloc(size: usize) -> *mut u8 {
     let (size, spare) = (size.max(USUAL_SIZE), SPARE.get());

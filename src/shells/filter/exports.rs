@@ -39,7 +39,7 @@ unsafe extern "C" fn klogscope(
     unsafe { respond(seconds, record, record_len, Pass::All) }
 }
 
-/// The same, but drops the entries that no diagnosis reads.
+/// Like [`klogscope`], but drops the entries that no diagnosis reads.
 ///
 /// # Safety
 /// As for [`klogscope`].
@@ -56,7 +56,7 @@ unsafe extern "C" fn klogscope_problems(
     unsafe { respond(seconds, record, record_len, Pass::Problems) }
 }
 
-/// A JSON object ended by a zero byte, valid until the next call; or null, to drop the record.
+/// Returns a JSON object ended by a zero byte, valid until the next call; or null, to drop the record.
 unsafe fn respond(seconds: u32, record: *const u8, record_len: usize, pass: Pass) -> *const u8 {
     STATE.with_borrow_mut(|(filter, out)| {
         out.clear();
@@ -80,8 +80,8 @@ unsafe fn respond(seconds: u32, record: *const u8, record_len: usize, pass: Pass
     })
 }
 
-/// Fluent Bit escapes all that is not ASCII, and testing for that takes the interpreter a third
-/// of the instructions that checking UTF-8 does.
+/// Decodes a record, testing for pure ASCII first: Fluent Bit escapes everything else, and that test takes
+/// the interpreter a third of the instructions that checking UTF-8 does.
 fn as_text(record: &[u8]) -> Cow<'_, str> {
     let merged =
         |block: &[u8; 64]| block.as_chunks().0.iter().fold(0, |bits, word| bits | u64::from_le_bytes(*word));

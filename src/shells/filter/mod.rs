@@ -1,5 +1,5 @@
-//! Adds the parsed entry to a log shipper's JSON record. Fluent Bit's wasm module and
-//! `klogscope filter` are two doors to this one function.
+//! Adds the parsed entry to a log shipper's JSON record. Fluent Bit's wasm module and `klogscope filter` both
+//! call this code.
 
 #[cfg(all(feature = "filter", target_family = "wasm"))]
 mod allocator;
@@ -22,20 +22,21 @@ use zone::NamedZone;
 /// Fluent Bit loses a record that nests over 64 levels deep, and each level of a trace takes two.
 const DEEPEST: usize = 24;
 
-/// Which records go on. One that holds no entry always does: it may be a crash dump.
+/// Which records are passed on. A record that holds no entry always is, since it may be a crash dump.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pass {
     All,
-    /// All that a diagnosis reads.
+    /// Only the entries that a diagnosis reads.
     Problems,
 }
 
-/// Holds buffers and a cache, and nothing that one record's result could pass to the next.
+/// Filters records one at a time. It holds only buffers and a cache, so no record affects the next one's
+/// result.
 #[derive(Debug, Default)]
 pub(crate) struct Filter {
-    /// For records that name no zone.
+    /// The options for records that name no zone.
     defaults: Options,
-    /// Those of the record in hand. Only their zone and time are set anew, which is cheaper than a copy.
+    /// The options for the current record. Only their zone and time are reset, which is cheaper than a copy.
     options: Options,
     named_zone: NamedZone,
 }
@@ -46,9 +47,9 @@ impl Filter {
         Self { options: defaults.clone(), defaults, ..Self::default() }
     }
 
-    /// Appends exactly one JSON object to `out`, or nothing when the record is dropped. Input that
-    /// is no JSON object is taken as the `log` of one, and gives `false`. Without an `event_time`, the year comes
-    /// from the record's own time.
+    /// Appends exactly one JSON object to `out`, or nothing when the record is dropped. Input that is not a
+    /// JSON object is wrapped as `{"log": input}`, and the result is then `false`. Without an `event_time`,
+    /// the year comes from the record's own time.
     pub(crate) fn run(
         &mut self,
         input: &str,
@@ -96,7 +97,7 @@ impl Filter {
         self.add_entry(record, EntryParts::of_any_form(text, &mut String::new()), event_time, pass, out)
     }
 
-    /// `false` when `parts` are no entry.
+    /// Returns `false`, and writes nothing, when `parts` are not a recognised entry.
     #[inline(always)]
     fn add_entry(
         &mut self,
@@ -144,7 +145,8 @@ impl Filter {
     }
 }
 
-/// A shipper may have joined another logger's fatal error to a routine entry, and that must not go with it.
+/// Whether [`Pass::Problems`] keeps an entry. A shipper may have joined another logger's fatal error to a
+/// routine entry, and that error must not be dropped with it.
 #[inline(never)]
 fn is_problem(entry: &Entry<'_>) -> bool {
     bears_on_diagnosis(entry)

@@ -5,14 +5,14 @@ use std::borrow::Cow;
 
 use crate::base::scan::{first_flagged, flag_json_special};
 
-/// Room for nearly any Trace block, so that decoding one allocates once.
+/// A capacity that fits nearly any Trace block, so that decoding one allocates once.
 const USUAL_TEXT_LEN: usize = 2048;
 
 #[derive(Debug, Default)]
 pub(super) struct Record<'a> {
-    /// From the opening brace up to the closing one.
+    /// The record's text without its closing brace.
     unclosed: &'a str,
-    /// `log`, `message` and `MESSAGE`. Of a repeated key the last counts, as in most readers.
+    /// The values of `log`, `message` and `MESSAGE`. If a key repeats, the last counts, as in most readers.
     pub(super) texts: [Option<Cow<'a, str>>; 3],
     /// `klog_tz`
     pub(super) zone: Option<Cow<'a, str>>,
@@ -20,9 +20,9 @@ pub(super) struct Record<'a> {
     pub(super) container_time: Option<Cow<'a, str>>,
     /// `timestamp` or `@timestamp`
     pub(super) other_time: Option<Cow<'a, str>>,
-    /// The keys that one of ours could collide with.
+    /// The record's keys that start with `klog`, and so could collide with a key that the filter adds.
     klog_keys: Vec<Cow<'a, str>>,
-    /// Where in `unclosed` an escape names half a character, which strict readers refuse.
+    /// Where in `unclosed` an escape is a lone surrogate, which strict readers refuse.
     lone_surrogates: Vec<usize>,
     /// Whether any string holds a carriage return.
     pub(super) has_returns: bool,
@@ -195,7 +195,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Keeps its own stack, so that no depth of nesting can overflow the interpreter's.
+    /// Skips one JSON value. It does not recurse, so no depth of nesting can overflow the interpreter's
+    /// stack.
     fn skip_value(&mut self) -> Option<()> {
         let mut closers = Vec::new();
         loop {

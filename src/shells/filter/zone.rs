@@ -5,7 +5,7 @@ use crate::base::time::{MINUTE, Timestamp, Zone};
 use crate::reader::entry::EntryParts;
 use crate::syntax::printed_time::{PrintedTime, dated};
 
-/// A container runtime stamps a line within this of its being written.
+/// A container runtime stamps a line at most this long after it was written.
 const LONGEST_DELAY: i64 = MINUTE;
 
 /// Remembers the last name looked up, since a node's records all bring the same one.

@@ -18,23 +18,23 @@ use crate::session::{Question, TOPICS};
 enum Slot {
     #[default]
     Idle,
-    /// A question is with the worker; this one, if any, goes next.
+    /// A question is with the worker. Holds the question to send next, if any.
     Busy(Option<Question>),
 }
 
-/// The text, or why there is none.
+/// An export's text, or the reason why it failed.
 type Exported = Result<String, String>;
 
 type Listener = Rc<dyn Fn(ToPage)>;
 
-/// Dropping it stops the worker and frees the log.
+/// The page's handle on a worker. Dropping it stops the worker and frees the log.
 pub(super) struct WorkerClient {
     worker: Worker,
-    /// The worker's copies, which stay readable when the files change.
+    /// The worker's copies of the files, which stay readable when the originals change.
     pub(super) copies: Rc<RefCell<Vec<Blob>>>,
     slots: RefCell<[Slot; TOPICS]>,
     listener: RefCell<Option<Listener>>,
-    /// Who waits for each export, by its number.
+    /// The channel that each export's result goes to, indexed by the export's number.
     exports: RefCell<Vec<Option<oneshot::Sender<Exported>>>>,
     _events: [EventListener; 3],
 }

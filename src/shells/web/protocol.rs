@@ -1,5 +1,5 @@
-//! What the page and the worker say to each other. A worker gets an array of a message and
-//! the `Blob`s that it is about. Its own copies of the files come back as an array.
+//! The messages between the page and the worker. A worker receives an array: the encoded message, then the
+//! `Blob`s that it refers to. The worker sends its copies of the files back as a plain array.
 
 use js_sys::Uint8Array;
 use serde::de::DeserializeOwned;
@@ -18,19 +18,19 @@ pub(super) struct Opening {
     pub(super) names: Vec<String>,
     pub(super) zone: Option<String>,
     pub(super) year: Option<i16>,
-    /// Of the picture that is shown while a large log loads.
+    /// The width and height of the picture that is shown while a large log loads.
     pub(super) preview_size: (f32, f32),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum ToWorker {
     Open(Opening),
-    /// From a worker to its helper: where the slice starts, and the guess for it.
+    /// From the main worker to a slice worker: the slice's offset, and a guess at the parser's state there.
     ReadSlice(u64, Checkpoint),
     Ask(Question),
-    /// Abandons any search that is running.
+    /// Starts a search, and abandons any that is running.
     Search(String),
-    /// Of all that a query matches. Each has a number, and each is answered.
+    /// Exports all that a query matches. Every export is answered, under the number given here.
     Export(u32, String, ExportRequest),
 }
 
@@ -39,14 +39,14 @@ pub(super) enum ToPage {
     Progress {
         bytes_read: u64,
     },
-    /// What has been read so far, drawn and counted.
+    /// A picture and a line of counts for what has been read so far.
     Preview(Scene, String),
     Opened(Box<Opened>),
     Failed(String),
     Answer(Topic, Answer),
-    /// A search and the share of the log that it has been through, or `None` when it is over.
+    /// A search's number and the fraction of the log that it has covered, or `None` when it is over.
     Searching(Option<(u32, f32)>),
-    /// It may come several times, with more each time, before the search is over.
+    /// A search's results. Partial results may come several times before the search is over.
     Searched(Found),
     Exported(u32, Result<String, String>),
     /// A query, and what is wrong with it.
@@ -69,7 +69,7 @@ pub(super) fn encode(message: &impl Serialize) -> JsValue {
     Uint8Array::from(&bytes.expect("plain data always serializes into memory")[..]).into()
 }
 
-/// Where postcard writes. Most pieces are a byte or two, and in wasm a copy costs as much as a call.
+/// Postcard's output buffer. Most writes are a byte or two, and in wasm a `memcpy` costs as much as a call.
 struct Bytes(Vec<u8>);
 
 impl postcard::ser_flavors::Flavor for Bytes {

@@ -5,7 +5,7 @@ use web_sys::Worker;
 
 #[wasm_bindgen]
 extern "C" {
-    /// Messages can be posted to it at once.
+    /// Starts a worker. Messages can be posted to it at once.
     #[wasm_bindgen(catch, js_name = spawnWorker)]
     pub(super) fn spawn_worker() -> Result<Worker, JsValue>;
 

@@ -12,12 +12,12 @@ use crate::diagnose::{Finding, Kind};
 use crate::model::{Store, for_each_below};
 use crate::query::Matches;
 
-/// All of a log's findings. Every index of it shares this.
+/// All of a log's findings, shared by every index of that log.
 #[derive(Debug)]
 pub(crate) struct Ranking {
-    /// Worst first. A finding's place here is its rank.
+    /// Worst first. A finding's position here is its rank.
     pub(crate) all: Vec<Finding>,
-    /// The ends and ranks of those that are about a stretch of time, ascending.
+    /// (End time, rank) of each finding that covers a time range, sorted by end.
     by_end: Vec<(i64, u32)>,
 }
 
@@ -30,11 +30,11 @@ pub(crate) struct Band<'a> {
 #[derive(Debug)]
 pub(crate) struct Bands {
     ranking: Rc<Ranking>,
-    /// Of all that match, worst first.
+    /// The ranks of the findings that match the query, worst first.
     ranks: Vec<u32>,
     by_end: Vec<(i64, u32)>,
     worst: RangeMax,
-    /// By rank. Wording a finding goes over all its victims, which is too much for each frame.
+    /// Titles cached by rank. Wording a finding visits every request it affected, too slow for each frame.
     titles: RefCell<HashMap<u32, String>>,
 }
 
@@ -74,7 +74,7 @@ impl Bands {
         Band { rank, finding: &self.ranking.all[rank as usize] }
     }
 
-    /// Worst first.
+    /// The matching findings, worst first.
     pub(crate) fn all(&self) -> impl ExactSizeIterator<Item = Band<'_>> {
         self.ranks.iter().map(|&rank| self.band(rank))
     }
@@ -94,7 +94,7 @@ impl Bands {
             .map(|(at, _)| self.band(self.by_end[at].1))
     }
 
-    /// Those that began by `time` and are among the next to end.
+    /// The findings in progress at `time`. Only the next few to end are checked, which bounds the cost.
     pub(crate) fn running_at(&self, time: i64) -> impl Iterator<Item = Band<'_>> {
         const SEARCHED: usize = 64;
         let next = self.by_end[self.ending_before(time)..].iter().take(SEARCHED);

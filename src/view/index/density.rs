@@ -7,7 +7,7 @@ use crate::model::{Role, SpanId, Store, Window, for_each_below};
 use crate::query::Matches;
 
 pub(crate) const BUCKETS: usize = 4096;
-/// Places are counted in parts of a bucket.
+/// Positions are fixed-point numbers of buckets, with this many bits after the point.
 const FRACTION_BITS: u32 = 24;
 const WHOLE: i64 = 1 << FRACTION_BITS;
 
@@ -15,17 +15,17 @@ const WHOLE: i64 = 1 << FRACTION_BITS;
 pub(crate) struct Density {
     /// The mean number of traces in progress, by what they were waiting for.
     pub(crate) waiting: Vec<[f32; TimeCategory::ALL.len()]>,
-    /// Info, warning and error entries.
+    /// For each bucket, the counts of info, warning and error entries.
     pub(crate) entries: Vec<[u32; 3]>,
 }
 
 impl Density {
-    /// Of a store that is still being filled, and so has joined nothing yet.
+    /// The density of a store that is still being filled, whose spans have not been joined yet.
     pub(crate) fn so_far(store: &Store) -> Self {
         Self::build(store, &Matches::All, &store.spans.all(|_| true))
     }
 
-    /// Of `spans`, only the server's slow calls count, if there are any.
+    /// If `spans` include slow calls of the API server, only those count as waiting.
     pub(super) fn build(store: &Store, matches: &Matches, spans: &[SpanId]) -> Self {
         let is_slow = |span| {
             store.spans.duration(span) >= SLOW
@@ -34,7 +34,7 @@ impl Density {
         };
         let has_slow = spans.iter().any(|&span| store.spans.is_work(span) && is_slow(span));
         let whole = Window::around_log(store.extent());
-        // In integers, since wasm is slow to convert floats. The product stays below 2^60.
+        // Integer arithmetic, since wasm is slow to convert floats. The product stays below 2^60.
         let coarseness = whole.len().ilog2().saturating_sub(30);
         let scale = ((BUCKETS as i64) << (2 * FRACTION_BITS)) / (whole.len() >> coarseness);
         let place = |time: i64| {
@@ -48,8 +48,8 @@ impl Density {
             entries[bucket(place(store.time(entry)))][event_class(store.entries.severity.get(entry))] += 1
         });
 
-        // Each edge changes the count from its own bucket on, so a long trace costs no more
-        // than a short one.
+        // Only the changes at each segment's start and end are recorded, and summed afterwards, so a long
+        // trace costs no more than a short one.
         let mut changes = vec![[0_i64; TimeCategory::ALL.len()]; BUCKETS + 1];
         for_each_below(spans.len() as u32, |at| {
             let span = spans[at as usize];

@@ -23,7 +23,7 @@ const RECENT: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Grouping {
     Request(Dimension),
-    /// Also replaces the server's components.
+    /// A lane for each source file, for requests and for the server's own entries alike.
     SourceFile,
 }
 
@@ -38,7 +38,7 @@ impl Grouping {
         if let Self::Request(dimension) = self { dimension.name() } else { "source file" }
     }
 
-    /// Each with its name.
+    /// Every grouping, with its name.
     pub(crate) fn all() -> Vec<(Self, &'static str)> {
         let of_requests =
             Dimension::all().filter(|dimension| dimension.spec().lanes.is_some()).map(Self::Request);
@@ -55,17 +55,17 @@ pub(crate) struct Lanes {
 #[derive(Debug)]
 pub(crate) struct Group {
     pub(crate) key: GroupKey,
-    /// Those of requests stand in the order of their total wait.
+    /// Request lanes are sorted by their total wait, longest first.
     pub(crate) lanes: Vec<Lane>,
-    /// The keys of those that share the last lane, sorted.
+    /// The sorted keys of the lanes that were merged into the last one.
     shared: Vec<Key>,
 }
 
-/// In display order.
+/// Identifies a group of lanes. The variants are in display order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum GroupKey {
     Requests,
-    /// A server with a lane for each of its parts.
+    /// A server, with a lane for each of its components.
     Process(ProcessId),
     /// All other processes, with a lane each.
     Others,
@@ -92,7 +92,7 @@ enum Key {
     Shared,
 }
 
-/// The group and the lane of an entry that stands for itself, and of its span.
+/// The group and the lane for an entry. `span` is the span that the entry is the primary entry of, if any.
 #[inline(always)]
 fn place(store: &Store, grouping: Grouping, entry: EntryId, span: Option<SpanId>) -> (GroupKey, Key) {
     let named = |name: Option<Name>| name.map_or(Key::Unknown, Key::Named);
@@ -113,7 +113,7 @@ fn place(store: &Store, grouping: Grouping, entry: EntryId, span: Option<SpanId>
     }
 }
 
-/// Differs for each lane.
+/// A number that is unique to a lane, and cheap to compare and hash.
 #[inline(always)]
 fn number_of((group, key): (GroupKey, Key)) -> u64 {
     let group = match group {
@@ -142,7 +142,7 @@ impl Lanes {
         }
     }
 
-    /// `spans` are in start order.
+    /// `spans` must be in start order.
     pub(super) fn build(store: &Store, matches: &Matches, spans: &[SpanId], grouping: Grouping) -> Self {
         let mut drafts =
             Drafts { lanes: Vec::new(), positions: HashMap::default(), recent: [(u64::MAX, 0); RECENT] };
@@ -170,7 +170,7 @@ impl Lanes {
         }
     }
 
-    /// The group and the position in it of the lane that holds an entry.
+    /// The lane that holds an entry, as (index of its group, index within the group).
     pub(crate) fn find(&self, store: &Store, entry: EntryId) -> Option<(usize, usize)> {
         let span = store.span_of(entry);
         let (group_key, key) =
@@ -192,9 +192,9 @@ struct Draft {
 #[derive(Debug)]
 struct Drafts {
     lanes: Vec<(GroupKey, Draft)>,
-    /// By [`number_of`].
+    /// Indexes into `lanes`, keyed by [`number_of`].
     positions: HashMap<u64, usize>,
-    /// A few lanes have most entries, and this spares them the map.
+    /// A small cache in front of `positions`, since a few lanes get most of the entries.
     recent: [(u64, usize); RECENT],
 }
 
@@ -219,7 +219,7 @@ impl Drafts {
 }
 
 impl Lane {
-    /// The events of each class from `start` to `end`.
+    /// The info, warning and error entries from `start` to `end`.
     pub(crate) fn events_within(&self, store: &Store, start: i64, end: i64) -> [&[EntryId]; 3] {
         self.events.each_ref().map(|events| &events.ids[events.within(start, end, |entry| store.time(entry))])
     }

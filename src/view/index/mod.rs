@@ -24,13 +24,14 @@ pub(crate) use track::Track;
 use crate::model::{SpanId, Store, Window};
 use crate::query::Matches;
 
-/// Each part is built when it is first needed, so that a query costs only what the open view shows.
+/// The indexes over one query's matches. Each is built on first use, so that a query costs only what the open
+/// view shows.
 #[derive(Debug)]
 pub(crate) struct Index {
     pub(crate) matches: Matches,
     pub(crate) grouping: Grouping,
     pub(crate) bands: Bands,
-    /// The spans of which any entry matches, in start order. Unused when all match.
+    /// The spans with at least one matching entry, in start order. Unused when every entry matches.
     spans: OnceCell<Vec<SpanId>>,
     lanes: OnceCell<Lanes>,
     rows: OnceCell<Rows>,

@@ -1,11 +1,13 @@
+//! Range-maximum queries, for finding the longest span or the worst finding in view.
+
 use std::ops::Range;
 
 use crate::model::for_each_below;
 
 const FAN_OUT: usize = 8;
 
-/// Finds the item with the greatest key in any range, in logarithmic time; of equals, the last. It does
-/// not hold the items: every call must bring the key that it was built with.
+/// Finds the item with the greatest key in any range, in logarithmic time; the last one wins a tie. It does
+/// not hold the items, so every call must pass the key function that it was built with.
 #[derive(Debug, Default)]
 pub(crate) struct RangeMax {
     /// `levels[n][i]` is the best key and position among the `i`th run of `FAN_OUT^(n + 1)` items.
@@ -16,7 +18,7 @@ pub(crate) struct RangeMax {
 type Peak = (i64, u32);
 const LOWEST: Peak = (i64::MIN, 0);
 
-/// The lowest level of [`RangeMax`], made from one key after another.
+/// Builds the lowest level of a [`RangeMax`], one key at a time.
 #[derive(Debug, Default)]
 pub(super) struct BlockMaxima {
     runs: Vec<Peak>,
@@ -55,12 +57,12 @@ impl RangeMax {
         foothills.finish()
     }
 
-    /// Its position and its key.
+    /// The position and the key of the greatest item in `range`.
     #[inline]
     pub(super) fn best(&self, range: Range<usize>, key: impl Fn(usize) -> i64) -> Option<(usize, i64)> {
         let mut best = self.best_of_runs(range.start.div_ceil(FAN_OUT)..range.end / FAN_OUT);
         for edge in edges(range.clone()) {
-            // Looking at an item may miss the cache, and its run's peak often shows that there is no need.
+            // Reading an item may miss the CPU cache, and its run's maximum often makes that unnecessary.
             match self.levels.first().and_then(|runs| runs.get(edge.start / FAN_OUT)) {
                 Some(&peak) if edge.contains(&(peak.1 as usize)) => best = higher(best, peak),
                 Some(&peak) if higher(best, peak).1 != peak.1 => {}

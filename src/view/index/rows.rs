@@ -17,10 +17,10 @@ pub(crate) struct Rows {
 #[derive(Debug)]
 pub(crate) struct Visible<'a> {
     rows: &'a Rows,
-    /// Rows that began before the window, each with the lines that precede it.
+    /// Rows that began before the window, each with the number of lines above it.
     early: Vec<(usize, u32)>,
     early_lines: u32,
-    /// Rows that begin inside it.
+    /// Rows that begin inside the window.
     inside: Range<usize>,
 }
 
@@ -41,7 +41,8 @@ impl Rows {
         Self { spans, lines_before, latest_end }
     }
 
-    /// One for the trace and one for each level beneath it, but always room for a two-line label.
+    /// A row's height in lines: one for the trace and one for each level beneath it, but at least two, which
+    /// its label needs.
     #[inline]
     fn lines(store: &Store, span: SpanId) -> u32 {
         1 + u32::from(store.spans.attributes.get(span).levels).max(1)
@@ -94,7 +95,7 @@ impl Visible<'_> {
         self.rows.spans[row]
     }
 
-    /// The lines above a position, which may be one past the last.
+    /// The number of lines above `position`, which may be one past the last row.
     pub(crate) fn lines_before(&self, position: usize) -> u32 {
         self.early.get(position).map_or_else(
             || {

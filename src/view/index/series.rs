@@ -1,14 +1,16 @@
+//! Ids in time order, with a fast search by time.
+
 use std::ops::Range;
 
 use crate::model::for_each_below;
 
 const SAMPLED: usize = 8;
 
-/// Spans or entries in the order of a time. Every call must bring the time that it was built with.
+/// Span or entry ids, sorted by time. Every call must pass the time function that it was built with.
 #[derive(Debug, Default)]
 pub(crate) struct Series {
     pub(crate) ids: Vec<u32>,
-    /// Every [`SAMPLED`]th time. Searching the store's own would miss the cache at each step.
+    /// Every [`SAMPLED`]th time. Searching the store's columns instead would miss the CPU cache at each step.
     samples: Vec<i64>,
 }
 
@@ -30,7 +32,7 @@ impl Series {
         self.ids.push(id);
     }
 
-    /// The first position from `from` on whose time is `limit` or later. It is quickest when that is near.
+    /// The first position from `from` on whose time is `limit` or later. Fastest when it is close to `from`.
     #[inline]
     pub(crate) fn first_from(&self, from: usize, limit: i64, time: impl Fn(u32) -> i64) -> usize {
         let (first, mut reach) = (from / SAMPLED, 1);
@@ -46,7 +48,7 @@ impl Series {
         start + unsure.partition_point(|&id| time(id) < limit)
     }
 
-    /// The positions from `start` to `end`, both included.
+    /// The positions whose times lie from `start` to `end`, both included.
     pub(crate) fn within(&self, start: i64, end: i64, time: impl Fn(u32) -> i64) -> Range<usize> {
         let first = self.first_from(0, start, &time);
         first..self.first_from(first, end + 1, &time)

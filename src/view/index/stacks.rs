@@ -15,7 +15,7 @@ pub(crate) struct Frame {
     pub(crate) parent: usize,
     /// The heaviest first.
     pub(crate) children: Vec<usize>,
-    /// With all beneath it.
+    /// The time of this frame and of all the frames beneath it.
     pub(crate) total: Breakdown,
     pub(crate) own: i64,
     pub(crate) requests: u32,
@@ -27,11 +27,11 @@ pub(crate) struct Frame {
 enum Key {
     Request(Name, Option<Name>),
     Step(Name),
-    /// Time that was measured, and that no step shows.
+    /// Time that was measured for a category, but that no step covers.
     Part(TimeCategory),
 }
 
-/// The first frame is the root. Each instant of a request counts for one stack.
+/// The frames of a flame graph; the first is the root. Each instant of a request counts for one stack only.
 #[derive(Debug)]
 pub(crate) struct Stacks(pub(crate) Vec<Frame>);
 
@@ -59,7 +59,7 @@ impl Stacks {
         Self(frames)
     }
 
-    /// A frame's identity, which holds under any window and query.
+    /// A hash of a frame's path, which identifies it under any window and query.
     pub(crate) fn identity(&self, frame: usize) -> u32 {
         // Saved links hold the result, so the algorithm must not change.
         const_fnv1a_hash::fnv1a_hash_str_32(&self.path(frame).join("\n"))
@@ -92,32 +92,34 @@ fn name_of(store: &Store, key: Key) -> String {
     }
 }
 
-/// A node of the request in hand.
+/// A step of the request that is being added.
 #[derive(Clone, Copy)]
 struct NestedStep {
     step: Step,
     parent: Option<usize>,
-    /// It is a webhook, or one is around it.
+    /// Whether this step is a webhook call, or is nested in one.
     is_in_webhook: bool,
     frame: Option<usize>,
 }
 
 struct Builder<'a> {
     store: &'a Store,
-    /// So far their totals hold only their own time.
+    /// Until `Stacks::build` sums them, the frames' totals hold only their own time.
     frames: Vec<Frame>,
     places: HashMap<(usize, Key), usize>,
     nested_steps: Vec<NestedStep>,
-    /// Places in `nested_steps`: of those that have not begun, the next last; and of those that have, by precedence.
+    /// Indexes into `nested_steps`. `upcoming` has the steps that have not begun, the next one last;
+    /// `running` has those that have, ordered by precedence.
     upcoming: Vec<usize>,
     running: BinaryHeap<(bool, u8, bool, usize)>,
-    /// By name, once it has been met.
+    /// Caches whether a step's name is that of a webhook, indexed by the interned name.
     is_webhook: Vec<Option<bool>>,
 }
 
 impl Builder<'_> {
-    /// Cuts a request at every edge. Where steps overlap, a webhook counts before others, a deeper
-    /// one before a shallower, and a nested trace before a step.
+    /// Cuts a request at each start and end of a step, and gives each piece to one frame. Where steps
+    /// overlap, a webhook wins over others, a deeper step over a shallower, and a nested trace over a plain
+    /// step.
     #[inline(never)]
     fn add(&mut self, span: SpanId) {
         let spans = &self.store.spans;
@@ -176,7 +178,7 @@ impl Builder<'_> {
         self.upcoming.sort_by_key(|&at| -self.nested_steps[at].step.start);
     }
 
-    /// The step that counts at `time`, and until when that holds. Times must be asked in order.
+    /// The step that `time` counts for, and until when that holds. Calls must come in time order.
     fn innermost_at(&mut self, time: i64) -> (Option<usize>, i64) {
         while let Some(at) = self.upcoming.pop_if(|at| self.nested_steps[*at].step.start <= time) {
             let NestedStep { step, is_in_webhook, .. } = self.nested_steps[at];

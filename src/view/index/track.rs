@@ -22,9 +22,9 @@ pub(crate) struct Track {
 #[derive(Debug, Default)]
 pub(super) struct Packer {
     tracks: Vec<(Series, BlockMaxima)>,
-    /// Until when each of the first tracks is busy.
+    /// Until when each of the first [`TRACKS_SEARCHED`] tracks is busy.
     first_ends: Vec<i64>,
-    /// The further tracks.
+    /// The tracks after those are kept in heaps: the busy ones by end time, the free ones by position.
     busy: BinaryHeap<Reverse<(i64, usize)>>,
     free: BinaryHeap<Reverse<usize>>,
 }
@@ -62,7 +62,7 @@ impl Packer {
         self.tracks.iter().map(|(spans, _)| spans.ids.len()).sum()
     }
 
-    /// A track at a time.
+    /// All the spans, track by track, and so not in start order.
     pub(super) fn spans(&self) -> impl Iterator<Item = SpanId> {
         self.tracks.iter().flat_map(|(spans, _)| &spans.ids).copied()
     }
@@ -93,7 +93,7 @@ impl Track {
         first - usize::from(reaches_in)..self.first_starting(store, first, end + 1)
     }
 
-    /// With its length.
+    /// The longest span among `positions`, and its duration.
     pub(crate) fn longest(&self, store: &Store, positions: Range<usize>) -> Option<(SpanId, i64)> {
         self.longest
             .best(positions, |at| store.spans.duration(self.span(at)))

@@ -15,7 +15,7 @@ use crate::reader::{Entry, reread};
 use crate::syntax::Field;
 use crate::syntax::header::Severity;
 
-/// More would freeze the page, and nobody reads it there.
+/// More text than this would freeze the page, and nobody reads that much in the details pane.
 const MOST_TEXT: usize = 512 << 10;
 const MOST_LINES: usize = 500;
 const MOST_RELATED: usize = 12;
@@ -34,7 +34,7 @@ pub(crate) struct EntrySummary {
     pub(crate) has_time: bool,
     /// What a trace's failing step reports.
     pub(crate) error: Option<String>,
-    /// `None` unless it is a request or a trace.
+    /// `None` unless the entry is a request or a trace.
     pub(crate) breakdown: Option<Breakdown>,
 }
 
@@ -44,16 +44,16 @@ pub(crate) struct Details {
     pub(crate) trace_id: Option<String>,
     pub(crate) is_incomplete: bool,
     pub(crate) is_long_running: bool,
-    /// Whether a trace tells of it, which places its parts in time.
+    /// Whether a Trace block describes the request. Only then is it known when each part of its time passed.
     pub(crate) is_traced: bool,
-    /// Where it comes from.
+    /// The entry's attributes, such as its client, component, source and file.
     pub(crate) facts: Vec<Pair>,
     /// The first entries of the same request, if there are several, and how many more it has.
     pub(crate) related: Vec<Related>,
     pub(crate) more_related: usize,
     pub(crate) fields: Vec<Pair>,
     pub(crate) steps: Vec<StepLine>,
-    /// In pieces, each marked when the query matched it.
+    /// The raw text in pieces, each flagged if the query matched it.
     pub(crate) text: Vec<(String, bool)>,
     /// Whether the entry is too large to be shown whole.
     pub(crate) is_abridged: bool,
@@ -63,7 +63,7 @@ pub(crate) struct Details {
 pub(crate) struct Pair {
     pub(crate) key: String,
     pub(crate) value: String,
-    /// What finds it in a query, unless it is too long for one.
+    /// A query term that matches this pair. `None` if the value is too long for one.
     pub(crate) term: Option<String>,
 }
 
@@ -79,7 +79,7 @@ pub(crate) struct StepLine {
     pub(crate) is_span: bool,
     pub(crate) name: String,
     pub(crate) fields: Vec<Pair>,
-    /// Since the trace began.
+    /// Microseconds since the trace began.
     pub(crate) start: i64,
     pub(crate) duration: i64,
     pub(crate) printed: i64,
@@ -191,7 +191,8 @@ fn owned(fields: &[Field<'_>]) -> Vec<Pair> {
         .iter()
         .take(MOST_LINES)
         .map(|Field { key, value }| {
-            // A log's own `client` is an address, and not the query's, so it is found as text.
+            // A logged field can share a built-in's name: its `client` is an address, unlike the query's.
+            // Such a field is searched for as plain text.
             let name = key
                 .split('#')
                 .next()
@@ -224,7 +225,7 @@ fn related(store: &Store, span: SpanId) -> Vec<Related> {
         };
         Some(Related { entry, name: name.to_owned() })
     };
-    // Its own entries come before those of the calls that it made.
+    // The request's own entries come before those of the calls that it made.
     let mut entries = Vec::from_iter(store.entries_of(span));
     entries.sort_by_key(|&entry| {
         store.own_span_of(entry).is_some_and(|own| store.spans.attributes.get(own).sources.first().is_none())
@@ -233,7 +234,8 @@ fn related(store: &Store, span: SpanId) -> Vec<Related> {
     if related.len() > 1 { related } else { Vec::new() }
 }
 
-/// `trace` is the span's own, whose steps come first and which has their fields.
+/// `trace` is the span's own Trace block, if any. Its steps are the span's first, and it supplies their
+/// fields.
 fn step_lines(store: &Store, span: SpanId, trace: Option<&Trace<'_>>) -> Vec<StepLine> {
     let repeats_the_trace = |field: &Field<'_>| field.key == "audit-id" || field.value.is_empty();
     let mut printed = Vec::new();

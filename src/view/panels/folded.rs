@@ -18,8 +18,8 @@ pub(crate) struct Fold {
     pub(crate) first: EntryId,
 }
 
-/// Errors come first and the rarest of them foremost. Routine messages follow, the commonest first.
-/// `places` gives each entry's pattern. Also returns how many further patterns there are.
+/// Counts `entries` by pattern. Errors and warnings come first, the rarest foremost; routine messages follow,
+/// the commonest first. `places` gives each entry's pattern. Also returns how many patterns were left out.
 pub(crate) fn folded(
     patterns: &Patterns,
     places: &[u32],

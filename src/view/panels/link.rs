@@ -25,7 +25,7 @@ pub(crate) struct LinkState {
 }
 
 impl LinkState {
-    /// Without the `#`. Empty when all is as it is at first.
+    /// The URL fragment, without the `#`. Empty when everything has its default value.
     pub(crate) fn fragment(&self) -> String {
         let changed = |name: &'static str, is_default: bool| (!is_default).then(|| name.to_owned());
         let pairs = [
@@ -52,7 +52,7 @@ impl LinkState {
         }
     }
 
-    /// What cannot be read is left as it is at first. `None` for a later version.
+    /// Parses a fragment. Unreadable values keep their defaults. `None` for a link of a later version.
     pub(crate) fn read(fragment: &str) -> Option<Self> {
         fn named<T: Copy + Default>(all: &[(T, &str)], name: Option<String>) -> T {
             all.iter()
@@ -89,7 +89,7 @@ impl LinkState {
 mod tests {
     use super::*;
 
-    /// The text here is what released versions wrote. It must open for ever.
+    /// This link is what released versions write, so it must always open.
     #[test]
     fn opens_a_link_of_version_1() {
         let link = "v=1&url=..%2Fa.log&url=b.gz&view=start-up&from=5&to=9&q=client%3Aa+%22b%26c%22&entry=7&finding=2&lanes=source+file&by=webhook&frame=11&fold=1";

@@ -13,7 +13,7 @@ const MOST_ROWS: usize = 200;
 pub(crate) struct Listing {
     pub(crate) caption: String,
     pub(crate) columns: Vec<String>,
-    /// Each with what a click on the picture would hit.
+    /// Each row's cells, and the target that a click on the same thing in the picture would hit.
     pub(crate) rows: Vec<(Vec<String>, Option<Target>)>,
 }
 

@@ -12,10 +12,10 @@ use crate::model::{Store, Window, for_each_below};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LogOverview {
     pub(crate) summary: Summary,
-    /// Of all slow requests together.
+    /// Where the time of all slow requests together went.
     pub(crate) breakdown: Breakdown,
     pub(crate) sources: Sources,
-    /// Those that say the same are merged, under the first file that has one.
+    /// Notes with the same message are merged, under the first file that has one.
     pub(crate) notes: Vec<Note>,
     pub(crate) has_several_files: bool,
     pub(crate) nothing_found: String,

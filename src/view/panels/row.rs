@@ -22,10 +22,10 @@ pub(crate) struct Row {
     pub(crate) time: Option<i64>,
     pub(crate) interval: (i64, i64),
     pub(crate) severity: Option<Severity>,
-    /// Only where there are several.
+    /// The process's name, set only when the log has several processes.
     pub(crate) process: Option<String>,
     pub(crate) source: String,
-    /// How long what it tells of lasted.
+    /// The duration of the request or trace that the entry describes.
     pub(crate) took: Option<String>,
     /// The text in pieces, each marked when the search matched it.
     pub(crate) pieces: Vec<(String, bool)>,

@@ -18,7 +18,7 @@ pub(crate) const FIGURES: [&str; 6] = ["count", "p50", "p95", "max", "total", "e
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SortOrder {
-    /// A place in [`FIGURES`], or `None` for the name.
+    /// The column to sort by: an index into [`FIGURES`], or `None` for the name.
     pub(crate) figure: Option<usize>,
     pub(crate) is_ascending: bool,
 }
@@ -60,7 +60,7 @@ impl Group {
 }
 
 impl RequestTable {
-    /// `requests` hold no watch and no stream.
+    /// `requests` must not include watches or streams.
     pub(crate) fn new(store: &Store, requests: &[SpanId], by: Dimension, order: SortOrder) -> Self {
         let mut tallies = Tallies::default();
         for_each_below(requests.len() as u32, |at| tallies.add(store, requests[at as usize], by));
@@ -93,7 +93,7 @@ struct Tally<'a> {
 #[derive(Default)]
 struct Tallies<'a> {
     all: Vec<Tally<'a>>,
-    /// A webhook has two names in the store if it both mutates and validates.
+    /// Merges groups by their text, since a webhook that both mutates and validates has two step names.
     by_text: HashMap<Option<&'a str>, usize>,
     by_name: HashMap<Option<Name>, usize>,
 }
@@ -104,7 +104,7 @@ impl<'a> Tallies<'a> {
         let attributes = store.spans.attributes.get(span);
         let name = match by.spec().origin {
             Origin::Call(_) => attributes.get(by),
-            // These rows time the calls, and not the whole requests.
+            // Webhook rows time the webhook calls, and not the whole requests.
             Origin::WebhookSteps => {
                 for step in store.spans.steps(span) {
                     if let Some(webhook) = webhook_in(store.names.text(step.name)) {
@@ -141,7 +141,7 @@ impl<'a> Tallies<'a> {
 
 impl Tally<'_> {
     fn finish(mut self) -> Group {
-        // By nearest rank, so each is a time that some request really took.
+        // Nearest-rank percentiles, so each is a time that some request really took.
         let count = self.durations.len();
         let mut percentile = |share: u64| {
             *self.durations.select_nth_unstable((count as u64 * share).div_ceil(100) as usize - 1).1

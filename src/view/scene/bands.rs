@@ -8,7 +8,7 @@ use crate::view::index::{Band, Index};
 
 /// At most one finding is marked in each stretch this wide.
 const SPACING: f32 = 8.0;
-/// With more in view, their bands would hide the lanes; only the labelled ones are kept.
+/// With more findings than this in view, bands would hide the lanes, so only labelled findings get one.
 const MOST_BANDS: usize = 16;
 /// A finding gets a label when its harm is at least this share of the worst in view.
 const LABELLED_SHARE: f64 = 0.1;
@@ -23,7 +23,7 @@ pub(super) fn draw(frame: &mut Frame, store: &Store, index: &Index) {
     };
     let bands: Vec<Rect> = findings.iter().map(band).collect();
 
-    // Times are left out where they would crowd out the label of the second worst.
+    // Labels omit their times if those would crowd out the label of the second worst finding.
     let [long, short] =
         [true, false].map(|with_times| place_labels(frame.scale, &findings, &bands, with_times));
     let has_second = |labels: &[Label]| matches!(labels.get(1), Some(Some(_)));
@@ -44,7 +44,8 @@ pub(super) fn draw(frame: &mut Frame, store: &Store, index: &Index) {
     }
 }
 
-/// Worst first. The stretches are fixed in time, so that the same findings stay marked while panning.
+/// The worst finding of each [`SPACING`]-wide stretch in view, worst first. The stretches are fixed in time,
+/// so that the same findings stay marked while panning.
 fn worst_in_view(scale: Scale, index: &Index) -> Vec<Band<'_>> {
     let stretch = scale.micros(SPACING).max(1);
     let (first, last) = (scale.window.start.div_euclid(stretch), scale.window.end.div_euclid(stretch));
@@ -77,7 +78,7 @@ fn place_labels(scale: Scale, findings: &[Band<'_>], bands: &[Rect], with_times:
     labels
 }
 
-/// A tag that stands on the end of its band, which is the time that it names.
+/// Draws a finding's label on a stem at the end of its band, since the label gives the end time.
 fn draw_label(frame: &mut Frame, band: Rect, area: Rect, text: String) {
     let stem = (band.right() - 1.0).clamp(area.x + 3.0, area.right() - 3.0);
     frame.fill(Rect::new(stem - 1.0, area.middle(), 2.0, HEADER_HEIGHT - area.middle()), Ink::Alert);

@@ -7,9 +7,9 @@ use crate::extract::breakdown::Breakdown;
 use crate::extract::segments::TimeCategory;
 use crate::model::{SpanId, Store};
 
-/// Nothing is drawn thinner, so that it can be seen and pointed at.
+/// No bar is drawn thinner than this, so that each can be seen and pointed at.
 pub(super) const THINNEST: f32 = 2.0;
-/// A thinner bar has the one colour that most of its time has.
+/// A bar thinner than this is drawn in one colour, that of its largest time category.
 const THINNEST_IN_COLOURS: f32 = 6.0;
 const SMALLEST_LABELLED: (f32, f32) = (52.0, 12.0);
 
@@ -57,7 +57,8 @@ pub(super) fn paint(
     area
 }
 
-/// Colour alone does not tell them apart: a webhook has a dark top, a response a dark bottom, a queue both.
+/// Marks a time category without relying on colour: a webhook has a dark top edge, a response a dark bottom
+/// edge, and a queue both.
 pub(super) fn mark_edges(frame: &mut Frame, area: Rect, category: TimeCategory) {
     if area.width < THINNEST_IN_COLOURS || area.height < 5.0 {
         return;
@@ -87,7 +88,7 @@ pub(super) fn label(frame: &mut Frame, area: Rect, font: Font, text: impl FnOnce
     fits
 }
 
-/// Shows at a trace's end that it failed, or that its block was cut.
+/// Marks the end of a bar if its request failed, or if its Trace block was cut short.
 pub(super) fn mark_end(frame: &mut Frame, store: &Store, span: SpanId, area: Rect) {
     if !store.spans.attributes.get(span).is_complete {
         tear(frame, area);

@@ -42,7 +42,7 @@ impl Frame {
         HEADER_HEIGHT + (content_y - self.scroll).round() as f32
     }
 
-    /// All beneath the header.
+    /// The area beneath the header.
     pub(super) fn body(&self) -> Rect {
         Rect::new(0.0, HEADER_HEIGHT, self.scene.width, self.scene.height - HEADER_HEIGHT)
     }
@@ -61,7 +61,8 @@ impl Frame {
         self.scene.shapes.push(shape);
     }
 
-    /// For a box too thin to be told from one of its kind just before it: that one then takes it in.
+    /// Fills a very thin box. If the previous shape is a like box just before it, that one is widened
+    /// instead.
     pub(super) fn fill_sliver(&mut self, area: Rect, ink: Ink) {
         match self.scene.shapes.last_mut() {
             Some(Shape::Box(last, own, Texture::Solid))
@@ -91,7 +92,7 @@ impl Frame {
         }));
     }
 
-    /// For an entry that is drawn for `others` too.
+    /// Adds a hit area for an entry whose mark also stands for `others` hidden entries.
     #[inline]
     pub(super) fn hit_among(&mut self, area: Rect, entry: impl FnOnce() -> EntryId, others: usize) {
         if (others == 0 || !self.is_moving)
@@ -110,7 +111,7 @@ impl Frame {
         self.fill(Rect::new(0.0, row.bottom() - 1.0, self.scene.width, 1.0), Ink::Grid);
     }
 
-    /// A sentence in place of rows.
+    /// Shows a message in place of the rows.
     pub(super) fn notice(&mut self, text: &str) {
         self.text(
             Rect { y: HEADER_HEIGHT + 30.0, height: 20.0, ..self.plot() },
@@ -147,7 +148,7 @@ impl Frame {
         bands::draw(self, store, index);
     }
 
-    /// Left out where the edge of the picture would cut it.
+    /// Draws a tick's label, unless the edge of the picture would cut it.
     pub(super) fn tick_label(&mut self, x: f32, line: Rect, label: String) {
         let area = Rect { x: x + 5.0, width: self.scale.right() - x - 5.0, ..line };
         if area.width >= label.len() as f32 * 6.5 {
@@ -163,8 +164,8 @@ impl Frame {
     }
 }
 
-/// A scroll position that shows the content from `top` to `bottom`: the nearest one if that is
-/// close, and otherwise one that also shows what follows.
+/// A scroll position that shows the content from `top` to `bottom`. It is the nearest such position if that
+/// is a short move, and otherwise one that also shows what follows.
 pub(super) fn scroll_showing(viewport: &Viewport, top: f64, bottom: f64) -> f64 {
     let height = f64::from(viewport.height - HEADER_HEIGHT);
     let nearest = viewport.scroll.max(bottom - height).min(top);

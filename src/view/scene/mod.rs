@@ -78,7 +78,8 @@ pub(crate) struct Viewport {
     pub(crate) width: f32,
     pub(crate) height: f32,
     pub(crate) scroll: f64,
-    /// Nobody points at a crowded mark while it moves, so those get no [`Hit`] until the window rests.
+    /// Whether the window is moving. Nobody points at a mark then, so marks that stand for several entries
+    /// get no [`Hit`] until it rests.
     pub(crate) is_moving: bool,
     pub(crate) keep: Option<ScrollAnchor>,
     pub(crate) selected: Option<EntryId>,
@@ -116,7 +117,7 @@ pub(crate) struct Hit {
     pub(crate) area: Rect,
     pub(crate) target: Target,
     remark: Option<String>,
-    /// How many entries are hidden behind it.
+    /// How many other entries are hidden behind this mark.
     others: u32,
 }
 
@@ -131,14 +132,14 @@ impl Hit {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Target {
     Entry(EntryId),
-    /// A waterfall row, and the height of its top.
+    /// A waterfall row's entry, and the y position of the row's top.
     Row(EntryId, f32),
-    /// Its time and its rank.
+    /// A finding's time window and its rank.
     Finding(Window, u32),
-    /// Of the flame graph; `None` is its root.
+    /// A frame of the flame graph, by its identity; `None` is the root.
     Frame(Option<u32>),
     Group(GroupKey),
-    /// Only has a remark.
+    /// A label that shows a remark on hover, and does nothing when clicked.
     Label,
 }
 

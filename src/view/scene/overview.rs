@@ -36,14 +36,14 @@ pub(crate) fn overview(
     let columns = columns(density, width);
     let highest =
         columns.iter().map(|column| column.waiting.iter().sum::<f32>()).fold(f32::MIN_POSITIVE, f32::max);
-    // A colour at a time, since changing it costs a canvas more than a small box does.
+    // Draw one colour at a time, since changing colour costs a canvas more than a small box does.
     let mut tops = vec![floor; columns.len()];
     for category in TimeCategory::ALL {
         for (column, top) in
             columns.iter().zip(&mut tops).filter(|(column, _)| column.waiting[category as usize] > 0.0)
         {
             let total: f32 = column.waiting.iter().sum();
-            // The root keeps a lone slow request visible beside a pile-up.
+            // The square root keeps a lone slow request visible beside a pile-up.
             let tall = ((total / highest).sqrt() * (floor - LABELS_HEIGHT)).max(2.0);
             let part = tall * column.waiting[category as usize] / total;
             *top -= part;

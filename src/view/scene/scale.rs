@@ -2,7 +2,7 @@
 
 use crate::model::Window;
 
-/// Lays a window across a stretch of the screen.
+/// Maps a time window onto a horizontal range of the screen.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scale {
     pub(crate) window: Window,

@@ -1,3 +1,5 @@
+//! The shapes, colours and fonts that a scene is made of.
+
 use serde::{Deserialize, Serialize};
 
 use crate::extract::segments::TimeCategory;
@@ -37,7 +39,7 @@ impl Rect {
         (right > x && bottom > y).then(|| Self::new(x, y, right - x, bottom - y))
     }
 
-    /// Zero inside.
+    /// The distance from a point to the rectangle, which is zero for a point inside it.
     pub(super) fn distance(self, x: f32, y: f32) -> f32 {
         (x - x.clamp(self.x, self.right())).hypot(y - y.clamp(self.y, self.bottom()))
     }
@@ -64,13 +66,13 @@ pub(crate) enum Ink {
     Veil,
     /// The lines of [`Texture::Hatched`].
     Hatch,
-    /// Laid along a bar, to say without colour where its time went.
+    /// A line along a bar's edge, which shows its time category without relying on colour.
     Edge,
     TimeCategory(TimeCategory),
 }
 
 impl Ink {
-    /// Its name in the theme.
+    /// The name of the colour's CSS variable in the theme.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Text => "text",
@@ -98,7 +100,7 @@ impl Ink {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Texture {
     Solid,
-    /// For steps, to set them off from traces.
+    /// A lighter fill, which sets steps off from traces.
     Pale,
     Hatched,
     Rounded,
@@ -152,7 +154,7 @@ pub(crate) enum Shape {
     TornEdge(Rect),
 }
 
-/// Corners, from 0 to 1 across and down a shape's area.
+/// The corners of each polygon, as fractions from 0 to 1 across and down the shape's area.
 impl Shape {
     pub(crate) const TRIANGLE: [(f32, f32); 3] = [(0.5, 0.05), (1.0, 0.95), (0.0, 0.95)];
     pub(crate) const DIAMOND: [(f32, f32); 4] = [(0.5, 0.0), (1.0, 0.5), (0.5, 1.0), (0.0, 0.5)];

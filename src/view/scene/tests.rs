@@ -1,3 +1,5 @@
+//! Draws scenes from small logs, and checks their shapes and hit areas.
+
 use super::*;
 use crate::base::time::{SECOND, midnight};
 use crate::extract::dimension::Dimension;

@@ -10,7 +10,7 @@ use crate::view::index::{Index, Visible};
 const LINE_HEIGHT: f32 = 16.0;
 const MARGIN: f32 = 5.0;
 const SUMMARY_BAR_WIDTH: f32 = 52.0;
-/// A narrower trace has its names beside it.
+/// A trace whose bar is narrower than this has its step names beside it, and not on the bars.
 const NARROWEST_WITH_NAMES: f32 = 190.0;
 
 fn top_of(rows: &Visible<'_>, position: usize) -> f64 {
@@ -58,7 +58,7 @@ pub(super) fn draw(store: &Store, index: &Index, viewport: &Viewport) -> Scene {
     }
 }
 
-/// The name, the caller, and a small bar on a scale of its own that reads at any zoom.
+/// Draws a row's label: the name, the caller, and a small bar with its own scale, readable at any zoom.
 fn draw_label(frame: &mut Frame, store: &Store, span: SpanId, row: Rect, is_selected: bool) {
     frame.clip(frame.body());
     if is_selected {
@@ -105,7 +105,7 @@ fn draw_flame(frame: &mut Frame, store: &Store, span: SpanId, row: Rect, is_sele
     });
     bar::mark_end(frame, store, span, whole);
 
-    // For each level: how far it is drawn, and its longest node if that had no room for a label.
+    // For each level: the x that it is drawn up to, and its longest step, with whether that got a label.
     let mut levels: Vec<(f32, Option<(Step, bool)>)> =
         vec![(f32::MIN, None); usize::from(store.spans.attributes.get(span).levels)];
     for step in store.spans.steps(span) {
@@ -138,7 +138,7 @@ fn draw_flame(frame: &mut Frame, store: &Store, span: SpanId, row: Rect, is_sele
     }
 }
 
-/// Puts the name of a node that is too thin for it next to its trace, on the roomier side.
+/// Writes the name of a step whose bar is too thin for it next to the trace, on the side with more space.
 fn write_beside(frame: &mut Frame, trace: Rect, line: Rect, text: String) {
     const GAP: f32 = 6.0;
     const AMPLE: f32 = 260.0;

@@ -16,7 +16,7 @@ use crate::shells::cli::terminal;
 /// A file that has shown no entry in this many bytes is not examined again as it grows.
 const LONGEST_REEXAMINED: u64 = 1 << 20;
 
-/// Sorts a container's runs next to each other, oldest first.
+/// The path of a log's live file. It sorts a container's runs next to each other, oldest first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct LogPath {
     folder: PathBuf,
@@ -26,7 +26,7 @@ pub(super) struct LogPath {
 
 impl LogPath {
     fn new(path: &Path) -> Self {
-        // Kubernetes links to a container's present run, and the next run appears beside the link's target.
+        // Kubernetes links to a container's current run, and the next run appears beside the link's target.
         let target = path.is_symlink().then(|| fs::canonicalize(path).ok()).flatten();
         let path = target.filter(|target| restart_count(target).is_some()).unwrap_or_else(|| absolute(path));
         Self { folder: path.parent().unwrap_or(&path).to_owned(), restart_count: restart_count(&path), path }
@@ -47,9 +47,9 @@ impl LogPath {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Found {
-    /// An argument names it.
+    /// An argument names the log directly.
     Named,
-    /// In a folder, by a pattern, or as a container's next run.
+    /// The log was found in a folder, by a pattern, or as a container's next run.
     Searched,
 }
 
@@ -57,7 +57,7 @@ pub(super) struct Discovery<'a> {
     arguments: &'a [PathBuf],
     state_path: Option<&'a Path>,
     output: Option<Handle>,
-    /// For files whose name does not tell: whether each held a log, and its length then.
+    /// For each file whose name does not show that it is a log: whether it held one, and its length then.
     examined: HashMap<PathBuf, (bool, u64)>,
 }
 
@@ -71,8 +71,8 @@ impl<'a> Discovery<'a> {
         !matches!(self.arguments, [path] if !path.is_dir() && !is_pattern(path))
     }
 
-    /// The first search after a restart. The logs that were followed before count only while an
-    /// argument leads nowhere, as when its link was removed with the container.
+    /// The first search after a restart. The logs that were followed `before` count only if some argument no
+    /// longer exists, as when a link was removed with its container.
     pub(super) fn search_again<'b>(
         &mut self,
         before: impl Iterator<Item = &'b Path>,
@@ -115,7 +115,7 @@ impl<'a> Discovery<'a> {
     fn is_log(&mut self, file: &Path, log: &LogPath) -> bool {
         let is_ours = self.state_path.is_some_and(|state| is_same_place(file, state))
             || self.output.as_ref().is_some_and(|output| is_same_file(file, output));
-        // The kubelet compresses a rotated file under this name first.
+        // The kubelet compresses a rotated file into a `.tmp` file first.
         if is_ours || file.extension().is_some_and(|extension| extension == "tmp") {
             return false;
         }

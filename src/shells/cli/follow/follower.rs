@@ -16,7 +16,7 @@ use crate::reader::{Options, Parser};
 use crate::shells::cli::inputs::{Failure, with_remedy};
 use crate::shells::cli::terminal;
 
-/// What is let go once the log has been quiet this long. Longest first.
+/// How long the log must be quiet before the parser releases each kind of held-back text. Longest first.
 const PATIENCE: [(Duration, Release); 3] = [
     (Duration::from_secs(10), Release::Everything),
     (Duration::from_secs(3), Release::WholeLines),
@@ -24,7 +24,7 @@ const PATIENCE: [(Duration, Release); 3] = [
 ];
 /// A writer may add to a renamed file for a moment after its successor has appeared.
 const RENAME_GRACE: Duration = Duration::from_secs(1);
-/// After a break, the next entry is taken to come at most this long after the last.
+/// After a gap, the next entry is assumed to come at most this long after the last, which decides its year.
 const LONGEST_BREAK: i64 = 300 * DAY;
 
 pub(super) struct Follower {
@@ -51,7 +51,7 @@ struct Reading {
     printer: Printer,
     /// The newest file is read until it is rotated, and any other to its end.
     is_newest: bool,
-    /// It has been read to its end, and the parser holds nothing back.
+    /// Whether the file has been read to its end, and the parser holds nothing back.
     is_drained: bool,
     last_growth: Instant,
     /// The file that has taken this one's name, and when that was seen.
@@ -59,14 +59,15 @@ struct Reading {
 }
 
 enum Step {
-    /// With the bytes read, or `None` at the end of the newest file.
+    /// Stay on this file. Holds the number of bytes read, or `None` at the end of the newest file.
     Continue(Option<u64>),
     /// The next file in the queue takes over.
     Leave,
 }
 
 impl Follower {
-    /// It starts at the log's oldest rotated file, unless it is told otherwise.
+    /// A new follower starts at the log's oldest rotated file, unless `resume_at` or `skip_rotations_before`
+    /// is called.
     pub(super) fn new(log: PathBuf, options: Options, query: Query) -> Self {
         Self {
             log,
@@ -92,7 +93,7 @@ impl Follower {
         self.done = Done { until: time, heads: rotation::heads_until(&self.log, time) };
     }
 
-    /// A container's new run takes its year and zone from the run before. Returns this log's own.
+    /// Lets a container's new run take its year and zone from the run before. Returns this log's clock.
     pub(super) fn continue_clock(&mut self, earlier: Option<LogClock>) -> Option<LogClock> {
         self.clock = earlier.filter(|_| !self.has_started && self.bookmark.is_none()).unwrap_or(self.clock);
         Some(self.clock)
@@ -102,7 +103,7 @@ impl Follower {
         self.bookmark.as_ref()
     }
 
-    /// Whether all that its files hold has been written.
+    /// Whether everything in the log's files has been printed.
     pub(super) fn is_idle(&self) -> bool {
         self.has_started && self.reading.as_ref().is_none_or(|reading| reading.is_drained)
     }
@@ -155,7 +156,8 @@ impl Follower {
         let Reading { tail, parser, printer, .. } = reading;
         let (was_at_start, inode) = (tail.is_at_start(), tail.part.inode);
         let growth = tail.read()?;
-        // Looking for copies after the read leaves no moment at which one could go unseen.
+        // Look for rotated copies after the read, so that none can appear unseen between the check and the
+        // read.
         if reading.is_newest && was_at_start {
             let missed = rotation::missed(&self.log, &self.done)?;
             if missed.front().is_some_and(|part| part.inode != inode) {
@@ -167,7 +169,8 @@ impl Follower {
             Growth::Bytes(bytes) => {
                 parser.feed(bytes, |entry| printer.print(entry))?;
                 if self.clock.last_entry.is_some() {
-                    // The year is known, and looking ahead would only widen what a crash repeats.
+                    // The year is known, and looking ahead would only add to the entries that a crash
+                    // repeats.
                     parser.release(Release::Nothing, &mut |entry| printer.print(entry))?;
                 }
                 (reading.last_growth, reading.is_drained) = (Instant::now(), false);
@@ -179,7 +182,8 @@ impl Follower {
         }
     }
 
-    /// At the end of the newest file: moves on if it was renamed, or else lets go of what is held back.
+    /// Handles the end of the newest file: moves on if it was renamed, or else releases held-back text when
+    /// due.
     fn wait(&mut self, reading: &mut Reading, has_ended: bool) -> Result<Step, Failure> {
         let (quiet, inode) = (reading.last_growth.elapsed(), reading.tail.part.inode);
         if let Some((next, _)) =
@@ -216,7 +220,7 @@ impl Follower {
     }
 
     fn mark_done(&mut self, tail: &Tail) -> Result<(), Failure> {
-        // The time of a compressed or truncated file says nothing about the files after it.
+        // The modification time of a compressed or truncated file says nothing about the files after it.
         if !tail.part.is_compressed && tail.place(&self.done).is_in(&tail.part.file) {
             self.done.until = self.done.until.max(modified(&tail.part.file.metadata()?));
         }

@@ -95,7 +95,7 @@ impl Following<'_> {
         }
     }
 
-    /// Finds the logs, and gives each its bookmark. A log that has moved is known by its content.
+    /// Finds the logs, and gives each its bookmark. A log that has moved is recognised by its content.
     fn resume(&mut self, mut bookmarks: Vec<Bookmark>) {
         let lone_path = if let [path] = self.paths { Some(path.as_path()) } else { None };
         let known = bookmarks.iter().filter_map(|mark| mark.path.as_deref().map(Path::new).or(lone_path));
@@ -163,7 +163,8 @@ impl Following<'_> {
         Ok(has_advanced)
     }
 
-    /// One bad file in a folder does not stop the others.
+    /// Stops following a log that failed. That is fatal only if an argument named the log, or if output
+    /// failed: one bad file in a folder does not stop the others.
     fn abandon(&mut self, log: &LogPath, failure: Failure) -> Result<(), Stop> {
         match (failure, self.logs.remove(log).is_some_and(|follower| follower.is_named)) {
             (Failure::Output(error), _) => return Err(Stop::Output(error)),

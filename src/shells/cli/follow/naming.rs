@@ -6,7 +6,7 @@ const COMPRESSED: [&str; 4] = [".gz", ".zst", ".xz", ".bz2"];
 /// A number with this many digits is a date, and a shorter one a count.
 const DATE_DIGITS: usize = 8;
 
-/// The 1 of the kubelet's `1.log`.
+/// A container's restart count, from the kubelet's name for its log: 1 for `1.log`.
 pub(super) fn restart_count(path: &Path) -> Option<u32> {
     path.file_name()?.to_str()?.strip_suffix(".log")?.parse().ok()
 }

@@ -15,14 +15,14 @@ use crate::shells::cli::terminal;
 #[derive(Debug)]
 pub(super) struct Part {
     pub(super) path: PathBuf,
-    /// For a compressed one, its text once [`Part::unpacked`] has been called.
+    /// For a compressed part, this holds the unpacked text once [`Part::unpacked`] has been called.
     pub(super) file: File,
     pub(super) inode: u64,
     pub(super) offset: u64,
-    /// This and `modified` are as of when it was opened.
+    /// `len` and `modified` are as of when the file was opened.
     pub(super) len: u64,
     pub(super) modified: Timestamp,
-    /// Then `modified` may be when it was compressed, and not when it was last written.
+    /// If set, `modified` may be when the file was compressed, and not when it was last written.
     pub(super) is_compressed: bool,
 }
 
@@ -84,7 +84,7 @@ impl Part {
     pub(super) fn head(&self, len: usize) -> Vec<u8> {
         let mut head = vec![0; len];
         let mut room = &mut head[..];
-        // Unpacking ends with an error as soon as there is no room left.
+        // Unpacking stops with an error as soon as the buffer is full.
         if matches!(unpack(&self.file, &mut room), Ok(None)) {
             return first_bytes(&self.file, len);
         }

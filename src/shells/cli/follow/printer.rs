@@ -1,3 +1,5 @@
+//! Prints a followed log's entries as JSON Lines.
+
 use std::io::{self, Write};
 
 use crate::base::time::Timestamp;
@@ -32,7 +34,8 @@ impl Printer {
         }
     }
 
-    /// `held_from` is where the parser's earliest open entry began, which another stream's may have overtaken.
+    /// The offset to resume from without losing an entry. `held_from` is where the parser's earliest
+    /// unfinished entry began, which may be before entries of another stream that were already written.
     pub(super) fn resume_point(&self, held_from: Option<u64>) -> u64 {
         held_from.map_or(self.written_to, |offset| self.written_to.min(self.start + offset))
     }

@@ -11,7 +11,7 @@ use super::state::{Done, Place, head_of};
 use crate::base::time::Timestamp;
 use crate::shells::cli::terminal;
 
-/// A file beside the log that may once have been it.
+/// A file beside the log that may be one of its rotated files.
 struct Neighbour {
     part: Part,
     /// Set when its name is that of a rotated file.
@@ -27,7 +27,8 @@ pub(super) fn parts_from(log: &Path, place: &Place) -> io::Result<VecDeque<Part>
     }
     let mut others = neighbours(log, place.inode, live.as_ref());
     if place.offset == 0 {
-        // Nothing identifies this place: its file may have been copied and emptied before it was renamed.
+        // Offset 0 has no bytes to identify it by: its file may have been copied and emptied before it was
+        // renamed.
         others.retain(|other| {
             (other.part.inode == place.inode && !other.part.is_compressed)
                 || other.is_unread(&place.done, place.done.until)
@@ -86,8 +87,8 @@ fn take_origin(others: &mut Vec<Neighbour>, place: &Place) -> Option<Neighbour> 
     Some(Neighbour { part, ..others.remove(at) })
 }
 
-/// What follows a renamed file that was read to its end, and that `done` covers. `successor` took
-/// its name, and may since have lost it.
+/// The files that follow `finished`, a renamed file that was read to its end and that `done` covers.
+/// `successor` took its name, and may since have been rotated too.
 pub(super) fn parts_after(
     log: &Path,
     done: &Done,
@@ -96,7 +97,7 @@ pub(super) fn parts_after(
 ) -> io::Result<VecDeque<Part>> {
     let live = Part::open(log)?;
     let mut others = neighbours(log, 0, live.as_ref());
-    // Our open successor is as good as a compressed copy of it.
+    // The successor is already open, so a compressed copy of it is not needed.
     let successors_head = head_of(&successor);
     others.retain(|Neighbour { part, .. }| {
         part.inode != finished.inode && !(part.is_compressed && head_of(part) == successors_head)
@@ -117,13 +118,13 @@ pub(super) fn missed(log: &Path, done: &Done) -> io::Result<VecDeque<Part>> {
     Ok(parts)
 }
 
-/// The heads of the rotated files that were last written by `time`.
+/// The fingerprints ([`head_of`]) of the rotated files that were last written by `time`.
 pub(super) fn heads_until(log: &Path, time: Timestamp) -> Vec<String> {
     let rotated = neighbours(log, 0, None).into_iter().filter(|other| other.rotation_number.is_some());
     rotated.filter(|other| other.part.modified <= time).map(|other| head_of(&other.part)).collect()
 }
 
-/// While a new log is empty, its writer may still be adding to the old one.
+/// Ignores an empty live file: while it is empty, its writer may still be adding to the old one.
 pub(super) fn with_content(log: Option<Part>) -> Option<Part> {
     log.filter(|part| part.len > 0)
 }
@@ -141,7 +142,7 @@ fn unread(mut others: Vec<Neighbour>, done: &Done, since: Timestamp) -> impl Ite
     oldest_first(others)
 }
 
-/// Compression spoils the order of file times, and then entries and names give it.
+/// Compression changes file times, so if any file is compressed, first entries and names give the order.
 fn oldest_first(mut others: Vec<Neighbour>) -> impl Iterator<Item = Part> {
     if others.iter().any(|other| other.part.is_compressed) {
         let are_dated = others.iter().all(|other| other.part.first_time().is_some());
@@ -152,7 +153,7 @@ fn oldest_first(mut others: Vec<Neighbour>) -> impl Iterator<Item = Part> {
     others.into_iter().map(|other| other.part)
 }
 
-/// In order of their file times.
+/// The files beside `log` that share its stem or have `wanted_inode`, sorted by modification time.
 fn neighbours(log: &Path, wanted_inode: u64, live: Option<&Part>) -> Vec<Neighbour> {
     // A log that is reached through a link is rotated where it really is.
     let log = fs::canonicalize(log).unwrap_or_else(|_| log.to_owned());

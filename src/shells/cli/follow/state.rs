@@ -1,4 +1,4 @@
-//! The state file: how far each log has been passed on.
+//! The state file, which records how far each log has been printed.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
@@ -13,18 +13,20 @@ use crate::base::time::Timestamp;
 use crate::shells::cli::output::{standard_output_file, write_file};
 
 const VERSION: u32 = 1;
-/// How many bytes identify a place or a file. Any entry within them has a microsecond clock.
+/// How many bytes identify a place or a file. Any entry within them has a microsecond timestamp, which makes
+/// them unique.
 pub(super) const FINGERPRINT_LEN: u64 = 1024;
 /// Enough for a klog line's clock and pid.
 const SHORT_HEAD_LEN: u64 = 64;
-/// Each save waits for the disk, which may be the one that etcd waits for. So one is due only after
-/// this much time or this many bytes of log.
+/// Each save waits for the disk, which may be the one that etcd waits for. So a save is due only after this
+/// much time or this many bytes of log.
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 const SAVE_BYTES: u64 = 64 << 10;
-/// A larger file is surely something else.
+/// A file larger than this is surely not a state file.
 const LARGEST: u64 = 64 << 20;
 
-/// Stored by users: keys may be added, and any other change needs a new `VERSION` and a migration.
+/// The state file's content. Users keep these files, so keys may be added, but any other change needs a new
+/// `VERSION` and a migration.
 #[derive(Debug, Serialize, Deserialize)]
 struct State {
     version: u32,
@@ -34,7 +36,7 @@ struct State {
     others: Vec<Bookmark>,
 }
 
-/// Where to go on in one log.
+/// Where to resume one log.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Bookmark {
     #[serde(flatten)]
@@ -44,7 +46,7 @@ pub(super) struct Bookmark {
     pub(super) path: Option<String>,
 }
 
-/// What dates the entries that follow.
+/// What is needed to date the entries after a bookmark.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct LogClock {
     /// The time of the last entry, which tells the year of the next.
@@ -56,14 +58,14 @@ pub(super) struct LogClock {
 /// A place in a log that can be found again after the file is renamed, copied or compressed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Place {
-    /// 0 where the system has none.
+    /// 0 on systems without inodes.
     pub(super) inode: u64,
     pub(super) offset: u64,
-    /// Of the bytes before `offset`.
+    /// A hash of the bytes just before `offset`.
     fingerprint: String,
-    /// Of the file's first bytes, by which a copy that ends before `offset` is known.
+    /// A hash of the file's first bytes, which identifies a copy that ends before `offset`.
     head: String,
-    /// The same over more bytes, since all audit logs begin alike.
+    /// Like `head` but over more bytes, since all audit logs begin alike.
     long_head: Option<String>,
     #[serde(flatten)]
     pub(super) done: Done,
@@ -72,10 +74,11 @@ pub(super) struct Place {
 /// The rotated files that have been dealt with.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Done {
-    /// All that were last written by this time.
+    /// Every file that was last written by this time is done.
     #[serde(rename = "done_until")]
     pub(super) until: Timestamp,
-    /// Each one's [`head_of`], by which it is known when compression has given it a later time.
+    /// The [`head_of`] of each finished file, which identifies it after compression has given it a later
+    /// time.
     #[serde(rename = "done_heads", default)]
     pub(super) heads: Vec<String>,
 }
@@ -150,7 +153,7 @@ impl<'a> StateFile<'a> {
         Ok(self.saved.clone())
     }
 
-    /// `bytes` of log have been read since the last call.
+    /// Saves the bookmarks if a save is due. `bytes` is how much log was read since the last call.
     pub(super) fn save_if_due<'b>(
         &mut self,
         bytes: u64,

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use super::part::Part;
 use super::state::{Done, FINGERPRINT_LEN, Place, bytes_before, fingerprint};
 
-/// With what may be unsaved before a read, a crash repeats at most 256 KiB of log.
+/// Together with the bytes that may be unsaved before a read, this bounds what a crash repeats to 256 KiB.
 const CHUNK_LEN: u64 = 192 << 10;
 
 pub(super) enum Growth<'a> {
@@ -18,7 +18,7 @@ pub(super) enum Growth<'a> {
 #[derive(Debug)]
 pub(super) struct Tail {
     pub(super) part: Part,
-    /// How far it has been read.
+    /// How far the file has been read.
     offset: u64,
     /// The bytes just before `offset`.
     seen: Vec<u8>,
@@ -29,15 +29,15 @@ pub(super) struct Tail {
 
 impl Tail {
     pub(super) fn new(part: Part) -> Self {
-        // If the file has just been truncated, these stand-ins make the first read say so.
+        // If the file has just been truncated, these filler bytes make the first read report it.
         let seen = bytes_before(&part.file, part.offset)
             .unwrap_or_else(|_| vec![0xff; part.offset.min(FINGERPRINT_LEN) as usize]);
         let head = bytes_before(&part.file, part.offset.min(FINGERPRINT_LEN)).unwrap_or_default();
         Self { offset: part.offset, seen, head, part, buffer: Vec::new() }
     }
 
-    /// Each read starts a little early. A length alone would miss a file that was truncated and
-    /// has already grown past where we were.
+    /// Each read starts a little early, and checks that those bytes are unchanged. The length alone would
+    /// miss a file that was truncated and has already grown past the old offset.
     pub(super) fn read(&mut self) -> io::Result<Growth<'_>> {
         let (mut file, overlap) = (&self.part.file, self.seen.len());
         self.buffer.clear();
@@ -58,7 +58,7 @@ impl Tail {
         })
     }
 
-    /// With nothing read yet, a truncation leaves no sign in the file.
+    /// Whether nothing has been read yet, in which case `read` cannot detect a truncation.
     pub(super) fn is_at_start(&self) -> bool {
         self.offset == 0
     }

@@ -10,7 +10,7 @@ use super::state::State;
 use crate::view::panels::LinkState;
 use crate::view::scene::ScrollAnchor;
 
-/// A drag or a run of typing makes one step of the history.
+/// The address changes after this long a pause, so a drag or a run of typing makes one step of the history.
 const SETTLING_MS: u32 = 350;
 
 fn fragment() -> String {
@@ -40,7 +40,7 @@ fn read(opener: Opener) -> Option<LinkState> {
     link
 }
 
-/// Opens the logs that the address names, now and whenever it comes to name others.
+/// Opens the logs that the address names, now and whenever navigation changes them.
 pub(super) fn open_linked_logs(opener: Opener) {
     let open = move || {
         let urls = read(opener).map(|link| link.urls).unwrap_or_default();
@@ -58,7 +58,7 @@ pub(super) fn names_logs() -> bool {
     LinkState::read(&fragment()).is_some_and(|link| !link.urls.is_empty())
 }
 
-/// What the address said was about the log before.
+/// Clears the address's fragment, which described the previous log.
 pub(super) fn forget() {
     record("", false);
 }
@@ -77,7 +77,8 @@ pub(super) fn follow(state: State, opener: Opener, entries: u32, urls: Vec<Strin
         focus: state.focus.get(),
         is_folded: state.is_folded.get(),
     };
-    // What the address stands for, which after a link from another file may not be its very text.
+    // The fragment for the state on screen. After a link made for another file, the address may differ from
+    // it.
     let shown = StoredValue::new(String::new());
     let apply = move || {
         let Some(link) = read(opener) else { return };

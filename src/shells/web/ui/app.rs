@@ -22,7 +22,7 @@ pub(crate) fn App() -> impl IntoView {
     provide_context(Theme::follow_preference());
 
     address::open_linked_logs(opener);
-    // If that fails, the first picture loads them.
+    // Warm up the fonts. If that fails, the first picture loads them.
     set_timeout(|| _ = painter::load_fonts(), std::time::Duration::ZERO);
 
     let has_log = move || opener.log.with(Option::is_some);

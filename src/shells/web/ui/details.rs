@@ -88,7 +88,7 @@ fn Pairs(state: State, pairs: Vec<Pair>) -> impl IntoView {
             Some(term) => {
                 let [add, exclude] = [term.clone(), format!("-{term}")]
                     .map(|term| Callback::new(move |()| state.narrow(&term)));
-                // A drag that selects its text is no click on it.
+                // A drag that selects the value's text does not count as a click.
                 let click = move |_| {
                     if window()
                         .get_selection()

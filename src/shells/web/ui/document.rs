@@ -45,7 +45,8 @@ pub(super) fn CompareView(state: State, opener: Opener) -> impl IntoView {
     view! { <div class="document" tabindex="0">{content}</div> }
 }
 
-/// `built` counts those that were there before. As many are built at once, so that the scroll position holds.
+/// Renders blocks a batch at a time. `built` counts the blocks of the previous render; that many are built at
+/// once, so that the scroll position holds.
 fn blocks(state: State, blocks: Vec<Block>, built: StoredValue<usize>) -> impl IntoView {
     let chips = |items: Vec<String>| items.into_iter().map(|item| view! { <li>{item}</li> }).collect_view();
     let block = move |block| {

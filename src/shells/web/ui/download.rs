@@ -1,4 +1,4 @@
-//! Fetches a log. Where it may come from is the Content-Security-Policy's to say, and not ours.
+//! Fetches a log. The Content-Security-Policy, and not this code, decides which origins are allowed.
 
 use gloo::net::http::Request;
 use js_sys::{Array, Reflect, Uint8Array};
@@ -31,7 +31,7 @@ impl Drop for Downloads {
     }
 }
 
-/// A link's address in full, and the name of its file.
+/// Resolves a link to an absolute URL and a file name.
 pub(super) fn resolve(link: &str) -> Result<(String, String), String> {
     let (page, shown) = (window().location(), shortened(link, 200));
     if page.protocol().is_ok_and(|scheme| scheme == "file:") {
@@ -80,7 +80,7 @@ pub(super) async fn fetch(
     })
 }
 
-/// A browser does not tell why a request got no answer.
+/// The message for a request that got no answer. Browsers do not say why, so it names the likely causes.
 fn unreached(url: &str, name: &str) -> String {
     let own = window().location().origin().unwrap_or_default();
     match Url::new(url).map(|url| url.origin()) {

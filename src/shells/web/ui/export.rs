@@ -95,7 +95,7 @@ impl Exporter {
     }
 }
 
-/// Drawn from the SVG and not copied from the screen, so that pseudonyms hold for it too.
+/// Renders the exported SVG as a PNG data URL. Copying the screen instead would bypass redaction.
 async fn rasterised(svg_url: &str) -> Result<String, JsValue> {
     let (image, canvas) = (
         HtmlImageElement::new()?,

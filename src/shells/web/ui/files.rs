@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::opener::{Intent, Opener, Origin};
 
-/// With more, they are listed in a menu.
+/// With more files than this, they are listed in a menu.
 const MOST_CHIPS: usize = 2;
 
 #[component]

@@ -90,7 +90,7 @@ fn Card(state: State, rank: u32, finding: FindingDetails) -> impl IntoView {
     }
 }
 
-/// A line must not break between a number and its unit.
+/// Joins each number to its unit with a no-break space.
 fn unbroken(sentence: &str) -> String {
     let is_unit = |word: &str| matches!(word.trim_end_matches([',', ';']), "µs" | "ms" | "s" | "min" | "h");
     sentence.split(' ').flat_map(|word| [if is_unit(word) { "\u{a0}" } else { " " }, word]).skip(1).collect()

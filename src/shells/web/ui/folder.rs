@@ -9,7 +9,7 @@ use super::opener::LogFile;
 
 const MOST_FILES: usize = 1_000_000;
 
-/// Empty unless a folder is among them. They can be asked for only during the drop event.
+/// The dropped items, or none unless a folder is among them. Browsers give them only during the drop event.
 pub(super) fn dropped_entries(data: &DataTransfer) -> Vec<FileSystemEntry> {
     let items = data.items();
     let entries =

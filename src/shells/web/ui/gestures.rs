@@ -23,7 +23,7 @@ pub(super) fn point_of(event: &MouseEvent) -> Point {
 
 /// Keeps a drag going when the pointer leaves the element.
 pub(super) fn capture(event: &PointerEvent) {
-    // It fails only for a pointer that is already gone.
+    // Capturing fails only for a pointer that is already gone.
     let _ = event
         .current_target()
         .map(|target| target.unchecked_into::<Element>().set_pointer_capture(event.pointer_id()));
@@ -60,7 +60,7 @@ pub(super) struct Gestures {
     scroll: Scroll,
     /// Each pressed pointer's id, and where it was last acted on.
     pressed: StoredValue<Vec<(i32, Point)>>,
-    /// Set while a drag with Shift measures.
+    /// The time at which a measuring drag (with Shift) began.
     ruler_start: StoredValue<Option<i64>>,
     pub(super) is_dragging: RwSignal<bool>,
 }

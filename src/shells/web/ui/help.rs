@@ -1,3 +1,5 @@
+//! The help dialog: controls, colours and query examples.
+
 use leptos::ev;
 use leptos::html::Dialog;
 use leptos::prelude::*;

@@ -1,4 +1,4 @@
-//! The ways in: a file chooser, and dropping or pasting anywhere on the page.
+//! The ways to open a log: a file chooser, and dropping or pasting anywhere on the page.
 
 use leptos::ev;
 use leptos::prelude::*;
@@ -73,7 +73,7 @@ pub(super) fn Intake(opener: Opener) -> impl IntoView {
             .filter(|files| files.length() > 0)
             .inspect(|files| opener.open_list(files, opener.intent.get_value()));
         opener.intent.set_value(Intent::Replace);
-        // Otherwise choosing the same file again would go unnoticed.
+        // Clear the input, or choosing the same file again would fire no event.
         input.set_value("");
     };
     view! {

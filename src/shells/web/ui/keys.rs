@@ -66,7 +66,7 @@ pub(super) fn listen(state: State, search_box: NodeRef<Input>) {
     on_cleanup(move || [down, up, blur].into_iter().for_each(WindowListenerHandle::remove));
 }
 
-/// W, A, S and D go by their place on the keyboard, whatever its layout.
+/// Handles W, A, S and D by their physical position, whatever the layout. Returns whether it was one of them.
 fn press(state: State, event: &KeyboardEvent) -> bool {
     let pointer = state.pointer.get_untracked();
     let scale = state

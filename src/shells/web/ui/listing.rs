@@ -30,7 +30,7 @@ pub(super) fn ListingTable(state: State) -> impl IntoView {
             .map(|column| view! { <th scope="col">{column}</th> })
             .collect_view()
     };
-    // Rows go by their place, so that the one that was pressed keeps the focus when its text changes.
+    // Rows are keyed by position, so that the one that was pressed keeps the focus when its text changes.
     let places = move || 0..state.listing.with(|listing| listing.rows.len());
     view! {
         <div class="document listing" tabindex="0">

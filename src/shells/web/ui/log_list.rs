@@ -9,7 +9,7 @@ use crate::session::Question;
 use crate::syntax::header::Severity;
 use crate::view::panels::{Fold, Row};
 
-/// Set on each row, so that positions can be computed.
+/// Every row is given this height, so that positions can be computed.
 const ROW_HEIGHT: f64 = 20.0;
 /// Rows are fetched in blocks of this many, so that most scrolling needs no new ones.
 const BLOCK: u32 = 16;

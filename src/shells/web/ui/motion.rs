@@ -17,7 +17,7 @@ const TAP_MS: f64 = 130.0;
 /// What a held key does.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Push {
-    /// Inwards when negative, around this share of the window.
+    /// A direction, negative for zooming in, and the pivot as a fraction of the window.
     Zoom(f64, f64),
     Pan(f64),
 }
@@ -29,7 +29,8 @@ pub(super) struct Motion {
     /// The window once it has rested a moment. Lists and tables follow this, to keep a drag smooth.
     pub(super) settled: RwSignal<Window>,
     target: StoredValue<Window>,
-    /// Each held key's code, with its effect and the milliseconds left before that sets in.
+    /// Each held key's code, its effect, and the milliseconds left before holding it moves the window
+    /// further.
     held: StoredValue<Vec<(String, Push, f64)>>,
     frame: StoredValue<Option<AnimationFrame>, LocalStorage>,
 }
@@ -38,7 +39,7 @@ impl Motion {
     pub(super) fn new(whole: Window) -> Self {
         let (window, settled, resting) =
             (RwSignal::new(whole), RwSignal::new(whole), StoredValue::new_local(None));
-        // Also at its first run, by which time a link may have moved the window.
+        // This also applies on the effect's first run, by which time a link may have moved the window.
         Effect::new(move || {
             let window = window.get();
             let settle = || Timeout::new(RESTING_MS, move || settled.set(window));
@@ -64,7 +65,7 @@ impl Motion {
         self.window.set(self.destination());
     }
 
-    /// Without waiting for the window to rest, so that a click finds every mark.
+    /// Updates `settled` without waiting for the window to rest, so that a click can hit every mark.
     pub(super) fn settle(self) {
         if self.settled.get_untracked() != self.window.get_untracked() {
             self.settled.set(self.window.get_untracked());

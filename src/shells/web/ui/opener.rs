@@ -31,7 +31,7 @@ pub(super) struct LogFile {
 pub(super) enum Intent {
     Replace,
     Add,
-    /// They stay, and the new ones are their baseline.
+    /// The open files stay, and the new ones become their baseline.
     Compare,
 }
 
@@ -39,7 +39,7 @@ pub(super) enum Intent {
 #[derive(Clone, Default)]
 pub(super) struct Origin {
     pub(super) files: Vec<LogFile>,
-    /// As a link gave them. Empty unless they are all its files.
+    /// The files' URLs, as a link gave them. Empty unless every file came from that link.
     pub(super) urls: Vec<String>,
     pub(super) zone: Option<String>,
     pub(super) year: Option<i16>,
@@ -70,12 +70,12 @@ pub(super) struct Problem {
 pub(super) struct Opener {
     pub(super) log: RwSignal<Option<OpenLog>, LocalStorage>,
     pub(super) loading: RwSignal<Option<Loading>>,
-    /// What has been read of a large log so far, drawn and counted.
+    /// A picture and a line of counts for what has been read of a large log so far.
     pub(super) preview: (RwSignal<Scene>, RwSignal<Option<String>>),
     pub(super) problem: RwSignal<Option<Problem>>,
     pub(super) chooser: NodeRef<leptos::html::Input>,
     pub(super) baseline: RwSignal<Option<Profile>>,
-    /// For the files that the chooser gives next.
+    /// What to do with the files that the chooser gives next.
     pub(super) intent: StoredValue<Intent>,
     /// The worker of the log that is loading.
     newcomer: StoredValue<Option<Rc<WorkerClient>>, LocalStorage>,
@@ -190,7 +190,8 @@ impl Opener {
         }
     }
 
-    /// Any change reads all the files again, in a worker of its own.
+    /// Loads all of `origin`'s files in a new worker. Any change to the files or the clock reads them all
+    /// again.
     fn load(self, origin: Origin, is_baseline: bool) {
         let (files, title) = (&origin.files, title_of(&origin.files));
         self.begin(title.clone(), files.iter().map(|file| file.blob.size() as u64).sum());

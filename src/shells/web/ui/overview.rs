@@ -17,9 +17,9 @@ const HANDLE_REACH: f32 = 5.0;
 /// What dragging from a point would do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Grip {
-    /// Spans the window between this time and the pointer.
+    /// Selects a new window, between this time and the pointer.
     Fresh(i64),
-    /// The same, with the window's other edge as the fixed end.
+    /// Drags one edge of the window. This time is the other edge, which stays fixed.
     Edge(i64),
     Move(Window),
 }

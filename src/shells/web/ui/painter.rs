@@ -36,7 +36,8 @@ pub(super) fn context_of(canvas: &HtmlCanvasElement) -> Result<CanvasRenderingCo
     Ok(canvas.get_context("2d")?.ok_or("no 2D canvas")?.unchecked_into())
 }
 
-/// The first use of a font waits for another process, and for long while a log is being read.
+/// Uses each font once, ahead of time. A font's first use waits for another process, and that wait is long
+/// while a log is being read.
 pub(super) fn load_fonts() -> Result<(), JsValue> {
     let context = context_of(document().create_element("canvas")?.unchecked_ref())?;
     let style =
@@ -94,7 +95,7 @@ struct Painter {
     family: String,
     colours: Vec<(Ink, String)>,
     hatch: Option<CanvasPattern>,
-    /// What the context is set to; setting it again is the dearest part of a small shape.
+    /// The context's current ink and font. Setting them is the costliest part of drawing a small shape.
     ink: Option<Ink>,
     font: Option<Font>,
 }

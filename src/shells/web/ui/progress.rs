@@ -1,4 +1,4 @@
-//! What is shown while a log loads: how far it has come, and of a large one a first picture.
+//! What is shown while a log loads: a progress bar and, for a large log, a preview.
 
 use leptos::prelude::*;
 
@@ -36,7 +36,7 @@ pub(super) fn Progress(opener: Opener) -> impl IntoView {
                 <progress aria-label="Reading the log" value=move || bytes().0 max=move || bytes().1.max(1)></progress>
                 <span class="muted">{amount}</span>
                 <button on:click=move |_| opener.cancel()>"Cancel"</button>
-                // Built before it is needed, since by then the reading has taken every core.
+                // The preview is built before it is needed, since by then reading has taken every core.
                 <div class="preview" hidden=is_blank style:width=move || side(|scene| scene.width) style:height=move || side(|scene| scene.height)><Picture scene /></div>
                 <p class="muted" hidden=is_blank>{move || counts.get().map(|counts| format!("So far: {counts}"))}</p>
             </div>

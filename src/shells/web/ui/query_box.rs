@@ -1,4 +1,4 @@
-//! The query box, with its completions and its complaints.
+//! The query box, with its completions and its error messages.
 
 use std::ops::Range;
 
@@ -41,7 +41,7 @@ pub(super) fn QueryBox(state: State, input: NodeRef<Input>) -> impl IntoView {
     let offer = move || {
         let Some(input) = input.get_untracked() else { return };
         let (text, term) = (input.value(), term_at_cursor(&input));
-        // After a finished term, the list would only cover what it found.
+        // After a finished term, the list would only cover up the results.
         is_offering.set(!term.is_empty() || text.is_empty());
         active.set(None);
         state.ask(Question::Complete(text[term].to_owned()));

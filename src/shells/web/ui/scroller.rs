@@ -43,7 +43,7 @@ pub(super) fn Scroller(
     let spacer = NodeRef::<Div>::new();
     let furthest = Memo::new(move |_| (content_height.get() - f64::from(scroll.size.get().1)).max(0.0));
     let stretch = move || (furthest.get_untracked() / LONGEST_TRAVEL).max(1.0);
-    // Tells the scroll events that we cause from the user's.
+    // Distinguishes the scroll events that this code causes from the user's.
     let expected_top = StoredValue::new(0);
 
     Effect::new(move || {
@@ -70,7 +70,7 @@ pub(super) fn Scroller(
             user_moved(f64::from(top) * stretch());
         }
     };
-    // In proportion, one notch of the wheel would skip whole screens.
+    // When scrolling is scaled, one notch of the wheel would skip whole screens, so it is handled here.
     let wheeled = move |event: WheelEvent| {
         if stretch() > 1.0 && !event.default_prevented() && !event.ctrl_key() {
             event.prevent_default();

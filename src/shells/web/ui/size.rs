@@ -1,3 +1,5 @@
+//! Signals that follow an element's size and the screen's pixel ratio.
+
 use gloo::events::EventListener;
 use leptos::html::Div;
 use leptos::prelude::*;

@@ -21,7 +21,8 @@ pub(super) enum Edge {
     Top,
 }
 
-/// It must follow its pane in the page. The style parsed slice takes the size from the variable named `pane`.
+/// A splitter must come right after its pane in the DOM. The style sheet takes the pane's size from the CSS
+/// variable that `pane` names.
 #[component]
 pub(super) fn Splitter(pane: &'static str, edge: Edge) -> impl IntoView {
     let (element, stored_as) = (NodeRef::<Div>::new(), move || format!("pane.{pane}"));

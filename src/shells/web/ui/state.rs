@@ -24,7 +24,7 @@ use crate::view::scene::{Scene, ScrollAnchor, Target, View, Viewport};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Follow {
     Stay,
-    /// Only if the selection is out of view.
+    /// Pan only if the selection is out of view.
     Pan,
     Zoom,
 }
@@ -38,26 +38,26 @@ pub(super) struct State {
     pub(super) selected: RwSignal<Option<EntryId>>,
     /// What the timeline keeps in place until the user scrolls.
     pub(super) keep: RwSignal<Option<ScrollAnchor>>,
-    /// Applied when the selection's details, and so its time, arrive.
+    /// How to follow the selection once its details, which give its time, arrive.
     follow: StoredValue<Follow>,
     /// Where the pointer is over the timeline.
     pub(super) pointer: RwSignal<Option<(f32, f32)>>,
 
     pub(super) query: RwSignal<String>,
-    /// The rank of the one that is open.
+    /// The rank of the finding that is expanded.
     pub(super) finding: RwSignal<Option<u32>>,
     pub(super) group_by: RwSignal<Dimension>,
     pub(super) focus: RwSignal<Option<u32>>,
     pub(super) is_folded: RwSignal<bool>,
     pub(super) collapsed: RwSignal<Vec<GroupKey>>,
-    /// A table stands in for the picture.
+    /// Whether a table is shown in place of the picture.
     pub(super) is_listed: RwSignal<bool>,
     /// The two ends of the ruler.
     pub(super) measured: RwSignal<Option<(i64, i64)>>,
-    /// As last drawn.
+    /// The viewport that was last drawn.
     pub(super) viewport: RwSignal<Viewport>,
 
-    /// Every view depends on it, since each finished search sets it.
+    /// The current search's results. Every view tracks this, so that it redraws when they change.
     pub(super) found: RwSignal<Found>,
     pub(super) mistake: RwSignal<Option<(String, QueryError)>>,
     pub(super) completions: RwSignal<Vec<Completion>>,
@@ -134,7 +134,7 @@ impl State {
         self.link.with_value(|link| link.ask(question));
     }
 
-    /// Changes with each search, and not as its results come in.
+    /// The current search's number, which changes with each search, but not as its results come in.
     pub(super) fn search_number(self) -> Memo<u32> {
         Memo::new(move |_| self.found.with(|found| found.search))
     }
@@ -143,7 +143,7 @@ impl State {
         self.link.with_value(|link| link.search(query));
     }
 
-    /// Of all that the present query matches.
+    /// Exports all that the current query matches.
     pub(super) fn export(self, order: ExportRequest) -> impl Future<Output = Result<String, String>> {
         self.link.get_value().export(self.query.get_untracked(), order)
     }
@@ -154,7 +154,7 @@ impl State {
         self.selected.set(Some(entry));
     }
 
-    /// Does what a click on it does.
+    /// Does what a click on `target` does.
     pub(super) fn activate(self, target: Target) {
         match target {
             Target::Entry(entry) | Target::Row(entry, _) => {
@@ -200,12 +200,12 @@ impl State {
         self.motion.glide_to(window);
     }
 
-    /// Selects the match this many rows on.
+    /// Selects the match that lies `rows` rows from the selection.
     pub(super) fn step(self, rows: i32) {
         self.ask(Question::Neighbour { from: self.selected.get_untracked(), rows });
     }
 
-    /// Adds a term to the query, unless it ends with that.
+    /// Adds a term to the query, unless the query already ends with it.
     pub(super) fn narrow(self, term: &str) {
         self.query.update(|query| {
             if !format!(" {}", query.trim_end()).ends_with(&format!(" {term}")) {
@@ -249,7 +249,8 @@ impl State {
             }
             ToPage::Searching(share) => self.search_progress.set(share),
             ToPage::Searched(found) => {
-                // A search that was running goes on while a mistake is typed.
+                // An earlier search keeps running while an invalid query is typed, so keep that query's
+                // error.
                 let is_current =
                     |(text, _): &mut (String, QueryError)| self.query.with_untracked(|query| query == text);
                 self.mistake.update(|mistake| *mistake = mistake.take_if(is_current));

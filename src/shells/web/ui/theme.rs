@@ -26,7 +26,7 @@ impl Theme {
         theme
     }
 
-    /// The style parsed slice switches first, so that a canvas that repaints reads the new colours.
+    /// The style sheet switches first, so that a canvas that repaints reads the new colours.
     fn set(self, is_dark: bool) {
         document_element().set_attribute("data-theme", name(is_dark)).expect("the attribute's name is valid");
         self.is_dark.set(is_dark);

@@ -84,7 +84,7 @@ fn Canvas(state: State) -> impl IntoView {
     Effect::new(move || {
         let (view, ..) = arrangement.get();
         scroll.move_to(0.0);
-        // A late picture of the view before must not scroll one that has no rows.
+        // A late picture of the previous view must not scroll a view that has no rows.
         let has_rows = matches!(view, View::Swimlane | View::Waterfall);
         state.keep.set(state.selected.get_untracked().filter(|_| has_rows).map(ScrollAnchor::InSight));
     });

@@ -1,3 +1,5 @@
+//! The tooltip over the timeline.
+
 use leptos::prelude::*;
 
 use super::breakdown::BreakdownBar;
@@ -20,7 +22,7 @@ pub(super) fn Tooltip(
     Effect::new(move || entry.get().into_iter().for_each(|entry| state.ask(Question::EntrySummary(entry))));
     let brief = Memo::new(move |_| state.brief.get().filter(|brief| Some(brief.entry) == entry.get()));
 
-    // It opens towards the middle, so that it never leaves the timeline.
+    // The tooltip opens towards the middle, so that it never leaves the timeline.
     let place = move || {
         let ((x, y), (width, height)) = (state.pointer.get().unwrap_or_default(), size.get());
         let along = |at: f32, length: f32| {

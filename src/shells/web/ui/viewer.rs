@@ -20,7 +20,7 @@ use super::{address, keys};
 use crate::view::panels::LogOverview;
 use crate::view::scene::View;
 
-/// `tools` is its place in the top bar.
+/// `tools` is the element in the top bar that gets the query box and the export menu.
 #[component]
 pub(super) fn Viewer(log: OpenLog, opener: Opener, tools: NodeRef<Div>) -> impl IntoView {
     let (state, log_overview, input) =
@@ -34,7 +34,8 @@ pub(super) fn Viewer(log: OpenLog, opener: Opener, tools: NodeRef<Div>) -> impl 
     let in_top_bar = tools
         .get_untracked()
         .map(|tools| view! { <Portal mount=tools><QueryBox state input /><ExportMenu exporter /></Portal> });
-    // A browser compiles each pane's code as it first runs, which is too slow for all in one task.
+    // Panes are built one per task: a browser compiles a pane's code on its first run, and all at once is
+    // slow.
     let (stage, log_overview) = (counting_up(1..5, 1, 0), StoredValue::new(log_overview));
     let is_due = move |pane: usize| move || stage.get() > pane;
     view! {

@@ -1,3 +1,5 @@
+//! The welcome page.
+
 use leptos::prelude::*;
 
 use super::opener::{Intent, Opener};

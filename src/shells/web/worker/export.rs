@@ -8,7 +8,7 @@ use crate::export::selection::{ExportRequest, export};
 
 const LARGEST_EXPORT: usize = 128 << 20;
 
-/// The text of the export, or why there is none. `query` is the one that was typed when it was ordered.
+/// Returns the export's text, or why it failed. `query` is what the query box held when it was requested.
 pub(super) async fn run(log: &Log, query: &str, order: &ExportRequest) -> Result<String, String> {
     let (matches, mut out) = (all_matches(log, query).await?, Bounded(Vec::new()));
     let written = export(&log.explorer.store, &log.explorer.findings, &matches, order, &mut out);
@@ -17,7 +17,7 @@ pub(super) async fn run(log: &Log, query: &str, order: &ExportRequest) -> Result
     })
 }
 
-/// It grows as a `Vec` does, but fails where that would end the worker.
+/// An output buffer that returns an error at the size limit, or where a `Vec` would abort the worker.
 struct Bounded(Vec<u8>);
 
 impl io::Write for Bounded {

@@ -10,15 +10,16 @@ use super::source::{Source, Stream};
 use crate::reader::parser::Checkpoint;
 use crate::session::{Input, PendingSlice, SlicePlan, Unreadable};
 
-/// With two, a worker reads one slice from the disk while it parses another.
+/// With two slices in flight, a worker reads one from the disk while it parses the other.
 const SLICES_PER_WORKER: usize = 2;
-/// The first preview is the dearest to draw. With every core taken, it would hold up the page.
+/// The slice workers start after this pause. The first preview is the costliest to draw, and with every core
+/// taken it would hold up the page.
 const FIRST_DRAWING_MS: u32 = 50;
 
 pub(super) struct File {
     name: String,
     source: Source,
-    /// With the range that it has left to give.
+    /// The open stream, and the range that it has yet to deliver.
     stream: Option<(Stream, Range<u64>)>,
     buffer: Vec<u8>,
     workers: Vec<SliceWorker>,

@@ -1,4 +1,4 @@
-//! Stores entries with the place where their text can be read back, for as long as memory lasts.
+//! The worker's sink: stores each entry with the offsets of its text, for as long as memory lasts.
 
 use super::memory::MemoryGuard;
 use super::progress::Progress;
@@ -8,16 +8,16 @@ use crate::model::Store;
 use crate::reader::Entry;
 use crate::session::Sink;
 
-/// Memory is checked this often within a chunk, which can unpack to a thousand times its size.
+/// Memory is also checked once in this many entries, since a chunk can unpack to a thousand times its size.
 const ENTRIES_PER_CHECK: u32 = 1 << 19;
 
-/// The text that is read back is all the files, one after another, followed by the spool.
+/// The offsets that it stores refer to all the files, one after another, followed by the spool.
 #[derive(Default)]
 pub(super) struct Keeper {
     lengths: Vec<u64>,
     preview_size: (f32, f32),
     pub(super) spool: Spool,
-    /// The present file, and where it starts.
+    /// The index of the current file, and the offset at which it starts.
     file: usize,
     base: u64,
     memory: MemoryGuard,

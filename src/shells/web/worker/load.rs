@@ -19,7 +19,7 @@ use crate::view::panels::LogOverview;
 
 const OUT_OF_MEMORY: &str =
     "The browser has no memory left for more. The command line reads a log of any size.";
-/// Up to this size in all we keep our own copies, which stay readable when the logs grow.
+/// Files up to this total size are copied. The copies stay readable when the logs grow.
 const LARGEST_COPIED: u64 = 256 << 20;
 
 pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>) {

@@ -27,7 +27,7 @@ use source::Source;
 
 struct Log {
     explorer: Explorer<Source>,
-    /// Counts searches, so that one that was overtaken can tell.
+    /// Counts searches, so that a running search can tell that a newer one has replaced it.
     searches: Cell<u32>,
     /// The text of the latest search, and whether it has finished.
     latest_search: RefCell<(String, bool)>,

@@ -9,9 +9,9 @@ use crate::shells::web::protocol::ToPage;
 use crate::view::index::Density;
 use crate::view::scene::overview;
 
-/// Less than this loads before a preview could be taken in.
+/// A log smaller than this loads before the user could take in a preview.
 const SMALLEST_PREVIEWED: u64 = 32 << 20;
-/// Each step of the bar costs the page a frame, and that takes a core from the reading.
+/// The least time between progress updates. Each costs the page a frame, which takes a core from reading.
 const STEP_MS: f64 = 250.0;
 /// Each preview goes over all entries, so the next comes when there are this many times as many.
 const PREVIEW_GROWTH: u32 = 3;

@@ -1,4 +1,4 @@
-//! Applies a query, and builds the index for what it leaves.
+//! Applies a query, and builds the index of its matches.
 
 use std::cell::Cell;
 
@@ -10,7 +10,7 @@ use crate::query::{Matches, Query};
 use crate::session::Unreadable;
 use crate::shells::web::protocol::ToPage;
 
-/// A search that takes longer shows what it has so far, and again each time that its age has doubled.
+/// A search that takes longer than this shows its matches so far, and again each time its age has doubled.
 const FIRST_RESULTS_MS: f64 = 150.0;
 const EXPORT_POLL_MS: u32 = 30;
 
@@ -48,8 +48,8 @@ pub(super) async fn run(log: &Log, text: &str) {
     }
 }
 
-/// All that a query matches, whatever is searched for meanwhile. It waits for a running search of
-/// the same query, and otherwise makes its own.
+/// All the matches of a query, for an export, whatever is searched for meanwhile. It waits for a running
+/// search of the same query, and otherwise runs its own.
 pub(super) async fn all_matches(log: &Log, text: &str) -> Result<Matches, String> {
     let query =
         text.parse::<Query>().map_err(|mistake| format!("Nothing was exported. {}", mistake.message))?;

@@ -1,4 +1,4 @@
-//! Further workers, which read slices of a large file into parsed slices while this one gathers them.
+//! Slice workers, which parse slices of a large file in parallel while the main worker merges the results.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -18,12 +18,13 @@ use crate::shells::web::protocol::{ToWorker, decode, encode};
 use crate::shells::web::site::spawn_worker;
 
 pub(super) const SLICE_LEN: u64 = 4 << 20;
-/// With more, gathering cannot keep up.
+/// With more slice workers than this, merging cannot keep up.
 const MOST_WORKERS: u64 = 6;
-/// Starting one pays from this much work on.
+/// Starting a worker pays off only if it gets at least this many slices.
 const FEWEST_SLICES: u64 = 4;
 
-/// The slices that a helper has not answered yet, by offset. `None` once it has failed.
+/// The resolvers of the slices that a slice worker has not answered yet, by offset. `None` once it has
+/// failed.
 type Waiting = Rc<RefCell<Option<BTreeMap<u64, Function>>>>;
 
 pub(super) struct SliceWorker {
@@ -33,7 +34,7 @@ pub(super) struct SliceWorker {
 }
 
 impl SliceWorker {
-    /// How many to start for so many bytes. `None` on one core, or for little work.
+    /// How many workers to start for this many bytes. `None` on one core, or for too little work.
     pub(super) fn count_for(bytes: u64) -> Option<u64> {
         let cores = scope().navigator().hardware_concurrency() as u64;
         Some(cores.min(MOST_WORKERS).min(bytes / SLICE_LEN / FEWEST_SLICES)).filter(|&count| count > 1)
@@ -54,7 +55,7 @@ impl SliceWorker {
                     _ = resolve.call1(&JsValue::NULL, &answer.get(1));
                 }
             }),
-            // Its slices are then read here, so the page need not hear of it.
+            // A failed worker's slices are parsed by the main worker, so the page need not hear of the error.
             EventListener::new_with_options(
                 &worker,
                 "error",
@@ -72,7 +73,7 @@ impl SliceWorker {
         Some(Self { worker, waiting, _events: events })
     }
 
-    /// The work starts at once.
+    /// Sends this worker the slice at `offset`. The work starts before the result is awaited.
     pub(super) fn read(
         &self,
         source: &Source,
@@ -107,7 +108,7 @@ thread_local! {
     static SPARE_BUFFERS: RefCell<Vec<Vec<u8>>> = RefCell::default();
 }
 
-/// The helper's side.
+/// Runs in a slice worker: parses one slice, and posts the result back.
 pub(super) async fn read_slice(bytes: Blob, offset: u64, guess: Checkpoint) {
     let (source, mut buffer) = (Source(bytes), SPARE_BUFFERS.with_borrow_mut(Vec::pop).unwrap_or_default());
     buffer.reserve_exact((source.len() as usize).saturating_sub(buffer.len()));

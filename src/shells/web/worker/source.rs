@@ -32,7 +32,8 @@ impl Source {
         Ok(self.0.slice_with_f64_and_f64(range.start as f64, range.end as f64)?)
     }
 
-    /// For a little. The read starts at once, so it overlaps with whatever is done before it is awaited.
+    /// Reads a short range in one piece. The read starts at once, so it overlaps with whatever is done before
+    /// it is awaited.
     fn read_whole(&self, range: Range<u64>) -> impl Future<Output = Result<Uint8Array, Unreadable>> + use<> {
         let wanted = range.end.min(self.len()).saturating_sub(range.start);
         let reading = self.slice(range).map(|slice| JsFuture::from(slice.array_buffer()));
@@ -42,13 +43,13 @@ impl Source {
         }
     }
 
-    /// For a lot. It too starts at once.
+    /// Reads a long range in chunks. As with `read_whole`, the read starts at once.
     pub(super) fn stream(&self, range: Range<u64>) -> Result<Stream, Unreadable> {
         let source = Self(self.slice(range)?);
         Ok(Stream { reader: ReadableStreamByobReader::new(&source.0.stream()).ok(), source, done: 0 })
     }
 
-    /// Our own copy, which stays readable when the file changes.
+    /// Copies the bytes into a new `Blob`, which stays readable when the file changes.
     pub(super) async fn copy(&self) -> Result<Self, Unreadable> {
         let (mut stream, parts) = (self.stream(0..self.len())?, Array::new());
         while stream
@@ -83,7 +84,7 @@ impl LogText for Source {
 }
 
 thread_local! {
-    /// Reading into a buffer that is used again is twice as fast as being given a new one.
+    /// Reading into a reused buffer is twice as fast as letting the browser allocate a new one.
     static SPARE_BUFFERS: RefCell<Vec<ArrayBuffer>> = RefCell::default();
 }
 
@@ -137,7 +138,7 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        // Only a stream that has failed refuses, and then there is nothing left to stop.
+        // Cancelling fails only on a stream that has failed, and then there is nothing left to stop.
         if let Some(reader) = self.reader.as_ref().filter(|_| self.done < self.source.len()) {
             let cancelling = JsFuture::from(reader.cancel());
             spawn_local(async { _ = cancelling.await });
@@ -145,7 +146,8 @@ impl Drop for Stream {
     }
 }
 
-/// Returns where the chunk ends. The buffer never shrinks, so that it is not filled with zeros again.
+/// Copies `chunk` into `buffer` at `at`, and returns where it ends. The buffer never shrinks, so that it is
+/// not filled with zeros again.
 fn copy_to(chunk: &Uint8Array, buffer: &mut Vec<u8>, at: usize) -> usize {
     let end = at + chunk.length() as usize;
     buffer.resize(buffer.len().max(end), 0);

@@ -1,4 +1,4 @@
-//! Text that no file holds as it is, kept so that it can be read back.
+//! Keeps entry text that no file holds verbatim, such as unpacked text, so that it can be read back.
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ impl Spool {
         Self { end: offset, ..Self::default() }
     }
 
-    /// Where the text will be, or `None` when there is no room.
+    /// Appends `text` and returns its offsets, or `None` when the browser has no memory left for it.
     pub(super) fn add(&mut self, text: &str) -> Option<Range<u64>> {
         if self.pending.len() as u64 >= CHUNK_LEN {
             self.flush()?;
@@ -37,7 +37,7 @@ impl Spool {
         Some(())
     }
 
-    /// One source of `files`, and then of what was spooled.
+    /// Joins `files` and then the spooled text into one source.
     pub(super) fn after(mut self, files: &[Source]) -> Option<Source> {
         self.flush()?;
         Blob::new_with_blob_sequence(&files.iter().map(|file| &file.0).chain(&self.parts).collect::<Array>())

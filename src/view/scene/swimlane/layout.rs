@@ -10,10 +10,12 @@ use crate::view::scene::{Viewport, bar};
 pub(super) const HEADING_HEIGHT: f32 = 22.0;
 pub(super) const LABEL_HEIGHT: f32 = 22.0;
 pub(super) const EVENTS_HEIGHT: f32 = 16.0;
-/// Further tracks show only once a bar in them is slow, or wide enough to make out.
+/// Beyond this many tracks, a track shows only if a span in it is slow, or its bar is wide enough to make
+/// out.
 const TRACKS_OF_SLIVERS: usize = 2;
 pub(super) const MARGIN: f32 = 3.0;
-/// From one track to the next. All lanes use the largest that lets them fit the screen.
+/// The possible distances from one track to the next. All lanes use the largest that lets them fit the
+/// screen.
 const PITCHES: [f32; 9] = [17.0, 14.0, 11.0, 9.0, 7.0, 6.0, 5.0, 4.0, 3.0];
 
 /// A lane with its place in the content.
@@ -99,7 +101,7 @@ pub(super) fn lay_out<'a>(store: &Store, index: &'a Index, viewport: &Viewport) 
             layout.headings.push((group, layout.height));
             layout.height += HEADING_HEIGHT;
             while let Some(placed) = lanes.next_if(|placed| placed.id.0 == group) {
-                // A lane is never lower than its label, so a few tracks can be thicker for free.
+                // A lane is at least as tall as its label, so a few tracks can be thicker for free.
                 let free = ((LABEL_HEIGHT - 2.0 * MARGIN) / placed.tracks.len().max(2) as f32).floor();
                 (placed.top, placed.pitch) =
                     (layout.height, pitch.max(if placed.has_events { 0.0 } else { free }));

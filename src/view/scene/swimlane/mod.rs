@@ -119,7 +119,7 @@ fn draw_label(frame: &mut Frame, placed: &Placed<'_>, row: Rect, group: GroupKey
     let indent = if is_narrow { PADDING / 2.0 } else { 2.0 * PADDING };
     let line = Rect::new(indent, y, cell.width - 1.4 * indent, LABEL_HEIGHT);
     let Lane { name, entries, waited, .. } = placed.lane;
-    // On a phone the name needs all the room.
+    // On a phone the name needs the whole width, so the count is left out.
     let count = if is_narrow { String::new() } else { grouped(u64::from(*entries)) };
     let ink = if placed.has_events || !placed.tracks.is_empty() { Ink::Text } else { Ink::Muted };
     frame.text(
