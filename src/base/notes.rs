@@ -85,8 +85,8 @@ pub(crate) enum Limit {
     Streams,
     HeldEntries,
     UnfinishedLines,
-    LikeRequests,
-    UnpackedInVain,
+    AmbiguousRequests,
+    UnpackedWithoutEntry,
 }
 
 impl Limit {
@@ -101,10 +101,10 @@ impl Limit {
             Self::UnfinishedLines => {
                 "Over 4,096 lines, or 128 MiB of them, wait for their next fragment, which is the limit. The oldest was read in two pieces."
             }
-            Self::UnpackedInVain => {
+            Self::UnpackedWithoutEntry => {
                 "This packed file shows no entry in its first 256 MiB, which is the limit. The rest was skipped."
             }
-            Self::LikeRequests => {
+            Self::AmbiguousRequests => {
                 "Over 2,048 requests at one moment have no id that tells them apart, which is the limit. Some may be counted twice, or apart from their storage and webhook calls."
             }
         }
@@ -115,7 +115,7 @@ type WrapperName = &'static str;
 
 impl NoteKind {
     /// Whether the note describes the whole text, and so is counted only once.
-    fn is_told_once(self) -> bool {
+    fn counts_once(self) -> bool {
         matches!(self, Self::DateAssumed | Self::NewestFirst | Self::ZoneAssumed | Self::ZoneInferred(_))
     }
 
@@ -229,7 +229,7 @@ impl Notes {
     #[inline]
     pub(crate) fn add_many(&mut self, kind: NoteKind, count: u64, at: Position) {
         match self.0.iter_mut().find(|(seen, ..)| *seen == kind) {
-            Some(_) if kind.is_told_once() => {}
+            Some(_) if kind.counts_once() => {}
             Some((_, total, _)) => *total += count,
             None => self.0.push((kind, count, at)),
         }

@@ -178,7 +178,7 @@ impl<'a> DetectorContext<'a> {
 
     /// Whether a slow request at that time would show in some log.
     pub(super) fn shows_requests_at(&self, time: i64) -> bool {
-        self.store.sources.goes_beyond_traces()
+        self.store.sources.include_fast_requests()
             || self
                 .traced
                 .keys()

@@ -80,7 +80,7 @@ pub(super) enum Facts {
         are_lists: bool,
         failed: usize,
     },
-    Unexplained(Whereabouts),
+    Unexplained(TimeLocation),
     TracesHidden {
         version: Option<Name>,
     },
@@ -128,7 +128,7 @@ pub(super) enum StorageCause {
 
 /// Where the time of unexplained requests went, as far as the log shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Whereabouts {
+pub(super) enum TimeLocation {
     OutsideHandler,
     Storage,
     NoBreakdown,

@@ -38,7 +38,7 @@ pub(crate) fn findings(store: &Store) -> Vec<Finding> {
 
 /// The text to show when there are no findings. It says what was checked, and does not claim health.
 pub(crate) fn nothing_found(store: &Store) -> String {
-    let requests = match (store.summary.requests, store.sources.goes_beyond_traces()) {
+    let requests = match (store.summary.requests, store.sources.include_fast_requests()) {
         (0, _) => "This log shows no requests, so slowness may have left no sign in it.",
         (_, false) => "Only requests over 500 ms show in this log, and time spent queueing does not.",
         (_, true) => "Requests under 500 ms were not examined.",

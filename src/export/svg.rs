@@ -44,7 +44,7 @@ impl Drawing<'_> {
                     outline(area)
                 ));
             }
-            Shape::Box(area, ink, Texture::NameKey) => self.write(format_args!(
+            Shape::Box(area, ink, Texture::Outline) => self.write(format_args!(
                 "<path d=\"{}\" fill=\"none\" stroke=\"{}\" stroke-width=\"2\"/>",
                 outline(area),
                 colour(ink.name(), self.is_dark)

@@ -68,7 +68,7 @@ impl Sources {
     }
 
     /// Whether the set has httplog or audit, which unlike traces also show fast requests.
-    pub(crate) fn goes_beyond_traces(self) -> bool {
+    pub(crate) fn include_fast_requests(self) -> bool {
         self.0 >> RequestSource::Httplog as u8 != 0
     }
 

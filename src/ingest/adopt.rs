@@ -136,7 +136,7 @@ impl StoreBuilder {
             });
             if running.len() > MOST_CANDIDATES {
                 running.drain(..running.len() - MOST_CANDIDATES);
-                is_first_round.then(|| self.note_crowd(orphan.span));
+                is_first_round.then(|| self.note_ambiguity(orphan.span));
             }
             let (before, open) =
                 (pairs.len(), running.iter().filter(|&&span| has_room(self, adopted, span, orphan.span)));
@@ -147,7 +147,7 @@ impl StoreBuilder {
         for (_, orphan, handler) in pairs {
             if self.spans.kind.get(orphan) == SpanKind::OwnWork && has_room(self, adopted, handler, orphan) {
                 adopted.entry(handler).or_default().push(orphan);
-                self.tie(handler, orphan);
+                self.join_spans(handler, orphan);
             }
         }
         has_more

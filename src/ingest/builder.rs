@@ -104,7 +104,7 @@ impl StoreBuilder {
 
     /// Counts, in a note for the user, one more span that had too many candidates to be
     /// joined with certainty.
-    pub(crate) fn note_crowd(&mut self, span: SpanId) {
+    pub(crate) fn note_ambiguity(&mut self, span: SpanId) {
         let (entry, mut notes) = (self.spans.entry.get(span), Notes::default());
         match self.store.notes.first_mut() {
             Some(note) => note.count += 1,
@@ -113,7 +113,7 @@ impl StoreBuilder {
                     offset: self.byte_range(entry).start,
                     line: self.entries.line.get(entry).into(),
                 };
-                notes.add(NoteKind::Limit(Limit::LikeRequests), at);
+                notes.add(NoteKind::Limit(Limit::AmbiguousRequests), at);
                 let file =
                     Some(self.process_file(self.process_of(span)).to_owned()).filter(|file| !file.is_empty());
                 self.store

@@ -31,7 +31,7 @@ impl StoreBuilder {
     }
 
     /// Joins two primary spans. The one with the more informative source becomes the primary of both.
-    pub(super) fn tie(&mut self, one: SpanId, other: SpanId) {
+    pub(super) fn join_spans(&mut self, one: SpanId, other: SpanId) {
         let rank = |span| {
             (
                 !self.spans.is_request(span),
@@ -96,7 +96,7 @@ impl StoreBuilder {
             let (sources, time) = (self.spans.attributes.get(span).sources, self.spans.time(span));
             open.retain(|&(.., end)| !is_reused || end + CLOCK_SLACK >= time.start);
             if open.len() > MOST_CANDIDATES {
-                self.note_crowd(open.remove(0).0);
+                self.note_ambiguity(open.remove(0).0);
             }
             let is_copy = |&&other: &&SpanId| {
                 self.spans.time(other) == time && self.spans.attributes.get(other).sources == sources
@@ -105,12 +105,12 @@ impl StoreBuilder {
             if let Some(&original) =
                 earlier.take_while(|&&other| self.spans.start.get(other) == time.start).find(is_copy)
             {
-                self.tie(self.spans.primary(original), span);
+                self.join_spans(self.spans.primary(original), span);
             } else if let Some((other, seen, end)) =
                 open.iter_mut().rfind(|(_, seen, _)| !seen.shares_any_with(sources))
             {
                 (*seen, *end) = (seen.and(sources), time.end.max(*end));
-                self.tie(self.spans.primary(*other), span);
+                self.join_spans(self.spans.primary(*other), span);
             } else {
                 open.push((span, sources, time.end));
             }
@@ -118,7 +118,7 @@ impl StoreBuilder {
         let mut request = group.iter().copied().find(|&span| self.spans.kind.get(span) != SpanKind::OwnWork);
         for &span in group {
             match (self.spans.kind.get(span), request) {
-                (SpanKind::OwnWork, Some(request)) => self.tie(self.spans.primary(request), span),
+                (SpanKind::OwnWork, Some(request)) => self.join_spans(self.spans.primary(request), span),
                 (SpanKind::OwnWork, None) => {}
                 _ => request = Some(span),
             }
@@ -165,7 +165,7 @@ impl StoreBuilder {
             let (horizon, later) = (self.spans.end.get(span) + LONGEST_LAG, &spans[at + 1..]);
             let near = later.partition_point(|&other| self.spans.end.get(other) <= horizon);
             if near > MOST_CANDIDATES && is_first_round {
-                self.note_crowd(span);
+                self.note_ambiguity(span);
             }
             let candidates = later.iter().zip(&known[at + 1..]).take(near.min(MOST_CANDIDATES));
             let open = candidates.filter(|(_, sources)| !sources.shares_any_with(known[at]));
@@ -177,7 +177,7 @@ impl StoreBuilder {
         for (_, one, other) in pairs {
             let [first, second] = [one, other].map(|span| sources(self, gathered, span));
             if !first.shares_any_with(second) {
-                self.tie(self.spans.primary(one), self.spans.primary(other));
+                self.join_spans(self.spans.primary(one), self.spans.primary(other));
                 gathered.insert(self.spans.primary(one), first.and(second));
             }
         }
@@ -218,7 +218,7 @@ impl StoreBuilder {
             let near = warnings.range(key(start - CLOCK_SLACK, 0)..=key(start + CLOCK_SLACK, SpanId::MAX));
             if let Some(&warning) = near.max_by_key(|&&(.., span)| span) {
                 warnings.remove(&warning);
-                self.tie(span, warning.3);
+                self.join_spans(span, warning.3);
             }
         }
     }

@@ -28,16 +28,16 @@ impl StoreBuilder {
 
     fn merge(&mut self, primary: SpanId, members: Vec<SpanId>) {
         let source = |span| self.spans.attributes.get(span).sources.first();
-        let (mut sightings, mut parts): (Vec<_>, Vec<_>) =
+        let (mut request_spans, mut parts): (Vec<_>, Vec<_>) =
             members.into_iter().chain([primary]).partition(|&span| source(span).is_some());
-        sightings.sort_by_key(|&span| source(span));
+        request_spans.sort_by_key(|&span| source(span));
         // A webhook call runs inside a storage trace, so it is overlaid last and wins
         // the time that they share.
         parts.sort_by_key(|&span| (is_webhook(self.label(span).action), self.spans.start.get(span)));
         parts.dedup_by_key(|span| (self.spans.time(*span), self.spans.attributes.get(*span).subject()));
 
         // httplog and audit see the whole request, and a trace only its handler.
-        let outermost = sightings.iter().find(|&&span| {
+        let outermost = request_spans.iter().find(|&&span| {
             matches!(source(span), Some(RequestSource::Httplog | RequestSource::AuditComplete))
         });
         let (own, mut time) = (self.spans.time(primary), self.spans.time(*outermost.unwrap_or(&primary)));
@@ -47,10 +47,10 @@ impl StoreBuilder {
         if source(primary) == Some(RequestSource::Trace) {
             parts.insert(0, primary);
         }
-        let mut attribution = self.painted(&parts, &time);
+        let mut attribution = self.overlaid(&parts, &time);
         parts.retain(|&part| part != primary);
         let mut attributes = self.spans.attributes.get(primary);
-        for &span in &sightings {
+        for &span in &request_spans {
             let other = self.spans.attributes.get(span);
             if source(span) != Some(RequestSource::Trace) {
                 attribution.apply_measured(self.spans.breakdown(span));
@@ -112,11 +112,11 @@ impl StoreBuilder {
 
     /// Overlays the segments of `layers` across `time`, with later layers on top. Splitting the list in half
     /// avoids quadratic cost for a request with thousands of storage calls.
-    fn painted(&self, layers: &[SpanId], time: &Range<i64>) -> TimeAttribution {
+    fn overlaid(&self, layers: &[SpanId], time: &Range<i64>) -> TimeAttribution {
         if layers.len() > 4 {
             let (lower, upper) = layers.split_at(layers.len() / 2);
-            let mut attribution = self.painted(lower, time);
-            attribution.overlay(0, self.painted(upper, time).0.into_iter());
+            let mut attribution = self.overlaid(lower, time);
+            attribution.overlay(0, self.overlaid(upper, time).0.into_iter());
             return attribution;
         }
         let mut attribution = TimeAttribution::unaccounted(time.end - time.start);

@@ -30,9 +30,9 @@ pub(crate) struct ParsedSlice {
 impl ParsedSlice {
     /// Takes the same arguments as [`Slice::read`]. `None` if the slice cannot be parsed on its own.
     pub(crate) fn read(bytes: &[u8], offset: u64, len: usize, guess: Checkpoint) -> Option<Self> {
-        let (mut store, mut is_as_found) = (StoreBuilder::default(), true);
+        let (mut store, mut is_verbatim) = (StoreBuilder::default(), true);
         let slice = Slice::read(bytes, offset, len, guess, &mut |entry: &Entry<'_>| {
-            is_as_found &= entry.origin.is_as_found;
+            is_verbatim &= entry.origin.is_verbatim;
             store.add(entry, entry.input_range());
         })?;
         let StoreBuilder { store, cache_events, orphans, .. } = store;
@@ -40,7 +40,7 @@ impl ParsedSlice {
         let (process, extent) = processes.all.pop().zip(extent)?;
         // An entry without a time takes the previous entry's, which a slice does not
         // know for its first entry.
-        (is_as_found && entries.time.get(0) != UNDATED).then_some(Self {
+        (is_verbatim && entries.time.get(0) != UNDATED).then_some(Self {
             slice,
             entries,
             spans,

@@ -67,7 +67,7 @@ pub(crate) fn runs(store: &Store) -> Vec<ServerRun> {
         if runs.last().is_none_or(is_new) {
             let (first, first_event) =
                 runs.last_mut().map_or((entry, next_event - u32::from(event.is_some())), |before| {
-                    hand_over(store, before, entry, next_event - 1)
+                    split_off_preamble(store, before, entry, next_event - 1)
                 });
             runs.push(ServerRun {
                 process,
@@ -93,7 +93,12 @@ pub(crate) fn runs(store: &Store) -> Vec<ServerRun> {
 
 /// Takes the lines that a new run printed ahead of its version away from the run `before`. Returns the new
 /// run's first entry and the index of its first event.
-fn hand_over(store: &Store, before: &mut ServerRun, version: EntryId, version_event: u32) -> (EntryId, u32) {
+fn split_off_preamble(
+    store: &Store,
+    before: &mut ServerRun,
+    version: EntryId,
+    version_event: u32,
+) -> (EntryId, u32) {
     let is_preamble = |entry: EntryId| {
         entry > before.entries.0 && (0..=PREAMBLE).contains(&(store.time(version) - store.time(entry)))
     };

@@ -107,15 +107,13 @@ impl Names {
     }
 
     fn add(&mut self, text: &str) -> Name {
-        let outline = NameKey::of(text.as_bytes());
+        let key = NameKey::of(text.as_bytes());
         let is_same = |name| scan::starts_with(self.original(name).as_bytes(), text.as_bytes());
-        match self.recent.0[outline.slot()] {
-            Some((known, name)) if known == outline && (text.len() <= NameKey::WHOLE || is_same(name)) => {
-                name
-            }
+        match self.recent.0[key.slot()] {
+            Some((known, name)) if known == key && (text.len() <= NameKey::WHOLE || is_same(name)) => name,
             _ => {
                 let name = self.find_or_add(text);
-                self.recent.0[outline.slot()] = Some((outline, name));
+                self.recent.0[key.slot()] = Some((key, name));
                 name
             }
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::facts::{Facts, Field, StoredEntry};
+use super::facts::{EntryFacts, Field, StoredEntry};
 use super::parse::{is_built_in, key_of, term_for};
 use crate::model::Store;
 use crate::reader::Entry;

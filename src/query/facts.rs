@@ -46,11 +46,11 @@ impl Field {
     }
 }
 
-pub(super) const QUALITIES: [&str; 5] = ["request", "slow", "write", "failed", "stream"];
+pub(super) const IS_VALUES: [&str; 5] = ["request", "slow", "write", "failed", "stream"];
 
 type Test<'a> = &'a mut dyn FnMut(&str) -> bool;
 
-pub(crate) trait Facts {
+pub(crate) trait EntryFacts {
     /// Whether any of the field's values passes `test`.
     fn any(&self, field: Field, test: Test<'_>) -> bool;
 
@@ -65,10 +65,10 @@ pub(crate) trait Facts {
     fn sentence(&self) -> Option<String>;
 }
 
-fn has_quality(verb: Option<&str>, took: Option<i64>, has_failed: bool, test: Test<'_>) -> bool {
+fn matches_is(verb: Option<&str>, took: Option<i64>, has_failed: bool, test: Test<'_>) -> bool {
     let is_write = verb.is_some_and(|verb| matches!(verb, "POST" | "PUT" | "PATCH" | "APPLY" | "DELETE"));
     let holds = [verb.is_some(), took >= Some(SLOW), is_write, has_failed, verb.is_some() && took.is_none()];
-    QUALITIES.into_iter().zip(holds).any(|(quality, holds)| holds && test(quality))
+    IS_VALUES.into_iter().zip(holds).any(|(quality, holds)| holds && test(quality))
 }
 
 /// A file or a source matches by its whole path, and also by its file name alone.
@@ -90,7 +90,7 @@ impl<'a> StoredEntry<'a> {
     }
 }
 
-impl Facts for StoredEntry<'_> {
+impl EntryFacts for StoredEntry<'_> {
     #[inline]
     fn any(&self, field: Field, test: Test<'_>) -> bool {
         let (store, entry) = (self.store, self.entry);
@@ -118,7 +118,7 @@ impl Facts for StoredEntry<'_> {
             }
             Field::Is => {
                 let has_failed = self.span.is_some_and(|span| store.spans.attributes.get(span).has_failed());
-                return has_quality(value_of(Dimension::Verb), self.took(), has_failed, test);
+                return matches_is(value_of(Dimension::Verb), self.took(), has_failed, test);
             }
         };
         value.is_some_and(test)
@@ -166,7 +166,7 @@ impl<'a, 'b> StreamedEntry<'a, 'b> {
     }
 }
 
-impl Facts for StreamedEntry<'_, '_> {
+impl EntryFacts for StreamedEntry<'_, '_> {
     fn any(&self, field: Field, test: Test<'_>) -> bool {
         let (entry, call) = (self.entry, self.call.as_ref());
         match field {
@@ -185,7 +185,7 @@ impl Facts for StreamedEntry<'_, '_> {
             Field::Entry(EntryField::Process) if !entry.process().is_empty() => test(entry.process()),
             Field::Entry(EntryField::Process | EntryField::File) => path_or_name(self.file, test),
             Field::Entry(EntryField::Source) => path_or_name(entry.source_file().unwrap_or_default(), test),
-            Field::Is => has_quality(call.map(|call| &*call.verb), self.took(), self.has_failed(), test),
+            Field::Is => matches_is(call.map(|call| &*call.verb), self.took(), self.has_failed(), test),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Parses and evaluates queries, the language of the search box and `--query`.
 //!
 //! A query is evaluated in two parts. Its *text terms* need an entry's text, and give one bit each. The rest
-//! needs only `Facts`, which the store holds, so most field queries read no text at all.
+//! needs only `EntryFacts`, which the store holds, so most field queries read no text at all.
 
 pub(crate) mod complete;
 mod facts;
@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use crate::base::time::DAY;
 use crate::reader::Entry;
-use facts::{Facts, Field, StreamedEntry};
+use facts::{EntryFacts, Field, StreamedEntry};
 pub(crate) use matches::Matches;
 pub(crate) use parse::{QueryError, is_built_in, term_for};
 use text_term::{TextTerm, folded};
@@ -90,7 +90,7 @@ impl Query {
         self.match_text(entry.text().as_bytes(), || all_fields(entry))
     }
 
-    fn matches(&self, facts: &impl Facts, text_matches: TextMatches) -> bool {
+    fn matches(&self, facts: &impl EntryFacts, text_matches: TextMatches) -> bool {
         self.root.as_ref().is_none_or(|root| self.evaluate(root, facts, text_matches))
     }
 
@@ -100,7 +100,7 @@ impl Query {
         self.is_empty() || self.matches(&StreamedEntry::of(entry, input), self.match_entry_text(entry))
     }
 
-    fn evaluate(&self, expression: &Expression, facts: &impl Facts, text_matches: TextMatches) -> bool {
+    fn evaluate(&self, expression: &Expression, facts: &impl EntryFacts, text_matches: TextMatches) -> bool {
         let compare = |time: i64, moment: Moment| match moment {
             Moment::At(moment) => time.cmp(&moment),
             Moment::TimeOfDay(moment) => time.rem_euclid(DAY).cmp(&moment),

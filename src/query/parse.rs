@@ -8,7 +8,7 @@ use nom::{Finish, Offset};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::facts::{EntryField, Field, QUALITIES};
+use super::facts::{EntryField, Field, IS_VALUES};
 use super::grammar::{Literal, Syntax, SyntaxError, Term};
 use super::text_term::{Search, TextTerm};
 use super::value::Value;
@@ -119,7 +119,7 @@ fn built_in(key: &str, text: &str, value: Value) -> Result<Expression, &'static 
         Some(Field::Entry(EntryField::Severity)) if !is_among(&["info", "warning", "error", "fatal"]) => {
             Err("info, warning, error or fatal")
         }
-        Some(Field::Is) if !is_among(&QUALITIES) => Err("request, slow, write, failed or stream"),
+        Some(Field::Is) if !is_among(&IS_VALUES) => Err("request, slow, write, failed or stream"),
         Some(field @ Field::Request(Dimension::Verb)) if text.eq_ignore_ascii_case("create") => {
             Ok(Expression::Is(field, Value::exactly("post")))
         }

@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::facts::{EntryField, Facts, Field, StoredEntry};
+use super::facts::{EntryFacts, EntryField, Field, StoredEntry};
 use super::{Expression, Matches, Query, TextMatches};
 use crate::extract::call::SLOW;
 use crate::extract::dimension::Origin;
@@ -109,7 +109,7 @@ impl Query {
                 Origin::WebhookSteps => for_each_work(store, |entry, _| add_if(entry, evaluate(entry))),
             },
             Expression::Is(Field::Is, _) => for_each_work(store, |entry, span| {
-                add_if(entry, evaluate_value(entry, qualities_of(store, span)))
+                add_if(entry, evaluate_value(entry, is_key_of(store, span)))
             }),
             Expression::Took(comparison) => for_each_work(store, |entry, span| {
                 add_if(entry, comparison.holds(StoredEntry { store, entry, span: Some(span) }.took()))
@@ -152,7 +152,7 @@ fn value_of_entry(field: EntryField, store: &Store, entry: EntryId) -> usize {
 
 /// A small number to cache results by: spans with the same number agree on every `is:` term.
 #[inline(always)]
-fn qualities_of(store: &Store, span: SpanId) -> usize {
+fn is_key_of(store: &Store, span: SpanId) -> usize {
     let (attributes, spans) = (store.spans.attributes.get(span), &store.spans);
     let is_stream = spans.kind.get(span) == SpanKind::LongRunning;
     let traits = [spans.is_request(span), is_stream, spans.duration(span) >= SLOW, attributes.has_failed()];

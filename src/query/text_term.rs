@@ -5,7 +5,7 @@ use std::ops::{Deref, Range};
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
-use super::facts::{EntryField, Facts, Field};
+use super::facts::{EntryFacts, EntryField, Field};
 use super::value::Value;
 
 #[derive(Clone, Debug)]
@@ -55,7 +55,7 @@ impl TextTerm {
         }
     }
 
-    pub(super) fn finds_in_wording(&self, facts: &impl Facts) -> bool {
+    pub(super) fn finds_in_wording(&self, facts: &impl EntryFacts) -> bool {
         let (Search::Text(finder), None) = (&self.search, &self.field) else { return false };
         facts.any(Field::Entry(EntryField::Severity), &mut |severity| severity.as_bytes() == finder.needle())
             || facts.sentence().is_some_and(|sentence| finder.find(&folded(sentence.as_bytes())).is_some())

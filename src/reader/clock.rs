@@ -50,7 +50,7 @@ pub(crate) struct Clock {
     knows_zone: bool,
     /// The UTC offset that the latest wrapper timestamp implied, if any, and the time since which wrapper
     /// timestamps have agreed on it.
-    witnessed: Option<(Option<i64>, i64)>,
+    implied_time: Option<(Option<i64>, i64)>,
     hint: YearHint,
     /// The first entry's local time, known in advance, to date a Trace fragment that comes before it.
     upcoming: Option<i64>,
@@ -71,7 +71,7 @@ impl Clock {
             knows_zone: zone.is_some(),
             zone: zone.unwrap_or(Zone::UTC).0,
             zone_is_given,
-            witnessed: None,
+            implied_time: None,
             hint,
             upcoming: None,
             confirmed,
@@ -115,11 +115,11 @@ impl Clock {
     /// local time if the lead matches the zone then in force. A job that prints an old log can show any lead,
     /// so after the first entry the zone changes only by one hour, as for daylight saving, or when entries
     /// agree for longer than such a job's could.
-    pub(crate) fn witness(&mut self, lead: i64, utc: i64, notes: &mut Notes, at: Position) -> Option<i64> {
+    pub(crate) fn infer_zone(&mut self, lead: i64, utc: i64, notes: &mut Notes, at: Position) -> Option<i64> {
         let offset = zone_near(lead, LONGEST_DELAY);
-        let before = self.witnessed;
+        let before = self.implied_time;
         let since = before.filter(|&(before, _)| before == offset).map_or(utc, |(_, since)| since);
-        self.witnessed = Some((offset, since));
+        self.implied_time = Some((offset, since));
         let offset = offset?;
         let is_summer_time =
             |before: Option<i64>| before.is_some_and(|before| (before - offset).abs() == HOUR);

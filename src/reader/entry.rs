@@ -50,7 +50,7 @@ pub(crate) struct Origin<'a> {
     pub(crate) position: Position,
     pub(crate) end: u64,
     /// The input holds the entry's text at exactly these offsets: no wrapper, compression or conversion.
-    pub(crate) is_as_found: bool,
+    pub(crate) is_verbatim: bool,
 }
 
 /// An entry as printed, before it has a year and a zone.
@@ -69,12 +69,12 @@ pub(crate) struct EntryParts<'a> {
 impl<'a> EntryParts<'a> {
     /// Reads klog's text form only.
     pub(crate) fn of(text: &'a str) -> Self {
-        Self::under(header(text.as_bytes()), text)
+        Self::with_header(header(text.as_bytes()), text)
     }
 
     /// Splits `text` given its already parsed `header`, which may have been read before `text` was trimmed.
     #[inline]
-    pub(crate) fn under(header: Option<Header>, text: &'a str) -> Self {
+    pub(crate) fn with_header(header: Option<Header>, text: &'a str) -> Self {
         let body = &text[header.as_ref().map_or(0, |header| header.len.min(text.len()))..];
         let block = block::read(body);
         let form = if header.is_some() || block.is_some() { EntryFormat::Klog } else { EntryFormat::Unknown };
@@ -158,13 +158,13 @@ impl<'a> Entry<'a> {
                     .and_then(PrintedTime::roughly))
                 .map(|local| local - utc),
         });
-        let witnessed = lead.zip(utc).and_then(|(lead, utc)| clock.witness(lead, utc, notes, at));
+        let implied_time = lead.zip(utc).and_then(|(lead, utc)| clock.infer_zone(lead, utc, notes, at));
         let own_time = written
             .or(logged.map(PrintedTime::Local))
             .filter(|_| form != EntryFormat::Unknown || logged.is_some())
             .or(outer);
         let time = match &header {
-            Some(header) => Some(clock.resolve(header.stamp, logged.or(witnessed), notes, at)),
+            Some(header) => Some(clock.resolve(header.stamp, logged.or(implied_time), notes, at)),
             None => own_time.map(|time| clock.pass(time, notes, at)),
         };
         let proven = lead

@@ -62,7 +62,7 @@ impl Options {
     }
 
     /// Sets the zone and the year, each only if the user gave it.
-    pub(crate) fn told(self, zone: Option<Zone>, year: Option<i16>) -> Self {
+    pub(crate) fn with_overrides(self, zone: Option<Zone>, year: Option<i16>) -> Self {
         let options = Self { zone: zone.or(self.zone), ..self };
         match year {
             Some(year) => options.year(year),

@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::framing::flattened::holds_header;
-use super::framing::lines::JUDGED_LEN;
+use super::framing::lines::SAMPLE_LEN;
 use crate::syntax::header::{Stamp, header};
 use crate::syntax::printed_time::{PrintedTime, dated, utc_offset};
 use crate::syntax::scalar::iso_date;
@@ -48,12 +48,12 @@ impl Prefix {
     }
 
     pub(crate) fn is_enough(&self) -> bool {
-        self.bytes.len() >= if self.first_trace.is_some() { JUDGED_LEN } else { LOOK_AHEAD }
+        self.bytes.len() >= if self.first_trace.is_some() { SAMPLE_LEN } else { LOOK_AHEAD }
     }
 
     pub(crate) fn layout(&mut self) -> Layout {
         self.search(self.bytes.len());
-        let judged = &self.bytes[..self.bytes.len().min(JUDGED_LEN)];
+        let judged = &self.bytes[..self.bytes.len().min(SAMPLE_LEN)];
         let second_header_line = judged.split(|&b| b == b'\n').filter(|line| holds_header(line)).nth(1);
         Layout {
             single_line: second_header_line.is_none(),

@@ -33,7 +33,7 @@ impl NotALog {
         ))
     }
 
-    pub(crate) fn unpacked_in_vain() -> Self {
+    pub(crate) fn unpacked_without_entry() -> Self {
         Self::over_limit("a packed file with no entry in its first 256 MiB")
     }
 

@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::{Found, LogText, Unreadable};
+use super::{LogText, SearchResults, Unreadable};
 use crate::diagnose::findings;
 use crate::extract::pattern::Patterns;
 use crate::model::{EntryId, Store};
@@ -47,8 +47,8 @@ impl<T: LogText> Explorer<T> {
     }
 
     /// The match count and findings of the current query. `search` is the caller's number for that search.
-    pub(crate) fn found(&self, search: u32) -> Found {
-        Found::new(&self.store, search, &self.index.borrow())
+    pub(crate) fn found(&self, search: u32) -> SearchResults {
+        SearchResults::new(&self.store, search, &self.index.borrow())
     }
 
     pub(crate) fn matches(&self) -> Matches {
@@ -62,12 +62,12 @@ impl<T: LogText> Explorer<T> {
         self.query.replace(query.clone());
     }
 
-    /// Finds the entries that match `query`. Before each batch, `goes_on` gets the fraction done and the
+    /// Finds the entries that match `query`. Before each batch, `should_continue` gets the fraction done and the
     /// matches so far; if it returns `false`, the search ends with `None`.
     pub(crate) async fn search(
         &self,
         query: &Query,
-        goes_on: impl Fn(f32, &[EntryId]) -> bool,
+        should_continue: impl Fn(f32, &[EntryId]) -> bool,
     ) -> Result<Option<Matches>, Unreadable> {
         let (store, found) = (&self.store, RefCell::new(Vec::new()));
         if !query.needs_text() {
@@ -79,7 +79,7 @@ impl<T: LogText> Explorer<T> {
                 found.borrow_mut().push(entry);
             }
         };
-        let is_complete = self.scan(&mut visit, |share| goes_on(share, &found.borrow())).await?;
+        let is_complete = self.scan(&mut visit, |share| should_continue(share, &found.borrow())).await?;
         Ok(is_complete.then(|| Matches::of(store, found.take())))
     }
 
@@ -103,12 +103,12 @@ impl<T: LogText> Explorer<T> {
         }))
     }
 
-    /// Visits each entry's text until `goes_on`, which gets the fraction done, returns `false`. Returns
+    /// Visits each entry's text until `should_continue`, which gets the fraction done, returns `false`. Returns
     /// whether every entry was visited.
     async fn scan(
         &self,
         visit: &mut dyn FnMut(EntryId, &[u8]),
-        goes_on: impl Fn(f32) -> bool,
+        should_continue: impl Fn(f32) -> bool,
     ) -> Result<bool, Unreadable> {
         let store = &self.store;
         let start_reading = |first: EntryId, buffer| {
@@ -121,7 +121,7 @@ impl<T: LogText> Explorer<T> {
         let (mut next, mut spare) = (start_reading(0, Vec::new()), Vec::new());
         while let Some((reading, entries)) = next {
             let text = reading.await?;
-            if !goes_on(entries.start as f32 / store.len() as f32) {
+            if !should_continue(entries.start as f32 / store.len() as f32) {
                 return Ok(false);
             }
             next = start_reading(entries.end, spare);

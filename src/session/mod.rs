@@ -12,4 +12,4 @@ mod tests;
 pub(crate) use explorer::Explorer;
 pub(crate) use io::{Input, KeepAll, LogText, PendingSlice, Sink, SlicePlan, Unreadable};
 pub(crate) use load::{Failure, Problem, Session};
-pub(crate) use question::{Answer, Found, Question, TOPICS, Topic};
+pub(crate) use question::{Answer, Question, SearchResults, TOPICS, Topic};

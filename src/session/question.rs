@@ -101,7 +101,7 @@ impl Answer {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Found {
+pub(crate) struct SearchResults {
     /// The search's number, which its partial and final results share.
     pub(crate) search: u32,
     /// How many entries match. `None` when the query is empty.
@@ -111,7 +111,7 @@ pub(crate) struct Found {
     pub(crate) total: usize,
 }
 
-impl Found {
+impl SearchResults {
     pub(crate) fn new(store: &Store, search: u32, index: &Index) -> Self {
         const LISTED: usize = 60;
         let listed = index.bands.all().take(LISTED).map(|band| (band.rank, band.finding.details(store)));

@@ -45,7 +45,7 @@ impl Reader {
     #[wasm_bindgen(constructor)]
     pub fn new(zone: Option<String>, year: Option<i16>, now: f64) -> Result<Reader, JsError> {
         let options = Options::default().now(Timestamp((now * 1000.0) as i64));
-        let options = options.told(zone.map(|zone| zone.parse::<Zone>()).transpose()?, year);
+        let options = options.with_overrides(zone.map(|zone| zone.parse::<Zone>()).transpose()?, year);
         Ok(Self { parser: Parser::new(options.clone()), options, batch: Batch::default() })
     }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::fields::{Field, number_repeats};
 use super::header::Severity;
 use super::json::Json;
-use super::pairs::bare_pairs;
+use super::pairs::pairs_without_message;
 use super::printed_time::{PrintedTime, dated};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -190,9 +190,9 @@ fn etcd_text(text: &str) -> Option<OtherEntry<'_>> {
     })
 }
 
-/// `time="2024-03-04T09:15:02Z" level=info msg="Slow SQL"`
+/// `time="2024-03-04t09:15:02z" level=info msg="Slow SQL"`
 fn logrus(text: &str) -> Option<OtherEntry<'_>> {
-    let (pairs, _) = bare_pairs(text.starts_with("time=\"").then_some(text)?);
+    let (pairs, _) = pairs_without_message(text.starts_with("time=\"").then_some(text)?);
     let value = |key| pairs.iter().find(|field| field.key == key).map(|field| &field.value);
     let (written, severity) = (PrintedTime::parse(value("time")?), severity(value("level")?));
     Some(OtherEntry {
@@ -227,7 +227,7 @@ pub(crate) fn fields(form: EntryFormat, text: &str) -> Vec<Field<'_>> {
             }
         }
         EntryFormat::Logrus => {
-            fields.extend(bare_pairs(text).0.into_iter().filter(|field| !stands_in(&field.key)))
+            fields.extend(pairs_without_message(text).0.into_iter().filter(|field| !stands_in(&field.key)))
         }
         _ => {}
     }

@@ -18,7 +18,7 @@ const USUAL_COUNT: usize = 16;
 pub(crate) fn structured(body: &str) -> Option<(Cow<'_, str>, Vec<Field<'_>>)> {
     // Kubernetes 1.18 prints httplog's pairs with no message before them, and a colon after.
     if matches!(body.as_bytes(), [b'v', rest @ ..] if rest.starts_with(b"erb=\"")) {
-        let (fields, rest) = bare_pairs(body);
+        let (fields, rest) = pairs_without_message(body);
         return Some((
             Cow::Owned(format!("HTTP{}", rest.strip_prefix(':').unwrap_or(rest).trim_start_matches(' '))),
             fields,
@@ -36,7 +36,7 @@ pub(crate) fn structured(body: &str) -> Option<(Cow<'_, str>, Vec<Field<'_>>)> {
 }
 
 /// Reads pairs that have no message before them. Also returns the text after the last pair.
-pub(super) fn bare_pairs(text: &str) -> (Vec<Field<'_>>, &str) {
+pub(super) fn pairs_without_message(text: &str) -> (Vec<Field<'_>>, &str) {
     pairs(text, text.split_once('='))
 }
 
@@ -72,7 +72,7 @@ fn value(text: &str) -> (Cow<'_, str>, &str) {
     if let Some(flat) = text.strip_prefix('<').filter(|rest| rest.starts_with(' ')) {
         return flattened(flat);
     }
-    let (value, rest) = text.split_at(bare_len(text));
+    let (value, rest) = text.split_at(unquoted_len(text));
     (Cow::Borrowed(value), rest)
 }
 
@@ -102,7 +102,7 @@ fn flattened(text: &str) -> (Cow<'_, str>, &str) {
 
 /// The length of an unquoted value: a number, JSON or Go's `%+v`, which may hold spaces. It runs to the next
 /// key outside brackets, or to the end of the line.
-fn bare_len(text: &str) -> usize {
+fn unquoted_len(text: &str) -> usize {
     let bytes = text.as_bytes();
     let mut depth = 0_usize;
     let mut at = 0;

@@ -70,7 +70,7 @@ fn since_epoch(text: &str) -> Option<i64> {
     })
 }
 
-/// `2024-03-04T09:15:02.000417Z`, also with a space for the `T`, with any offset or none, and
+/// `2024-03-04t09:15:02.000417z`, also with a space for the `T`, with any offset or none, and
 /// as Go's `log` writes it.
 #[inline]
 pub(crate) fn dated(input: &[u8]) -> Parsed<'_, PrintedTime> {

@@ -43,12 +43,12 @@ pub(crate) const MONTH_NAMES: [&str; 12] =
 pub struct Timestamp(pub(crate) i64);
 
 impl Timestamp {
-    /// The instant this many microseconds after 1970-01-01T00:00:00Z.
+    /// The instant this many microseconds after 1970-01-01t00:00:00z.
     pub fn from_unix_micros(micros: i64) -> Self {
         Self(micros)
     }
 
-    /// Microseconds since 1970-01-01T00:00:00Z.
+    /// Microseconds since 1970-01-01t00:00:00z.
     pub fn unix_micros(self) -> i64 {
         self.0
     }

@@ -31,7 +31,7 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
     error_lines(context, &explained);
 }
 
-fn is_open(context: &DetectorContext<'_>, explained: &[Range<i64>], entry: u32) -> bool {
+fn is_unexplained(context: &DetectorContext<'_>, explained: &[Range<i64>], entry: u32) -> bool {
     let time = context.store.time(entry);
     let is_explained = explained
         .get(explained.partition_point(|cause| cause.end < time))
@@ -46,7 +46,7 @@ fn failed_requests(context: &mut DetectorContext<'_>, explained: &[Range<i64>]) 
         spans.attributes.get(span).status() >= Some(500)
             && spans.kind.get(span) == SpanKind::Request
             && spans.attributes.get(span).subject().is_some()
-            && is_open(context, explained, spans.entry.get(span))
+            && is_unexplained(context, explained, spans.entry.get(span))
     };
     let failed = Vec::from_iter(spans.all(has_failed).into_iter().map(|span| context.slow_span(span)));
     // Pairs of (start of a webhook failure, latest end of any that had begun by then), sorted by start.
@@ -83,7 +83,7 @@ fn error_lines(context: &mut DetectorContext<'_>, explained: &[Range<i64>]) {
         matches!(kind, EventKind::Error | EventKind::RequestTimedOut | EventKind::EtcdTimedOut)
     });
     events.retain(|event| {
-        is_open(context, explained, event.entry)
+        is_unexplained(context, explained, event.entry)
             && (context.runs.is_empty() || store.processes.get(store.writer(event)).role == Role::Apiserver)
     });
     let is_timeout = |event: &StoredEvent| event.kind != EventKind::Error;

@@ -40,11 +40,11 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
     let groups = episodes_in(&mut slow_spans, DRAIN_GAP, |slow| slow.server, |slow| slow.end..slow.end);
     let mut silences = Vec::from_iter(groups.filter_map(|slow_spans| silence(context, slow_spans)));
     drop(slow_spans);
-    listen(context, &mut silences);
+    scan_activity(context, &mut silences);
     silences.sort_by_key(|silence| silence.inside.start);
     for silence in silences.into_iter().filter(|silence| !silence.is_broken) {
         let due = silence.arrivals_before * (silence.inside.end - silence.inside.start) / BASELINE;
-        let arrivals_stopped = context.store.sources.goes_beyond_traces()
+        let arrivals_stopped = context.store.sources.include_fast_requests()
             && (due >= ARRIVALS_DUE || (due >= 1 && silence.arrivals_after >= 3));
         let has =
             |category: &[TimeCategory]| silence.slow_spans.iter().any(|slow| category.contains(&slow.mostly));
@@ -82,7 +82,7 @@ fn began_together(slow_spans: &[&SlowSpan]) -> bool {
 
 /// Marks the silences that some activity breaks, and counts the requests around them, in one pass over the
 /// log. `silences` must be sorted by server and end.
-fn listen(context: &DetectorContext<'_>, silences: &mut Vec<Silence>) {
+fn scan_activity(context: &DetectorContext<'_>, silences: &mut Vec<Silence>) {
     let (store, server) = (context.store, |silence: &Silence| silence.slow_spans[0].server);
     // A silence in which another one's requests end is broken. Dropping those leaves the rest in sequence.
     silences.dedup_by(|later, earlier| {
@@ -91,12 +91,12 @@ fn listen(context: &DetectorContext<'_>, silences: &mut Vec<Silence>) {
     let keys =
         Vec::from_iter(silences.iter().map(|silence| (server(silence), silence.inside.start - BASELINE)));
     let near = Cell::new(0);
-    let mut hear = |entry, time: i64, client: Option<Option<Name>>| {
+    let mut record = |entry, time: i64, client: Option<Option<Name>>| {
         let writer = context.server_behind(entry);
         let begun = &mut silences[..partition_near(&near, keys.len(), |at| keys[at] <= (writer, time))];
-        let is_listening =
+        let is_near =
             |silence: &&mut Silence| server(silence) == writer && time <= silence.inside.end + 3 * DRAIN_GAP;
-        for silence in begun.iter_mut().rev().take_while(is_listening) {
+        for silence in begun.iter_mut().rev().take_while(is_near) {
             silence.is_broken |= silence.inside.contains(&time);
             if client.is_some_and(|client| !silence.clients.contains(&client)) {
                 *if time < silence.inside.start {
@@ -108,14 +108,14 @@ fn listen(context: &DetectorContext<'_>, silences: &mut Vec<Silence>) {
         }
     };
     for_each_below(store.len(), |entry| {
-        hear(entry, store.time(entry), None);
+        record(entry, store.time(entry), None);
         if let Some(span) = store.own_span_of(entry).filter(|&span| {
             matches!(
                 store.spans.kind.get(span),
                 SpanKind::Request | SpanKind::LongRunning | SpanKind::OwnWork
             )
         }) {
-            hear(entry, store.spans.start.get(span), Some(store.spans.value(span, Dimension::Client)));
+            record(entry, store.spans.start.get(span), Some(store.spans.value(span, Dimension::Client)));
         }
     });
 }

@@ -5,7 +5,7 @@ use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
 use crate::diagnose::episodes::tally;
 use crate::diagnose::episodes::{episodes, extent};
 use crate::diagnose::facts::Facts;
-use crate::diagnose::facts::Whereabouts;
+use crate::diagnose::facts::TimeLocation;
 use crate::diagnose::{Confidence, Kind};
 use crate::extract::call::RequestSource;
 use crate::extract::segments::TimeCategory;
@@ -26,14 +26,14 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
         };
         let is_untraced =
             |slow: &SlowSpan| !store.spans.attributes.get(slow.span).sources.has(RequestSource::Trace);
-        let whereabouts = match tally(slow_spans.iter().map(|slow| slow.mostly))[0].0 {
-            _ if is_mostly(&|slow| slow.is_outside_handler) => Whereabouts::OutsideHandler,
-            TimeCategory::Storage => Whereabouts::Storage,
-            TimeCategory::Unaccounted if is_mostly(&is_untraced) => Whereabouts::NoBreakdown,
-            TimeCategory::Response => Whereabouts::Response,
-            _ => Whereabouts::OwnWork,
+        let location = match tally(slow_spans.iter().map(|slow| slow.mostly))[0].0 {
+            _ if is_mostly(&|slow| slow.is_outside_handler) => TimeLocation::OutsideHandler,
+            TimeCategory::Storage => TimeLocation::Storage,
+            TimeCategory::Unaccounted if is_mostly(&is_untraced) => TimeLocation::NoBreakdown,
+            TimeCategory::Response => TimeLocation::Response,
+            _ => TimeLocation::OwnWork,
         };
-        let report = Report::new(Kind::Unexplained, time, Confidence::Low, Facts::Unexplained(whereabouts));
+        let report = Report::new(Kind::Unexplained, time, Confidence::Low, Facts::Unexplained(location));
         context.report(report, &slow_spans, &[]);
     }
 }

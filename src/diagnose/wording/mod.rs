@@ -73,7 +73,7 @@ impl Finding {
             Facts::OtherProgram { slowest, are_lists, failed } => {
                 writer.other_program(slowest, are_lists, failed)
             }
-            Facts::Unexplained(whereabouts) => writer.unexplained(whereabouts),
+            Facts::Unexplained(location) => writer.unexplained(location),
             Facts::TracesHidden { version } => writer.traces_hidden(version),
         }
     }

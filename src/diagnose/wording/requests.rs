@@ -5,7 +5,7 @@ use super::{Wording, Writer};
 use crate::base::wording::{counted, duration};
 use crate::diagnose::Confidence;
 use crate::diagnose::episodes::tally;
-use crate::diagnose::facts::Whereabouts;
+use crate::diagnose::facts::TimeLocation;
 use crate::model::SpanId;
 
 const LIST_CHECK: &str = "See whether that client pages with limit= or could watch instead, and compare apiserver_response_sizes for the resource.";
@@ -120,25 +120,25 @@ impl Writer<'_> {
         )
     }
 
-    pub(super) fn unexplained(&self, whereabouts: Whereabouts) -> Wording {
-        let (detail, next_check) = match whereabouts {
-            Whereabouts::OutsideHandler => (
+    pub(super) fn unexplained(&self, location: TimeLocation) -> Wording {
+        let (detail, next_check) = match location {
+            TimeLocation::OutsideHandler => (
                 "Their handlers were quick, or they would have printed a trace. So the time went before or after: to authentication, authorization, a queue or the audit log, or the host was short of CPU.",
                 "Compare apiserver_request_filter_duration_seconds by filter, and look at the load on the server's host.",
             ),
-            Whereabouts::Storage => (
+            TimeLocation::Storage => (
                 "The time went to storage, but too few requests waited to tell a brief stall from a large object or list.",
                 "Look at etcd_request_duration_seconds for that time, or add etcd's log.",
             ),
-            Whereabouts::NoBreakdown => (
+            TimeLocation::NoBreakdown => (
                 "The log gives their length and no breakdown, so storage, a webhook or a queue could each be the cause. Traces would tell.",
                 "Add the server's own log. From Kubernetes 1.31 it needs -v=2 to print traces.",
             ),
-            Whereabouts::Response => (
+            TimeLocation::Response => (
                 "The time went to sending the response, so the object is large or the client slow.",
                 "Look at apiserver_response_sizes, and at the network to that client.",
             ),
-            Whereabouts::OwnWork => (
+            TimeLocation::OwnWork => (
                 "Their traces put the time in the server's own work or in no step at all. A shortage of CPU does that, and so do several webhooks that are each under 500 ms.",
                 "Look at the server's CPU use and throttling, and at apiserver_admission_step_admission_duration_seconds.",
             ),

@@ -65,13 +65,13 @@ enum Writer {
 #[derive(Clone, Copy)]
 enum Matcher {
     /// The message starts with one of these.
-    Opens(&'static [&'static str]),
-    /// Like `Opens`, but ignoring case, which upstream changes as it moves to structured logging.
-    OpensInAnyCase(&'static [&'static str]),
+    StartsWith(&'static [&'static str]),
+    /// Like `StartsWith`, but ignoring case, which upstream changes as it moves to structured logging.
+    StartsWithAnyCase(&'static [&'static str]),
     /// One of these phrases occurs anywhere in the message.
-    Says(&'static [&'static str]),
+    MessageContains(&'static [&'static str]),
     /// One of these phrases occurs near the start of the entry, in the message or in a field.
-    Holds(&'static [&'static str]),
+    EntryContains(&'static [&'static str]),
     Passes(fn(&Logged<'_, '_>) -> bool),
     Always,
 }
@@ -129,7 +129,7 @@ fn candidates(writer: Writer, severity: Severity, first_byte: u8) -> &'static [&
     type ByLetter = [OnceLock<Vec<&'static Message>>; LETTERS as usize];
     static KNOWN: [[ByLetter; 4]; 4] = [const { [const { [const { OnceLock::new() }; _] }; _] }; _];
     let may_fit = |row: &&Message| match row.matcher {
-        Matcher::Opens(openings) | Matcher::OpensInAnyCase(openings) => {
+        Matcher::StartsWith(openings) | Matcher::StartsWithAnyCase(openings) => {
             openings.iter().any(|opening| opening.as_bytes()[0] % LETTERS == first_byte % LETTERS)
         }
         _ => true,
@@ -149,18 +149,18 @@ impl Matcher {
     fn apply<'a>(self, logged: &Logged<'_, 'a>) -> Option<&'a str> {
         let message = logged.message;
         match self {
-            Self::Opens(openings) => {
+            Self::StartsWith(openings) => {
                 let opening = openings
                     .iter()
                     .find(|opening| scan::starts_with(message.as_bytes(), opening.as_bytes()))?;
                 message.get(opening.len()..)
             }
-            Self::OpensInAnyCase(openings) => openings.iter().find_map(|opening| {
+            Self::StartsWithAnyCase(openings) => openings.iter().find_map(|opening| {
                 let (start, rest) = message.split_at_checked(opening.len())?;
                 start.eq_ignore_ascii_case(opening).then_some(rest)
             }),
-            Self::Says(phrases) => has_any(message, phrases).then_some(message),
-            Self::Holds(phrases) => has_any(logged.text, phrases).then_some(message),
+            Self::MessageContains(phrases) => has_any(message, phrases).then_some(message),
+            Self::EntryContains(phrases) => has_any(logged.text, phrases).then_some(message),
             Self::Passes(test) => test(logged).then_some(message),
             Self::Always => Some(message),
         }

@@ -89,7 +89,7 @@ impl Assembler {
             // A record of an export has no line break of its own.
             if !self.bytes.ends_with(b"\n") {
                 self.bytes.push(b'\n');
-                self.place.is_as_found = false;
+                self.place.is_verbatim = false;
             }
         }
         self.bytes.extend_from_slice(line.bytes);

@@ -7,7 +7,7 @@ use crate::syntax::header::LONGEST_HEADER;
 use crate::syntax::other_formats::starts_as_kubernetes_json;
 
 /// How many leading bytes are examined to decide whether a line is flattened, or what layout an input has.
-pub(crate) const JUDGED_LEN: usize = 64 << 10;
+pub(crate) const SAMPLE_LEN: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A line with its line break, or as much of one as an entry may hold.
@@ -18,7 +18,7 @@ pub(crate) struct Line<'a> {
     pub(crate) position: Position,
     pub(crate) end: u64,
     /// The input holds exactly `bytes` in that range.
-    pub(crate) is_as_found: bool,
+    pub(crate) is_verbatim: bool,
     /// The line goes on in the next piece, because it is over the limit.
     pub(crate) overflows: bool,
 }
@@ -36,8 +36,8 @@ impl Line<'_> {
     pub(crate) fn through(self, other: Line<'_>) -> Self {
         let position =
             if other.position.offset < self.position.offset { other.position } else { self.position };
-        let is_as_found = self.is_as_found && other.is_as_found && other.position.offset == self.end;
-        Self { position, end: self.end.max(other.end), is_as_found, ..self }
+        let is_verbatim = self.is_verbatim && other.is_verbatim && other.position.offset == self.end;
+        Self { position, end: self.end.max(other.end), is_verbatim, ..self }
     }
 }
 
@@ -159,7 +159,7 @@ impl Lines {
         }
         let end = self.position.offset + len as u64;
         on_line(
-            Line { bytes: &text[..len], position: self.position, end, is_as_found: true, overflows },
+            Line { bytes: &text[..len], position: self.position, end, is_verbatim: true, overflows },
             notes,
         );
         if text[len - 1] == b'\n' {
@@ -172,14 +172,14 @@ impl Lines {
     }
 
     fn cut_new_line(&mut self, text: &[u8], at_end: bool) -> Option<usize> {
-        let line_len = self.find_break(text, JUDGED_LEN);
-        if line_len.is_none() && text.len() < JUDGED_LEN && !at_end {
+        let line_len = self.find_break(text, SAMPLE_LEN);
+        if line_len.is_none() && text.len() < SAMPLE_LEN && !at_end {
             return None;
         }
         let judged = &text[..line_len.unwrap_or(self.searched)];
         let alone = self.alone && holds_header(judged);
         // An audit log has no klog headers, so a header quoted far into it is no sign of flattening.
-        let is_json_log = self.position.offset >= JUDGED_LEN as u64 && starts_as_kubernetes_json(text);
+        let is_json_log = self.position.offset >= SAMPLE_LEN as u64 && starts_as_kubernetes_json(text);
         self.alone &= !alone && !is_json_log;
         if is_flattened(judged, alone) {
             (self.within, self.searched) = (Within::FlattenedLine, 0);

@@ -12,7 +12,7 @@ use std::borrow::Cow;
 
 pub(crate) use entries::{Assembler, RawEntry, is_from_another_logger};
 pub(crate) use envelope::Envelope;
-pub(crate) use lines::{JUDGED_LEN, Line, Lines};
+pub(crate) use lines::{Line, Lines, SAMPLE_LEN};
 pub(crate) use release::{Held, Release};
 
 use crate::base::notes::{NoteKind, Notes, Position};

@@ -26,7 +26,7 @@ pub(crate) enum Held {
 }
 
 impl Release {
-    pub(crate) fn lets_go(self, lines: &Lines, assembler: &Assembler) -> Held {
+    pub(crate) fn held_to_flush(self, lines: &Lines, assembler: &Assembler) -> Held {
         let half_line = &lines.unfinished[..];
         let starts_a_header = matches!(half_line, [b'I' | b'W' | b'E' | b'F', date @ ..] if date.iter().take(4).all(u8::is_ascii_digit));
         let may_go_on = match assembler.open {

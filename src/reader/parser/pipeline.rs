@@ -51,10 +51,10 @@ impl Pipeline {
         let mut done = 0;
         while let Some(start) = fast_path::next_entry(&piece[..first + text.len()], done) {
             self.cut(&piece[done..start], false, on_entry);
-            let Some(position) = self.come_to_rest(on_entry).copied() else { return start };
+            let Some(position) = self.flush_at_boundary(on_entry).copied() else { return start };
             let reached =
                 self.streams.read_in_place(&text[start - first..], position, &mut self.notes, on_entry);
-            self.come_to_rest(on_entry).into_iter().for_each(|position| *position = reached);
+            self.flush_at_boundary(on_entry).into_iter().for_each(|position| *position = reached);
             done = start + (reached.offset - position.offset) as usize;
         }
         done
@@ -70,7 +70,7 @@ impl Pipeline {
 
     /// Passes on the open entry and returns the position reached. Call it only where a new entry starts next.
     /// `None` unless the text fits the fast path and no partial line is buffered.
-    pub(super) fn come_to_rest(&mut self, on_entry: OnEntry<'_>) -> Option<&mut Position> {
+    pub(super) fn flush_at_boundary(&mut self, on_entry: OnEntry<'_>) -> Option<&mut Position> {
         let (true, Records::Lines(lines)) = (self.fits_fast_path(), &mut self.records) else { return None };
         let position = lines.at_rest()?;
         self.streams.flush(&mut self.notes, on_entry);
@@ -83,12 +83,12 @@ impl Pipeline {
     }
 
     pub(super) fn release(&mut self, release: Release, on_entry: OnEntry<'_>) {
-        if self.lets_go(release) == Held::All {
+        if self.held_to_flush(release) == Held::All {
             self.cut(&[], true, on_entry);
         }
-        if self.lets_go(release) != Held::Nothing {
+        if self.held_to_flush(release) != Held::Nothing {
             self.streams.flush(&mut self.notes, on_entry);
-            self.streams.pass_on_strays(&mut self.notes, on_entry);
+            self.streams.pass_on_unrecognised(&mut self.notes, on_entry);
         }
     }
 
@@ -117,10 +117,10 @@ impl Pipeline {
         }
     }
 
-    fn lets_go(&self, release: Release) -> Held {
+    fn held_to_flush(&self, release: Release) -> Held {
         let Records::Lines(lines) = &self.records else { return Held::Nothing };
-        let held = self.streams.assemblers().map(|assembler| release.lets_go(lines, assembler)).min();
-        held.unwrap_or_else(|| release.lets_go(lines, &Default::default()))
+        let held = self.streams.assemblers().map(|assembler| release.held_to_flush(lines, assembler)).min();
+        held.unwrap_or_else(|| release.held_to_flush(lines, &Default::default()))
     }
 }
 

@@ -59,7 +59,7 @@ fn run(
 ) -> Option<(u64, Checkpoint, Notes)> {
     let mut pipeline = Pipeline::resumed(from, offset);
     pipeline.feed(bytes, on_entry);
-    let lines = pipeline.come_to_rest(on_entry)?.line;
+    let lines = pipeline.flush_at_boundary(on_entry)?.line;
     Some((lines, pipeline.streams.checkpoint()?, pipeline.notes))
 }
 
@@ -77,7 +77,7 @@ impl Parser {
     /// Passes on the last entry before a slice. Call it once every byte before the slice has been fed.
     pub(crate) fn come_to_slice(&mut self, on_entry: OnEntry<'_>) {
         if let Some(pipeline) = self.pipeline() {
-            pipeline.come_to_rest(on_entry);
+            pipeline.flush_at_boundary(on_entry);
         }
     }
 
@@ -86,8 +86,9 @@ impl Parser {
     pub(crate) fn skip(&mut self, slice: &Slice) -> Option<u64> {
         let pipeline = self.pipeline().filter(|pipeline| pipeline.held_from().is_none())?;
         pipeline.streams.checkpoint().filter(|checkpoint| *checkpoint == slice.before)?;
-        let position =
-            pipeline.come_to_rest(&mut |_| {}).filter(|position| position.offset == slice.range.start)?;
+        let position = pipeline
+            .flush_at_boundary(&mut |_| {})
+            .filter(|position| position.offset == slice.range.start)?;
         let start = *position;
         (position.offset, position.line) = (slice.range.end, start.line + slice.lines);
         pipeline.streams.skip(slice.after.clone(), slice.lines, slice.range.end - slice.range.start);

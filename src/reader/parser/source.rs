@@ -200,9 +200,10 @@ impl Content {
     ) -> Result<(), Stop> {
         match result {
             Err(Stop::NotALog(refusal)) if self.members > 0 => {
-                if let Some(member) = self.current.as_ref().filter(|_| refusal == NotALog::unpacked_in_vain())
+                if let Some(member) =
+                    self.current.as_ref().filter(|_| refusal == NotALog::unpacked_without_entry())
                 {
-                    state.note(NoteKind::Limit(Limit::UnpackedInVain), &member.name);
+                    state.note(NoteKind::Limit(Limit::UnpackedWithoutEntry), &member.name);
                     self.has_given_up = true;
                 }
                 self.skipped.extend(self.current.take().map(|member| member.name));
@@ -227,7 +228,7 @@ impl Content {
                 return refusal("an archive with a password. Unpack it first");
             }
             Ok(()) if !self.has_log && self.has_given_up => {
-                return Err(Stop::NotALog(NotALog::unpacked_in_vain()));
+                return Err(Stop::NotALog(NotALog::unpacked_without_entry()));
             }
             Ok(()) if !self.has_log => return refusal("an archive of other files"),
             result => result?,

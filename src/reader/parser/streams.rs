@@ -18,10 +18,10 @@ use crate::syntax::header::{Stamp, header};
 const MOST_STREAMS: usize = 100_000;
 /// A process writes each entry in one go. So its open entry is taken to have ended after this many lines from
 /// other processes, or four per open stream if that is more.
-const PATIENCE: u64 = 4096;
+const IDLE_LINES: u64 = 4096;
 /// Unrecognised text before the first entry is buffered up to this size, so that a file that is not a log
 /// yields no entries.
-const MOST_STRAYS: usize = 8 << 20;
+const MOST_UNRECOGNISED: usize = 8 << 20;
 
 #[derive(Debug)]
 pub(super) struct Streams {
@@ -59,8 +59,8 @@ struct Reader {
     is_plain: bool,
     timestamper: Timestamper,
     has_recognised: bool,
-    strays: Vec<(Vec<u8>, RawEntry<'static>, String)>,
-    strays_len: usize,
+    unrecognised: Vec<(Vec<u8>, RawEntry<'static>, String)>,
+    unrecognised_len: usize,
     /// Holds a message that had to be decoded.
     scratch: String,
     /// The stamp of the line that ends a process's first entry. It dates that entry if it is a
@@ -76,8 +76,8 @@ impl Streams {
             is_plain,
             timestamper,
             has_recognised: false,
-            strays: Vec::new(),
-            strays_len: 0,
+            unrecognised: Vec::new(),
+            unrecognised_len: 0,
             scratch: String::new(),
             next_stamp: None,
         };
@@ -131,9 +131,9 @@ impl Streams {
         for fast_path::PlainEntry { text, header, lines } in fast_path::entries(text) {
             let end = position.offset + text.len() as u64;
             let origin =
-                Origin { file: &reader.file, process: "", position, end, is_as_found: reader.is_plain };
+                Origin { file: &reader.file, process: "", position, end, is_verbatim: reader.is_plain };
             let parts = match header {
-                Some(_) => EntryParts::under(header, text.trim_ascii_end()),
+                Some(_) => EntryParts::with_header(header, text.trim_ascii_end()),
                 None => EntryParts::of_any_form(text.trim_ascii_end(), &mut reader.scratch),
             };
             reader.timestamper.read(parts, origin, None, clock, notes, on_entry);
@@ -152,8 +152,8 @@ impl Streams {
     }
 
     pub(super) fn held_from(&self) -> Option<u64> {
-        let strays = self.reader.strays.iter().map(|(_, raw, _)| raw.place.position.offset);
-        self.assemblers().filter_map(Assembler::held_from).chain(strays).min()
+        let unrecognised = self.reader.unrecognised.iter().map(|(_, raw, _)| raw.place.position.offset);
+        self.assemblers().filter_map(Assembler::held_from).chain(unrecognised).min()
     }
 
     #[inline]
@@ -179,7 +179,7 @@ impl Streams {
         assembler.push(line, envelope.written, notes, &mut |raw, notes| {
             self.reader.read(raw, &own.process, clock, notes, on_entry)
         });
-        if self.open.len() > 1 && (self.lines.is_multiple_of(PATIENCE) || self.bytes > ENTRY_LIMIT) {
+        if self.open.len() > 1 && (self.lines.is_multiple_of(IDLE_LINES) || self.bytes > ENTRY_LIMIT) {
             self.end_quiet_entries(line.position, notes, on_entry);
         }
     }
@@ -206,7 +206,7 @@ impl Streams {
     /// Ends the open entries of streams that have gone quiet. Also bounds memory when many streams each
     /// gather a huge entry.
     fn end_quiet_entries(&mut self, at: Position, notes: &mut Notes, on_entry: OnEntry<'_>) {
-        let patience = PATIENCE.max(4 * self.open.len() as u64);
+        let patience = IDLE_LINES.max(4 * self.open.len() as u64);
         self.bytes = 0;
         self.flush_until(self.lines.saturating_sub(patience), notes, on_entry);
         if self.assemblers().map(Assembler::len).sum::<usize>() > 2 * ENTRY_LIMIT {
@@ -228,8 +228,8 @@ impl Streams {
         due.into_iter().for_each(|stream| stream.flush(&mut self.reader, notes, on_entry));
     }
 
-    pub(super) fn pass_on_strays(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
-        self.reader.pass_on_strays(notes, on_entry);
+    pub(super) fn pass_on_unrecognised(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        self.reader.pass_on_unrecognised(notes, on_entry);
     }
 }
 
@@ -255,20 +255,20 @@ impl Reader {
         if !self.has_recognised {
             let text = decode(raw.place.bytes, &mut Notes::default(), raw.place.position);
             self.has_recognised = EntryParts::of_any_form(&text, &mut self.scratch).is_recognised();
-            self.strays_len = self
-                .strays_len
+            self.unrecognised_len = self
+                .unrecognised_len
                 .saturating_add(raw.place.bytes.len() + process.len() + size_of::<RawEntry<'_>>());
-            if !self.has_recognised && self.strays_len <= MOST_STRAYS {
+            if !self.has_recognised && self.unrecognised_len <= MOST_UNRECOGNISED {
                 let held = RawEntry { place: raw.place.without_text(), ..raw };
-                return self.strays.push((raw.place.bytes.to_vec(), held, process.to_owned()));
+                return self.unrecognised.push((raw.place.bytes.to_vec(), held, process.to_owned()));
             }
-            self.pass_on_strays(notes, on_entry);
+            self.pass_on_unrecognised(notes, on_entry);
         }
         self.pass_on(raw, process, clock, notes, on_entry);
     }
 
-    fn pass_on_strays(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
-        for (bytes, raw, process) in std::mem::take(&mut self.strays) {
+    fn pass_on_unrecognised(&mut self, notes: &mut Notes, on_entry: OnEntry<'_>) {
+        for (bytes, raw, process) in std::mem::take(&mut self.unrecognised) {
             self.pass_on(
                 RawEntry { place: Line { bytes: &bytes, ..raw.place }, ..raw },
                 &process,
@@ -288,11 +288,11 @@ impl Reader {
         notes: &mut Notes,
         on_entry: OnEntry<'_>,
     ) {
-        let Line { bytes, position, end, is_as_found, .. } = raw.place;
+        let Line { bytes, position, end, is_verbatim, .. } = raw.place;
         let text = decode(bytes, notes, position);
         let clock = clock.get_or_insert_with(|| self.timestamper.clock(raw.written, self.next_stamp.take()));
         let origin =
-            Origin { file: &self.file, process, position, end, is_as_found: is_as_found && self.is_plain };
+            Origin { file: &self.file, process, position, end, is_verbatim: is_verbatim && self.is_plain };
         self.timestamper.read(
             EntryParts::of_any_form(&text, &mut self.scratch),
             origin,

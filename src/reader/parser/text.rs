@@ -4,7 +4,7 @@ use super::OnEntry;
 use super::pipeline::{PIECE_LEN, Pipeline};
 use super::streams::Streams;
 use crate::base::notes::{Note, NoteKind, Position};
-use crate::reader::framing::{JUDGED_LEN, Lines, Release};
+use crate::reader::framing::{Lines, Release, SAMPLE_LEN};
 use crate::reader::prefix::Prefix;
 use crate::reader::records::Records;
 use crate::reader::sniff::{NotALog, SNIFFED_LEN};
@@ -12,7 +12,7 @@ use crate::reader::utf16::Utf16;
 use crate::reader::{Options, sniff};
 
 /// A packed file that has shown no entry by now is not unpacked further.
-const MOST_UNPACKED_IN_VAIN: u64 = 256 << 20;
+const MOST_WITHOUT_ENTRY: u64 = 256 << 20;
 
 #[derive(Debug, Default)]
 pub(super) struct Text {
@@ -105,10 +105,10 @@ impl Utf8 {
                 return Ok(());
             }
         }
-        let is_in_vain = self.is_packed && self.len > MOST_UNPACKED_IN_VAIN;
+        let is_in_vain = self.is_packed && self.len > MOST_WITHOUT_ENTRY;
         let pipeline = self.started(options, on_entry)?;
         pipeline.feed(chunk, on_entry);
-        if is_in_vain && !pipeline.has_recognised() { Err(NotALog::unpacked_in_vain()) } else { Ok(()) }
+        if is_in_vain && !pipeline.has_recognised() { Err(NotALog::unpacked_without_entry()) } else { Ok(()) }
     }
 
     /// Ends the look-ahead, if it is still on, and reads what it held back.
@@ -122,7 +122,7 @@ impl Utf8 {
         let start = &self.prefix.bytes;
         let (records, reverser) = match self.is_growing {
             true => (Records::Lines(Lines::new(layout.single_line)), None),
-            false => Records::detect(&start[..start.len().min(JUDGED_LEN)], layout.single_line),
+            false => Records::detect(&start[..start.len().min(SAMPLE_LEN)], layout.single_line),
         };
         let streams =
             Streams::new(self.name.clone(), options, layout, !(self.is_packed || self.is_converted));

@@ -63,7 +63,7 @@ fn pass_on(record: &Unwrapped<'_>, place: Line<'_>, notes: &mut Notes, out: Rece
     let mut envelope =
         Envelope { is_stdout: record.is_stdout, written: record.written, ..Envelope::default() };
     envelope.name(&record.process);
-    out(Line { bytes: &record.text, is_as_found: false, ..place }, &envelope, notes);
+    out(Line { bytes: &record.text, is_verbatim: false, ..place }, &envelope, notes);
 }
 
 pub(super) fn into_bytes(text: Cow<'_, str>) -> Cow<'_, [u8]> {

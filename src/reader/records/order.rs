@@ -37,7 +37,7 @@ impl Trial {
     pub(super) fn run(mut records: Records, sample: &[u8]) -> Self {
         let (mut trial, mut unwrapper, mut notes) = (Self::default(), Unwrapper::default(), Notes::default());
         records.feed(sample, true, &mut notes, &mut |record, envelope, notes| {
-            trial.is_within_export = !record.is_as_found;
+            trial.is_within_export = !record.is_verbatim;
             unwrapper.push(record, envelope, notes, &mut trial);
         });
         trial.first_wrapped =

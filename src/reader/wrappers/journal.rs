@@ -23,7 +23,7 @@ pub(super) fn journal(line: &[u8]) -> Option<Unwrapped<'_>> {
         process: format!("{unit} on {host}").into(),
         written: Some(written),
         hanging_indent: line.len() - text.len(),
-        ..Unwrapped::bare(text)
+        ..Unwrapped::from_text(text)
     })
 }
 
@@ -49,6 +49,6 @@ fn rfc5424(line: &[u8]) -> Option<Unwrapped<'_>> {
     Some(Unwrapped {
         process: format!("{unit} on {host}").into(),
         written: Some(written),
-        ..Unwrapped::bare(text)
+        ..Unwrapped::from_text(text)
     })
 }

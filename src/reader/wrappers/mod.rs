@@ -41,7 +41,7 @@ pub(super) struct Unwrapped<'a> {
 }
 
 impl<'a> Unwrapped<'a> {
-    fn bare(text: impl Into<Cow<'a, [u8]>>) -> Self {
+    fn from_text(text: impl Into<Cow<'a, [u8]>>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
 }
@@ -52,7 +52,7 @@ enum Shape {
     /// An ordinary message could look like this. Accepted only if it uncovers a section's first entry.
     Common,
     /// Accepted wherever it uncovers an entry.
-    Telling,
+    Distinctive,
     /// Accepted on its syntax alone before a section's first entry, and later if it uncovers an entry.
     Unmistakable,
 }
@@ -61,11 +61,15 @@ enum Shape {
 struct Wrapper {
     name: &'static str,
     shape: Shape,
-    peel: fn(&[u8]) -> Option<Unwrapped<'_>>,
+    unwrap_line: fn(&[u8]) -> Option<Unwrapped<'_>>,
 }
 
-const fn wrapper(name: &'static str, shape: Shape, peel: fn(&[u8]) -> Option<Unwrapped<'_>>) -> Wrapper {
-    Wrapper { name, shape, peel }
+const fn wrapper(
+    name: &'static str,
+    shape: Shape,
+    unwrap_line: fn(&[u8]) -> Option<Unwrapped<'_>>,
+) -> Wrapper {
+    Wrapper { name, shape, unwrap_line }
 }
 
 /// All known wrappers. Where two fit a line, the earlier is tried first.
@@ -77,10 +81,10 @@ const WRAPPERS: [Wrapper; 16] = [
     wrapper("timestamp", Shape::Unmistakable, prefixes::timestamp),
     wrapper("kubectl --prefix", Shape::Unmistakable, prefixes::kubectl),
     wrapper("colour", Shape::Unmistakable, pasted::colours),
-    wrapper("CI", Shape::Telling, prefixes::continuous_integration),
-    wrapper("no-break space", Shape::Telling, pasted::odd_spaces),
-    wrapper("quotation", Shape::Telling, pasted::quotation),
-    wrapper("code", Shape::Telling, pasted::code),
+    wrapper("CI", Shape::Distinctive, prefixes::continuous_integration),
+    wrapper("no-break space", Shape::Distinctive, pasted::odd_spaces),
+    wrapper("quotation", Shape::Distinctive, pasted::quotation),
+    wrapper("code", Shape::Distinctive, pasted::code),
     wrapper("bullet", Shape::Common, pasted::bullet),
     wrapper("name and bar", Shape::Common, prefixes::name_and_bar),
     wrapper("stern", Shape::Common, prefixes::stern::<2>),
@@ -128,7 +132,7 @@ impl Unwrapper {
         notes: &mut Notes,
         out: &mut impl LineSink,
     ) {
-        if line.is_as_found {
+        if line.is_verbatim {
             self.open(line, envelope, 0, notes, out);
         } else {
             self.open_each(line, envelope, 0, notes, out);
@@ -175,7 +179,7 @@ impl Unwrapper {
             let len = memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1);
             let (bytes, after) = rest.split_at(len.min(ENTRY_LIMIT));
             let overflows = len > ENTRY_LIMIT || (record.overflows && after.is_empty());
-            self.open(Line { bytes, overflows, is_as_found: false, ..record }, envelope, depth, notes, out);
+            self.open(Line { bytes, overflows, is_verbatim: false, ..record }, envelope, depth, notes, out);
             rest = after;
         }
     }
@@ -196,7 +200,8 @@ impl Unwrapper {
             self.is_settled = true;
             return self.pass_on(line, envelope, depth, notes, out);
         }
-        let known = (depth..self.stack.len()).find_map(|at| Some((at, (self.stack[at].peel)(line.bytes)?)));
+        let known =
+            (depth..self.stack.len()).find_map(|at| Some((at, (self.stack[at].unwrap_line)(line.bytes)?)));
         if let Some(section) = known.is_none().then(|| sections::boundary(line.bytes)).flatten() {
             self.finish(notes, out);
             out.end_section(notes);
@@ -256,11 +261,11 @@ impl Unwrapper {
         if depth >= DEEPEST {
             return None;
         }
-        let least = if self.is_settled { Shape::Telling } else { Shape::Common };
+        let least = if self.is_settled { Shape::Distinctive } else { Shape::Common };
         let mut trials = MOST_TRIALS;
         let (wrapper, unwrapped) =
             WRAPPERS.iter().filter(|wrapper| wrapper.shape >= least).find_map(|wrapper| {
-                let unwrapped = (wrapper.peel)(text)?;
+                let unwrapped = (wrapper.unwrap_line)(text)?;
                 let is_believed = (wrapper.shape == Shape::Unmistakable && !self.is_settled)
                     || unwrapped.is_partial
                     || uncovers_entry(&unwrapped.text, least, &mut trials);
@@ -286,7 +291,7 @@ impl Unwrapper {
                 && !indent.is_empty()
                 && indent.iter().all(|&byte| byte == b' ')
             {
-                line = Line { bytes: rest, is_as_found: false, ..line };
+                line = Line { bytes: rest, is_verbatim: false, ..line };
             }
         } else if self.section.is_empty() && self.stack.is_empty() {
             return out.line(line, envelope, notes);
@@ -312,7 +317,7 @@ fn uncovers_entry(text: &[u8], least: Shape, trials: &mut u32) -> bool {
     *trials = trials.saturating_sub(1);
     WRAPPERS.iter().filter(|wrapper| wrapper.shape >= least).any(|wrapper| {
         *trials > 0
-            && (wrapper.peel)(line).is_some_and(|unwrapped| {
+            && (wrapper.unwrap_line)(line).is_some_and(|unwrapped| {
                 unwrapped.is_partial || uncovers_entry(&unwrapped.text, least, trials)
             })
     })

@@ -13,20 +13,20 @@ pub(super) fn colours(line: &[u8]) -> Option<Unwrapped<'_>> {
             _ => text.extend([&[0x1b], piece].concat()),
         }
     }
-    (text.len() < line.len()).then(|| Unwrapped::bare(text))
+    (text.len() < line.len()).then(|| Unwrapped::from_text(text))
 }
 
 /// Restores plain spaces, since browsers keep a run of spaces by making them no-break spaces.
 pub(super) fn odd_spaces(line: &[u8]) -> Option<Unwrapped<'_>> {
     let text = memchr::memchr3(0xa0, 0xaf, 0x8b, line).and_then(|_| str::from_utf8(line).ok())?;
     let plain = text.replace(['\u{a0}', '\u{202f}'], " ").replace('\u{200b}', "");
-    (plain.len() < line.len()).then(|| Unwrapped::bare(plain.into_bytes()))
+    (plain.len() < line.len()).then(|| Unwrapped::from_text(plain.into_bytes()))
 }
 
 /// `> text`
 pub(super) fn quotation(line: &[u8]) -> Option<Unwrapped<'_>> {
     let text = line.strip_prefix(b">")?;
-    Some(Unwrapped::bare(text.strip_prefix(b" ").unwrap_or(text)))
+    Some(Unwrapped::from_text(text.strip_prefix(b" ").unwrap_or(text)))
 }
 
 /// Removes backticks that stand on the same line as the text.
@@ -35,12 +35,12 @@ pub(super) fn code(line: &[u8]) -> Option<Unwrapped<'_>> {
     while let [b'`', rest @ ..] | [rest @ .., b'`'] = text {
         text = rest;
     }
-    Some(Unwrapped::bare(text))
+    Some(Unwrapped::from_text(text))
 }
 
 /// `* text`, as older minikubes print.
 pub(super) fn bullet(line: &[u8]) -> Option<Unwrapped<'_>> {
-    line.strip_prefix(b"* ").map(Unwrapped::bare)
+    line.strip_prefix(b"* ").map(Unwrapped::from_text)
 }
 
 /// Removes one level of indentation: a tab, or up to four spaces.
@@ -50,5 +50,5 @@ pub(super) fn indentation(line: &[u8]) -> Option<Unwrapped<'_>> {
     } else {
         line.iter().take(4).take_while(|&&byte| byte == b' ').count()
     };
-    (len > 0).then(|| Unwrapped::bare(&line[len..]))
+    (len > 0).then(|| Unwrapped::from_text(&line[len..]))
 }

@@ -16,13 +16,13 @@ pub(super) fn timestamp(line: &[u8]) -> Option<Unwrapped<'_>> {
         || is_etcd_text(line)
         || runtime::cri(line).is_some()
         || journal::journal(line).is_some();
-    (!is_longer_form).then(|| Unwrapped { written: Some(written), ..Unwrapped::bare(text) })
+    (!is_longer_form).then(|| Unwrapped { written: Some(written), ..Unwrapped::from_text(text) })
 }
 
 /// `[pod/name/container] text`
 pub(super) fn kubectl(line: &[u8]) -> Option<Unwrapped<'_>> {
     let (name, text) = word(line.strip_prefix(b"[pod/")?)?;
-    Some(Unwrapped { process: name.strip_suffix(']')?.into(), ..Unwrapped::bare(text) })
+    Some(Unwrapped { process: name.strip_suffix(']')?.into(), ..Unwrapped::from_text(text) })
 }
 
 /// `pod container text`, or with a namespace first.
@@ -36,17 +36,17 @@ pub(super) fn stern<const WORDS: usize>(line: &[u8]) -> Option<Unwrapped<'_>> {
     // Nearly every pod name has a hyphen, and few sentences have one in that word.
     names[WORDS - 2]
         .contains('-')
-        .then(|| Unwrapped { process: names.join("/").into(), ..Unwrapped::bare(text) })
+        .then(|| Unwrapped { process: names.join("/").into(), ..Unwrapped::from_text(text) })
 }
 
 /// `name | text`, from Docker Compose, and from Zuul after its time.
 pub(super) fn name_and_bar(line: &[u8]) -> Option<Unwrapped<'_>> {
     let (name, rest) = word(line)?;
     let text = rest.trim_ascii_start().strip_prefix(b"|")?;
-    Some(Unwrapped { process: name.into(), ..Unwrapped::bare(text.strip_prefix(b" ").unwrap_or(text)) })
+    Some(Unwrapped { process: name.into(), ..Unwrapped::from_text(text.strip_prefix(b" ").unwrap_or(text)) })
 }
 
-/// Zuul's `date time | `, Jenkins's `[time] `, GitLab's `01E ` and `gh run view`'s job and step.
+/// Zuul's `date time | `, Jenkins's `[time] `, GitLab's `01e ` and `gh run view`'s job and step.
 /// A job prints a log long after it was written, so their times are not passed on.
 pub(super) fn continuous_integration(line: &[u8]) -> Option<Unwrapped<'_>> {
     let after_time = |text| dated(text).ok().map(|(rest, _): (&[u8], PrintedTime)| rest);
@@ -58,5 +58,5 @@ pub(super) fn continuous_integration(line: &[u8]) -> Option<Unwrapped<'_>> {
             Some(&line[step_end + 1..]).filter(|rest| line[0] != b'\t' && after_time(rest).is_some())
         }),
     };
-    text.map(Unwrapped::bare)
+    text.map(Unwrapped::from_text)
 }

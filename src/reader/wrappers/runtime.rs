@@ -5,7 +5,7 @@ use crate::reader::records::into_bytes;
 use crate::syntax::json::Json;
 use crate::syntax::printed_time::{PrintedTime, dated};
 
-/// `2024-03-04T09:15:02.000417Z stderr F text`, where `P` in place of `F` marks a fragment.
+/// `2024-03-04t09:15:02.000417z stderr F text`, where `P` in place of `F` marks a fragment.
 pub(super) fn cri(line: &[u8]) -> Option<Unwrapped<'_>> {
     let (rest, written) = dated(line).ok()?;
     let (stream @ ("stdout" | "stderr"), rest) = word(rest.strip_prefix(b" ")?)? else { return None };
@@ -20,7 +20,7 @@ pub(super) fn cri(line: &[u8]) -> Option<Unwrapped<'_>> {
         written: Some(written),
         is_stdout: stream == "stdout",
         is_partial,
-        ..Unwrapped::bare(text)
+        ..Unwrapped::from_text(text)
     })
 }
 
@@ -43,6 +43,6 @@ pub(super) fn docker(line: &[u8]) -> Option<Unwrapped<'_>> {
         written: PrintedTime::parse(&time?),
         is_stdout: stream? == "stdout",
         is_partial: !text.ends_with(b"\n"),
-        ..Unwrapped::bare(text)
+        ..Unwrapped::from_text(text)
     })
 }

@@ -261,7 +261,7 @@ impl Arguments {
     }
 
     pub(super) fn options(&self) -> Options {
-        Options::default().told(self.tz.clone(), self.year)
+        Options::default().with_overrides(self.tz.clone(), self.year)
     }
 }
 

@@ -11,7 +11,7 @@ use super::args::Inputs;
 use super::inputs::name_of;
 use super::reading::Reading;
 use super::select::Selected;
-use super::text::{write_document, write_finding, write_grounds, write_paragraph};
+use super::text::{write_document, write_explanation, write_finding, write_paragraph};
 use crate::diagnose::compare::{Comparison, Profile};
 use crate::diagnose::document::Document;
 use crate::diagnose::startup::{NO_START, startups};
@@ -57,7 +57,7 @@ pub(super) fn print_findings(
 fn as_text(store: &Store, finding: &Finding) -> Vec<u8> {
     let (mut text, wording) = (String::with_capacity(1 << 10), finding.wording(store));
     write_finding(&mut text, finding, &wording);
-    write_grounds(&mut text, store, finding, &wording);
+    write_explanation(&mut text, store, finding, &wording);
     text.into_bytes()
 }
 

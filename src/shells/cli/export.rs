@@ -39,8 +39,9 @@ pub(super) fn run(
     let window =
         Window::around_log(times.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or(store.extent()));
     let viewport = Viewport { view, window, width: PICTURE.0, height: PICTURE.1, ..Viewport::default() };
-    let order = ExportRequest { format, viewport, is_dark: false, is_redacted: output.redact, finding: None };
-    let write = |out: &mut dyn Write| export(store, &Ranking::of(findings(store)), matches, &order, out);
+    let request =
+        ExportRequest { format, viewport, is_dark: false, is_redacted: output.redact, finding: None };
+    let write = |out: &mut dyn Write| export(store, &Ranking::of(findings(store)), matches, &request, out);
     match path {
         Some(path) => write_file(path, write)
             .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))?,

@@ -95,7 +95,7 @@ fn write_slowness(out: &mut impl Write, store: &Store, selected: &Selected) -> i
         }
     }
 
-    if store.sources.goes_beyond_traces() {
+    if store.sources.include_fast_requests() {
         write_slowest(out, "requests", &summary.slowest_requests, |slow| slow.id.clone())?;
     }
     write_slowest(out, "traces", &summary.slowest, |slow| format!("Trace[{}]", slow.id))

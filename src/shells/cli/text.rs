@@ -40,7 +40,7 @@ pub(super) fn write_finding(out: &mut String, finding: &Finding, wording: &Wordi
 }
 
 /// Writes the reasoning behind a finding, what to check next, and the evidence.
-pub(super) fn write_grounds(out: &mut String, store: &Store, finding: &Finding, wording: &Wording) {
+pub(super) fn write_explanation(out: &mut String, store: &Store, finding: &Finding, wording: &Wording) {
     wrap(out, "    Why:  ", "          ", &wording.detail);
     wrap(out, "    Next: ", "          ", &wording.next_check);
     let mut line = String::with_capacity(2 * WIDTH);

@@ -49,12 +49,12 @@ impl WorkerClient {
         worker.post_message(&Array::from_iter(
             [encode(&ToWorker::Open(opening))].into_iter().chain(files.map(JsValue::from)),
         ))?;
-        Ok(Rc::new_cyclic(|link: &Weak<Self>| {
+        Ok(Rc::new_cyclic(|worker_client: &Weak<Self>| {
             let on = |event, read: fn(&web_sys::Event) -> Option<ToPage>| {
-                let link = link.clone();
+                let worker_client = worker_client.clone();
                 EventListener::new(&worker, event, move |event| {
-                    if let Some((link, message)) = link.upgrade().zip(read(event)) {
-                        link.receive(message);
+                    if let Some((worker_client, message)) = worker_client.upgrade().zip(read(event)) {
+                        worker_client.receive(message);
                     }
                 })
             };
@@ -106,9 +106,9 @@ impl WorkerClient {
     }
 
     /// The worker lives until the export is done, even if its log is closed meanwhile.
-    pub(super) async fn export(self: Rc<Self>, query: String, order: ExportRequest) -> Exported {
+    pub(super) async fn export(self: Rc<Self>, query: String, request: ExportRequest) -> Exported {
         let (sender, result) = oneshot::channel();
-        self.post(&ToWorker::Export(self.exports.borrow().len() as u32, query, order));
+        self.post(&ToWorker::Export(self.exports.borrow().len() as u32, query, request));
         self.exports.borrow_mut().push(Some(sender));
         result.await.unwrap_or_else(|_| Err("Nothing was exported, since the log reader stopped.".to_owned()))
     }

@@ -9,7 +9,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use crate::export::selection::ExportRequest;
 use crate::query::QueryError;
 use crate::reader::parser::Checkpoint;
-use crate::session::{Answer, Found, Question, Topic};
+use crate::session::{Answer, Question, SearchResults, Topic};
 use crate::view::panels::LogOverview;
 use crate::view::scene::Scene;
 
@@ -47,7 +47,7 @@ pub(super) enum ToPage {
     /// A search's number and the fraction of the log that it has covered, or `None` when it is over.
     Searching(Option<(u32, f32)>),
     /// A search's results. Partial results may come several times before the search is over.
-    Searched(Found),
+    Searched(SearchResults),
     Exported(u32, Result<String, String>),
     /// A query, and what is wrong with it.
     InvalidQuery(String, QueryError),
@@ -57,7 +57,7 @@ pub(super) enum ToPage {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Opened {
     pub(super) log_overview: LogOverview,
-    pub(super) found: Found,
+    pub(super) found: SearchResults,
     /// For each file, whether it gave any entry.
     pub(super) used: Vec<bool>,
     /// Why some file, or some part of one, was not read.

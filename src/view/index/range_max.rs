@@ -52,9 +52,9 @@ impl BlockMaxima {
 
 impl RangeMax {
     pub(super) fn build(len: usize, key: impl Fn(usize) -> i64) -> Self {
-        let mut foothills = BlockMaxima { runs: Vec::with_capacity(len.div_ceil(FAN_OUT)), len: 0 };
-        for_each_below(len as u32, |at| foothills.push(key(at as usize)));
-        foothills.finish()
+        let mut maxima = BlockMaxima { runs: Vec::with_capacity(len.div_ceil(FAN_OUT)), len: 0 };
+        for_each_below(len as u32, |at| maxima.push(key(at as usize)));
+        maxima.finish()
     }
 
     /// The position and the key of the greatest item in `range`.

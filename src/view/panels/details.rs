@@ -40,7 +40,7 @@ pub(crate) struct EntrySummary {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Details {
-    pub(crate) brief: EntrySummary,
+    pub(crate) summary: EntrySummary,
     pub(crate) trace_id: Option<String>,
     pub(crate) is_incomplete: bool,
     pub(crate) is_long_running: bool,
@@ -76,7 +76,7 @@ pub(crate) struct Related {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct StepLine {
     pub(crate) depth: usize,
-    pub(crate) is_span: bool,
+    pub(crate) is_trace: bool,
     pub(crate) name: String,
     pub(crate) fields: Vec<Pair>,
     /// Microseconds since the trace began.
@@ -152,12 +152,13 @@ impl Details {
                 ("file", Some(process.file.clone()).filter(|_| store.processes.all.len() > 1)),
             ];
             Self {
-                brief: EntrySummary::of(store, id, entry),
+                summary: EntrySummary::of(store, id, entry),
                 trace_id: trace.map(|trace| trace.id().to_owned()),
                 is_incomplete: attributes.is_some_and(|attributes| !attributes.is_complete),
                 is_long_running: span.is_some_and(|span| store.spans.kind.get(span) == SpanKind::LongRunning),
                 is_traced: attributes.is_some_and(|attributes| {
-                    attributes.sources.has(RequestSource::Trace) || !attributes.sources.goes_beyond_traces()
+                    attributes.sources.has(RequestSource::Trace)
+                        || !attributes.sources.include_fast_requests()
                 }),
                 facts: Dimension::queryable()
                     .into_iter()
@@ -252,7 +253,7 @@ fn step_lines(store: &Store, span: SpanId, trace: Option<&Trace<'_>>) -> Vec<Ste
         fields.retain(|field| !repeats_the_trace(field));
         StepLine {
             depth: usize::from(step.depth) + 1,
-            is_span: step.is_trace,
+            is_trace: step.is_trace,
             name: store.names.text(step.name).to_owned(),
             fields: owned(&fields),
             start: step.start,

@@ -77,7 +77,8 @@ impl RequestTable {
             rows,
             rows_left_out,
             is_slow_only: store.summary.requests > 0
-                && (!store.sources.goes_beyond_traces() || matches!(by.spec().origin, Origin::WebhookSteps)),
+                && (!store.sources.include_fast_requests()
+                    || matches!(by.spec().origin, Origin::WebhookSteps)),
         }
     }
 }

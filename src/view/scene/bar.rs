@@ -110,5 +110,5 @@ pub(super) fn tear(frame: &mut Frame, area: Rect) {
 }
 
 pub(super) fn outline(frame: &mut Frame, area: Rect) {
-    frame.push(Shape::Box(area.grown(1.0), Ink::Accent, Texture::NameKey));
+    frame.push(Shape::Box(area.grown(1.0), Ink::Accent, Texture::Outline));
 }

@@ -104,7 +104,7 @@ pub(crate) enum Texture {
     Pale,
     Hatched,
     Rounded,
-    NameKey,
+    Outline,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

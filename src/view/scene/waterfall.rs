@@ -154,8 +154,8 @@ fn write_beside(frame: &mut Frame, trace: Rect, line: Rect, text: String) {
 }
 
 fn step_text(store: &Store, step: Step) -> String {
-    let attributes = if step.end_estimated { "≈" } else { "" };
-    format!("{attributes}{} · {}", duration(step.end - step.start), store.names.text(step.name))
+    let sign = if step.end_estimated { "≈" } else { "" };
+    format!("{sign}{} · {}", duration(step.end - step.start), store.names.text(step.name))
 }
 
 fn step_remark(store: &Store, step: Step) -> String {

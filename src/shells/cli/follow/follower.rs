@@ -17,7 +17,7 @@ use crate::shells::cli::inputs::{Failure, with_remedy};
 use crate::shells::cli::terminal;
 
 /// How long the log must be quiet before the parser releases each kind of held-back text. Longest first.
-const PATIENCE: [(Duration, Release); 3] = [
+const RELEASE_DELAYS: [(Duration, Release); 3] = [
     (Duration::from_secs(10), Release::Everything),
     (Duration::from_secs(3), Release::WholeLines),
     (Duration::from_millis(500), Release::Settled),
@@ -197,7 +197,7 @@ impl Follower {
             let next = rotation::with_content(Part::open(&self.log)?).filter(|next| next.inode != inode);
             reading.successor = next.map(|next| (next, Instant::now()));
         }
-        let due = PATIENCE.iter().find(|(patience, _)| has_ended || quiet >= *patience);
+        let due = RELEASE_DELAYS.iter().find(|(patience, _)| has_ended || quiet >= *patience);
         let release = due.map_or(Release::Nothing, |&(_, release)| release);
         reading.parser.release(release, &mut |entry| reading.printer.print(entry))?;
         reading.is_drained = release == Release::Everything && reading.successor.is_none();

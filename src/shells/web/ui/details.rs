@@ -9,18 +9,18 @@ use crate::base::wording::{clock, date, duration, exact_duration, grouped};
 use crate::view::panels::{Details, EntrySummary, Pair, Related, StepLine};
 
 /// `1.29 s from 06:02:08.382 · kubelet`
-pub(super) fn when_and_who(brief: &EntrySummary) -> String {
-    match brief.interval {
-        _ if !brief.has_time => brief.who.clone(),
-        (start, end) if start == end => format!("{} · {}", clock(start, 6), brief.who),
-        (start, end) => format!("{} from {} · {}", duration(end - start), clock(start, 3), brief.who),
+pub(super) fn when_and_who(summary: &EntrySummary) -> String {
+    match summary.interval {
+        _ if !summary.has_time => summary.who.clone(),
+        (start, end) if start == end => format!("{} · {}", clock(start, 6), summary.who),
+        (start, end) => format!("{} from {} · {}", duration(end - start), clock(start, 3), summary.who),
     }
 }
 
 #[component]
 pub(super) fn EntryDetails(state: State, details: Details) -> impl IntoView {
     let Details {
-        brief,
+        summary,
         trace_id,
         is_incomplete,
         is_long_running,
@@ -33,11 +33,11 @@ pub(super) fn EntryDetails(state: State, details: Details) -> impl IntoView {
         text,
         is_abridged,
     } = details;
-    let (start, end) = brief.interval;
+    let (start, end) = summary.interval;
     let facts = [
         ("trace", trace_id.clone()),
         ("took", (start != end).then(|| exact_duration(end - start))),
-        ("date", brief.has_time.then(|| date(start))),
+        ("date", summary.has_time.then(|| date(start))),
     ];
     let facts = Vec::from_iter(
         origin.into_iter().chain(
@@ -46,7 +46,7 @@ pub(super) fn EntryDetails(state: State, details: Details) -> impl IntoView {
                 .filter_map(|(key, value)| Some(Pair { key: key.to_owned(), value: value?, term: None })),
         ),
     );
-    let selected = brief.entry;
+    let selected = summary.entry;
     let sibling = move |Related { entry, name }| view! { <button aria-pressed=(entry == selected).to_string() on:click=move |_| state.select(entry, Follow::Stay)>{name}</button> };
     let has_steps = !steps.is_empty();
     let steps =
@@ -60,13 +60,13 @@ pub(super) fn EntryDetails(state: State, details: Details) -> impl IntoView {
         }
     };
     view! {
-        <h3>{(brief.breakdown.is_none() && !is_long_running).then(|| view! { <SeverityMark severity=brief.severity /> })}{brief.title.clone()}</h3>
-        <p class="muted">{when_and_who(&brief)}</p>
-        {brief.error.map(|error| view! { <p class="caution failure"><b>"Failed: "</b>{error}</p> })}
+        <h3>{(summary.breakdown.is_none() && !is_long_running).then(|| view! { <SeverityMark severity=summary.severity /> })}{summary.title.clone()}</h3>
+        <p class="muted">{when_and_who(&summary)}</p>
+        {summary.error.map(|error| view! { <p class="caution failure"><b>"Failed: "</b>{error}</p> })}
         {is_incomplete.then(|| view! { <p class="caution">"Incomplete: the log shows only a part of this."</p> })}
         {is_long_running.then(|| view! { <p class="caution">"A watch or a stream. It is long by nature, and does not count as slow."</p> })}
         {(!related.is_empty()).then(|| view! { <p class="related" role="group" aria-label="Entries about it">{related.into_iter().map(sibling).collect_view()}{(more_related > 0).then(|| view! { <span class="muted">"and "{grouped(more_related as u64)}" more"</span> })}</p> })}
-        {brief.breakdown.map(|breakdown| view! {
+        {summary.breakdown.map(|breakdown| view! {
             <h4>"Where the time went"</h4>
             <BreakdownTable breakdown />
             <h4>"Steps"</h4>
@@ -119,7 +119,7 @@ fn Step(state: State, step: StepLine, total: i64) -> impl IntoView {
     let printed = ((step.printed - step.duration).abs() > 3_000)
         .then(|| format!("printed as {}", duration(step.printed)));
     view! {
-        <li class:span=step.is_span>
+        <li class:span=step.is_trace>
             <span class="step-name" style:padding-left=format!("{}px", (step.depth - 1).min(8) * 12)>{step.name}</span>
             <span class="step-length">{length}</span>
             <span class="step-track">

@@ -47,10 +47,10 @@ impl Exporter {
     }
 
     pub(super) fn copy(self, format: Format, finding: u32) {
-        self.order(format, Destination::Clipboard(finding));
+        self.request(format, Destination::Clipboard(finding));
     }
 
-    fn order(self, format: Format, destination: Destination) {
+    fn request(self, format: Format, destination: Destination) {
         let finding = if let Destination::Clipboard(rank) = destination { Some(rank) } else { None };
         let (viewport, is_dark, is_redacted) = (
             self.state.viewport.get_untracked(),
@@ -115,7 +115,7 @@ pub(super) fn ExportMenu(exporter: Exporter) -> impl IntoView {
     let item = move |(format, name, purpose, file): (Format, &'static str, &'static str, &'static str)| {
         let is_disabled = move || format == Format::Svg && !exporter.state.view.get().is_drawn();
         view! {
-            <button popovertarget="export-menu" popovertargetaction="hide" disabled=is_disabled on:click=move |_| exporter.order(format, Destination::File(file))>
+            <button popovertarget="export-menu" popovertargetaction="hide" disabled=is_disabled on:click=move |_| exporter.request(format, Destination::File(file))>
                 {name}<span class="muted" aria-hidden="true">{purpose}</span>
             </button>
         }

@@ -85,7 +85,7 @@ fn Card(state: State, rank: u32, finding: FindingDetails) -> impl IntoView {
                 <span class="when">{day}{clock(start, 2)}" to "{clock(end, 2)}</span>
                 <span class="sentence">{sentence}"."</span>
             </button>
-            {move || is_open.get().then(|| view! { <Grounds state rank finding=finding.clone() /> })}
+            {move || is_open.get().then(|| view! { <FindingExplanation state rank finding=finding.clone() /> })}
         </li>
     }
 }
@@ -107,7 +107,7 @@ fn breakable(text: &str) -> impl IntoView + use<> {
 }
 
 #[component]
-fn Grounds(state: State, rank: u32, finding: FindingDetails) -> impl IntoView {
+fn FindingExplanation(state: State, rank: u32, finding: FindingDetails) -> impl IntoView {
     let exporter = expect_context::<Exporter>();
     let cite = move |Evidence { entry, text, .. }| {
         let title = text.clone();

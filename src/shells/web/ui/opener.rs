@@ -48,7 +48,7 @@ pub(super) struct Origin {
 #[derive(Clone)]
 pub(super) struct OpenLog {
     pub(super) origin: Origin,
-    pub(super) link: Rc<WorkerClient>,
+    pub(super) worker_client: Rc<WorkerClient>,
     pub(super) opened: Rc<Opened>,
 }
 
@@ -78,7 +78,7 @@ pub(super) struct Opener {
     /// What to do with the files that the chooser gives next.
     pub(super) intent: StoredValue<Intent>,
     /// The worker of the log that is loading.
-    newcomer: StoredValue<Option<Rc<WorkerClient>>, LocalStorage>,
+    loading_worker: StoredValue<Option<Rc<WorkerClient>>, LocalStorage>,
     downloads: StoredValue<Option<Downloads>, LocalStorage>,
 }
 
@@ -92,7 +92,7 @@ impl Opener {
             chooser: NodeRef::new(),
             baseline: RwSignal::new(None),
             intent: StoredValue::new(Intent::Replace),
-            newcomer: StoredValue::new_local(None),
+            loading_worker: StoredValue::new_local(None),
             downloads: StoredValue::new_local(None),
         }
     }
@@ -198,10 +198,10 @@ impl Opener {
         let names = files.iter().map(|file| file.name.clone()).collect();
         let opening =
             Opening { names, zone: origin.zone.clone(), year: origin.year, preview_size: preview_size() };
-        let Ok(link) = WorkerClient::open(opening, files.iter().map(|file| &file.blob)) else {
+        let Ok(worker_client) = WorkerClient::open(opening, files.iter().map(|file| &file.blob)) else {
             return self.fail("This browser did not let the log reader start.".to_owned());
         };
-        link.listen(move |message| match message {
+        worker_client.listen(move |message| match message {
             ToPage::Progress { bytes_read } => self
                 .loading
                 .update(|loading| loading.iter_mut().for_each(|loading| loading.bytes_read = bytes_read)),
@@ -210,10 +210,10 @@ impl Opener {
                 self.preview.1.set(Some(counts));
             }
             ToPage::Opened(_) if is_baseline => self
-                .newcomer
+                .loading_worker
                 .get_value()
                 .into_iter()
-                .for_each(|link| link.ask(Question::Profile(title.clone()))),
+                .for_each(|worker_client| worker_client.ask(Question::Profile(title.clone()))),
             ToPage::Answer(_, Answer::Profile(profile)) => {
                 self.cancel();
                 self.baseline.set(Some(*profile));
@@ -225,24 +225,31 @@ impl Opener {
             ToPage::Failed(reason) => self.fail(reason),
             _ => {}
         });
-        self.newcomer.set_value(Some(link));
+        self.loading_worker.set_value(Some(worker_client));
     }
 
     fn show(self, origin: Origin, opened: Opened) {
-        let Some(link) = self.newcomer.get_value() else { return };
+        let Some(worker_client) = self.loading_worker.get_value() else { return };
         self.cancel();
         if origin.urls.is_empty() && (self.log.with_untracked(Option::is_some) || address::names_logs()) {
             address::forget();
         }
         opened.problem.iter().for_each(|problem| self.report(problem.clone()));
-        let files =
-            origin.files.into_iter().zip(link.copies.take()).map(|(file, blob)| LogFile { blob, ..file });
+        let files = origin
+            .files
+            .into_iter()
+            .zip(worker_client.copies.take())
+            .map(|(file, blob)| LogFile { blob, ..file });
         let files = files.zip(&opened.used).filter_map(|(file, is_used)| is_used.then_some(file)).collect();
-        self.log.set(Some(OpenLog { origin: Origin { files, ..origin }, link, opened: Rc::new(opened) }));
+        self.log.set(Some(OpenLog {
+            origin: Origin { files, ..origin },
+            worker_client,
+            opened: Rc::new(opened),
+        }));
     }
 
     pub(super) fn cancel(self) {
-        self.newcomer.set_value(None);
+        self.loading_worker.set_value(None);
         self.downloads.set_value(None);
         self.loading.set(None);
     }

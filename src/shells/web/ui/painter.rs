@@ -149,7 +149,7 @@ impl Painter {
                 self.context.round_rect_with_f64(x, y, width, height, 4.0 * self.ratio)?;
                 self.context.fill();
             }
-            Texture::NameKey => {
+            Texture::Outline => {
                 let (colour, line) = (self.colour(ink), (2.0 * self.ratio).round());
                 self.context.set_stroke_style_str(&colour);
                 self.context.set_line_width(line);

@@ -13,7 +13,7 @@ use crate::extract::dimension::Dimension;
 use crate::model::{EntryId, Window};
 use crate::query::QueryError;
 use crate::query::complete::Completion;
-use crate::session::{Answer, Found, Question};
+use crate::session::{Answer, Question, SearchResults};
 use crate::shells::web::client::WorkerClient;
 use crate::shells::web::protocol::ToPage;
 use crate::view::index::{GroupKey, Grouping};
@@ -31,7 +31,7 @@ pub(super) enum Follow {
 
 #[derive(Clone, Copy)]
 pub(super) struct State {
-    link: StoredValue<Rc<WorkerClient>, LocalStorage>,
+    worker_client: StoredValue<Rc<WorkerClient>, LocalStorage>,
     pub(super) motion: Motion,
     pub(super) view: RwSignal<View>,
     pub(super) grouping: RwSignal<Grouping>,
@@ -58,7 +58,7 @@ pub(super) struct State {
     pub(super) viewport: RwSignal<Viewport>,
 
     /// The current search's results. Every view tracks this, so that it redraws when they change.
-    pub(super) found: RwSignal<Found>,
+    pub(super) found: RwSignal<SearchResults>,
     pub(super) mistake: RwSignal<Option<(String, QueryError)>>,
     pub(super) completions: RwSignal<Vec<Completion>>,
     pub(super) table: RwSignal<RequestTable>,
@@ -75,13 +75,13 @@ pub(super) struct State {
     pub(super) window_row: RwSignal<u32>,
     /// The selection, and its position in the log list.
     pub(super) details: RwSignal<Option<(Details, Option<u32>)>>,
-    pub(super) brief: RwSignal<Option<EntrySummary>>,
+    pub(super) summary: RwSignal<Option<EntrySummary>>,
 }
 
 impl State {
     pub(super) fn new(log: &OpenLog, opener: Opener) -> Self {
         let state = Self {
-            link: StoredValue::new_local(log.link.clone()),
+            worker_client: StoredValue::new_local(log.worker_client.clone()),
             motion: Motion::new(log.opened.log_overview.whole),
             view: RwSignal::default(),
             grouping: RwSignal::default(),
@@ -112,10 +112,10 @@ impl State {
             rows: RwSignal::default(),
             window_row: RwSignal::default(),
             details: RwSignal::default(),
-            brief: RwSignal::default(),
+            summary: RwSignal::default(),
         };
         // An export can keep the worker alive after these signals are gone.
-        log.link.listen(move |message| {
+        log.worker_client.listen(move |message| {
             if !state.found.is_disposed() {
                 state.receive(message, opener);
             }
@@ -131,7 +131,7 @@ impl State {
     }
 
     pub(super) fn ask(self, question: Question) {
-        self.link.with_value(|link| link.ask(question));
+        self.worker_client.with_value(|worker_client| worker_client.ask(question));
     }
 
     /// The current search's number, which changes with each search, but not as its results come in.
@@ -140,12 +140,12 @@ impl State {
     }
 
     pub(super) fn search(self, query: String) {
-        self.link.with_value(|link| link.search(query));
+        self.worker_client.with_value(|worker_client| worker_client.search(query));
     }
 
     /// Exports all that the current query matches.
     pub(super) fn export(self, order: ExportRequest) -> impl Future<Output = Result<String, String>> {
-        self.link.get_value().export(self.query.get_untracked(), order)
+        self.worker_client.get_value().export(self.query.get_untracked(), order)
     }
 
     pub(super) fn select(self, entry: EntryId, follow: Follow) {
@@ -177,7 +177,7 @@ impl State {
     /// Lays the ruler over the selection, or stretches it to take the selection in.
     pub(super) fn measure_selection(self) {
         if let Some((start, end)) =
-            self.details.with_untracked(|details| Some(details.as_ref()?.0.brief.interval))
+            self.details.with_untracked(|details| Some(details.as_ref()?.0.summary.interval))
         {
             let (from, to) = self.measured.get_untracked().unwrap_or((start, end));
             self.measured.set(Some((from.min(to).min(start), from.max(to).max(end))));
@@ -185,7 +185,7 @@ impl State {
     }
 
     pub(super) fn show_finding(self, window: Window, rank: u32) {
-        let listed = |found: &Found| {
+        let listed = |found: &SearchResults| {
             found
                 .findings
                 .iter()
@@ -222,10 +222,11 @@ impl State {
 
     /// Fits the selection, or the whole log when there is none or it is fitted already.
     pub(super) fn fit(self) {
-        let selection =
-            self.details.with_untracked(|details| details.as_ref().map(|(details, _)| details.brief.clone()));
-        let fitted =
-            selection.map(|brief| (brief.entry, Window::around(brief.interval).inside(self.motion.whole)));
+        let selection = self
+            .details
+            .with_untracked(|details| details.as_ref().map(|(details, _)| details.summary.clone()));
+        let fitted = selection
+            .map(|summary| (summary.entry, Window::around(summary.interval).inside(self.motion.whole)));
         match fitted.filter(|&(_, window)| window != self.motion.destination()) {
             Some((entry, window)) => {
                 self.keep.set(Some(ScrollAnchor::InSight(entry)));
@@ -243,7 +244,7 @@ impl State {
             ToPage::Answer(_, Answer::Rows { first, rows }) => self.rows.set((first, rows)),
             ToPage::Answer(_, Answer::Details(details, row)) => self.receive_details(*details, row),
             ToPage::Answer(_, Answer::RowAt(row)) => self.window_row.set(row),
-            ToPage::Answer(_, Answer::EntrySummary(brief)) => self.brief.set(Some(brief)),
+            ToPage::Answer(_, Answer::EntrySummary(summary)) => self.summary.set(Some(summary)),
             ToPage::Answer(_, Answer::Neighbour(entry)) => {
                 entry.into_iter().for_each(|entry| self.select(entry, Follow::Pan))
             }
@@ -277,10 +278,10 @@ impl State {
     }
 
     fn receive_details(self, details: Details, row: Option<u32>) {
-        if self.selected.get_untracked() != Some(details.brief.entry) {
+        if self.selected.get_untracked() != Some(details.summary.entry) {
             return;
         }
-        let ((start, end), window) = (details.brief.interval, self.motion.destination());
+        let ((start, end), window) = (details.summary.interval, self.motion.destination());
         match self.follow.get_value() {
             Follow::Pan if !window.overlaps((start, end)) => {
                 self.motion.glide_to(window.centred_on(start.midpoint(end)))

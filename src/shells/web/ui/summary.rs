@@ -55,7 +55,7 @@ pub(super) fn LogSummary(state: State, opener: Opener, log_overview: LogOverview
             <h4>"Where the time of "{counted(summary.slow_requests, "slow request", "slow requests")}" went"</h4>
             <BreakdownTable breakdown />
         })}
-        {sources.goes_beyond_traces().then(|| slowest("Slowest requests", summary.slowest_requests, |_| String::new()))}
+        {sources.include_fast_requests().then(|| slowest("Slowest requests", summary.slowest_requests, |_| String::new()))}
         {slowest("Slowest traces", summary.slowest, |id| format!("Trace[{id}]"))}
         {(!notes.is_empty()).then(|| view! {
             <h4>"Repairs and assumptions"</h4>

@@ -20,7 +20,8 @@ pub(super) fn Tooltip(
     let entry = Memo::new(move |_| hovered.get().and_then(|(target, _)| target.entry()));
     let remark = Memo::new(move |_| hovered.get().and_then(|(_, remark)| remark));
     Effect::new(move || entry.get().into_iter().for_each(|entry| state.ask(Question::EntrySummary(entry))));
-    let brief = Memo::new(move |_| state.brief.get().filter(|brief| Some(brief.entry) == entry.get()));
+    let summary =
+        Memo::new(move |_| state.summary.get().filter(|summary| Some(summary.entry) == entry.get()));
 
     // The tooltip opens towards the middle, so that it never leaves the timeline.
     let place = move || {
@@ -31,14 +32,14 @@ pub(super) fn Tooltip(
         format!("translate({}, {})", along(x, width), along(y, height))
     };
     let description = move || {
-        brief.get().map(|brief| {
-            let category = brief.breakdown.map(|breakdown| view! { <p class="spent"><BreakdownBar breakdown />{breakdown.largest_share()}</p> });
-            let failure = brief.error.clone().map(|error| view! { <p><span class="mark error"></span>"Failed: "{error}</p> });
-            view! { <p class="title">{brief.title.clone()}</p><p class="muted">{when_and_who(&brief)}</p>{category}{failure} }
+        summary.get().map(|summary| {
+            let breakdown_line = summary.breakdown.map(|breakdown| view! { <p class="spent"><BreakdownBar breakdown />{breakdown.largest_share()}</p> });
+            let failure = summary.error.clone().map(|error| view! { <p><span class="mark error"></span>"Failed: "{error}</p> });
+            view! { <p class="title">{summary.title.clone()}</p><p class="muted">{when_and_who(&summary)}</p>{breakdown_line}{failure} }
         })
     };
     view! {
-        <Show when=move || brief.with(Option::is_some) || (entry.get().is_none() && remark.with(Option::is_some))>
+        <Show when=move || summary.with(Option::is_some) || (entry.get().is_none() && remark.with(Option::is_some))>
             <div class="tooltip" role="tooltip" style:transform=place>
                 {description}
                 {move || remark.get().map(|remark| view! { <p class="remark">{remark}</p> })}

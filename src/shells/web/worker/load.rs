@@ -7,7 +7,7 @@ use js_sys::Array;
 use web_sys::Blob;
 
 use super::file::File;
-use super::keeper::Keeper;
+use super::sink::StoreSink;
 use super::source::Source;
 use super::{Log, post, post_copies};
 use crate::base::time::{Timestamp, Zone};
@@ -26,7 +26,7 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
     let options = Options::default().now(Timestamp((js_sys::Date::now() * 1000.0) as i64));
     let zone = opening.zone.as_deref().map(str::parse::<Zone>).transpose();
     let options = match zone {
-        Ok(zone) => options.told(zone, opening.year),
+        Ok(zone) => options.with_overrides(zone, opening.year),
         Err(error) => return post(&ToPage::Failed(format!("The zone was not set: {error}."))),
     };
     let mut sources = Vec::from_iter(files.into_iter().map(Source));
@@ -39,8 +39,8 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
     let files =
         opening.names.iter().zip(&sources).map(|(name, source)| File::new(name.clone(), source.clone()));
     let mut session = Session::new(files.collect(), options, true);
-    let mut keeper = Keeper::new(sources.iter().map(Source::len).collect(), opening.preview_size);
-    let (store, problems) = (session.load(&mut keeper).await, &session.problems);
+    let mut sink = StoreSink::new(sources.iter().map(Source::len).collect(), opening.preview_size);
+    let (store, problems) = (session.load(&mut sink).await, &session.problems);
     let describe = |problem: &Problem| {
         format!("{}: {}", opening.names[problem.input], explain(problem, sources[problem.input].len()))
     };
@@ -48,7 +48,7 @@ pub(super) async fn open(opening: Opening, files: Vec<Blob>, log: &OnceCell<Log>
         0 => first,
         more => format!("{first} {more} more could not be read either."),
     });
-    let Some(source) = keeper.spool.after(&sources).filter(|_| store.len() > 0) else {
+    let Some(source) = sink.spool.after(&sources).filter(|_| store.len() > 0) else {
         return post(&ToPage::Failed(problem.unwrap_or_else(|| OUT_OF_MEMORY.to_owned())));
     };
     let explorer = Explorer::new(store, source);

@@ -2,11 +2,11 @@
 
 mod export;
 mod file;
-mod keeper;
 mod load;
 mod memory;
 mod progress;
 mod search;
+mod sink;
 mod slice_workers;
 mod source;
 mod spool;
@@ -47,8 +47,8 @@ pub(super) fn listen() {
                     slice_workers::read_slice(blobs.get(0).unchecked_into(), offset, guess).await
                 }
                 (Some(ToWorker::Search(text)), Some(log)) => search::run(log, &text).await,
-                (Some(ToWorker::Export(number, query, order)), Some(log)) => {
-                    post(&ToPage::Exported(number, export::run(log, &query, &order).await));
+                (Some(ToWorker::Export(number, query, request)), Some(log)) => {
+                    post(&ToPage::Exported(number, export::run(log, &query, &request).await));
                 }
                 (Some(ToWorker::Ask(question)), Some(log)) => {
                     let topic = question.topic();

@@ -23,7 +23,7 @@ pub(super) async fn run(log: &Log, text: &str) {
     log.latest_search.replace((text.to_owned(), false));
     let search = log.searches.get();
     let (began, next_results) = (js_sys::Date::now(), Cell::new(FIRST_RESULTS_MS));
-    let goes_on = |share, found: &[EntryId]| {
+    let should_continue = |share, found: &[EntryId]| {
         if log.searches.get() != search {
             return false;
         }
@@ -34,7 +34,7 @@ pub(super) async fn run(log: &Log, text: &str) {
         }
         true
     };
-    match log.explorer.search(&query, goes_on).await {
+    match log.explorer.search(&query, should_continue).await {
         Ok(Some(matches)) => {
             show(log, &query, matches);
             log.latest_search.borrow_mut().1 = true;

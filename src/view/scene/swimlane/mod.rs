@@ -77,7 +77,7 @@ fn draw_heading(
     top: f32,
 ) {
     let key = index.lanes(store).groups[group].key;
-    let requests = if store.sources.goes_beyond_traces() {
+    let requests = if store.sources.include_fast_requests() {
         "each bar is a request; each tick, a watch or a stream"
     } else {
         "each bar is a slow request"

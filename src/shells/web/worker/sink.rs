@@ -13,7 +13,7 @@ const ENTRIES_PER_CHECK: u32 = 1 << 19;
 
 /// The offsets that it stores refer to all the files, one after another, followed by the spool.
 #[derive(Default)]
-pub(super) struct Keeper {
+pub(super) struct StoreSink {
     lengths: Vec<u64>,
     preview_size: (f32, f32),
     pub(super) spool: Spool,
@@ -24,7 +24,7 @@ pub(super) struct Keeper {
     progress: Progress,
 }
 
-impl Keeper {
+impl StoreSink {
     pub(super) fn new(lengths: Vec<u64>, preview_size: (f32, f32)) -> Self {
         let bytes = lengths.iter().sum();
         let (spool, progress) = (Spool::starting_at(bytes), Progress::new(bytes, preview_size));
@@ -32,14 +32,14 @@ impl Keeper {
     }
 }
 
-impl Sink for Keeper {
+impl Sink for StoreSink {
     fn entry(&mut self, store: &mut StoreBuilder, entry: &Entry<'_>) {
         let is_check_due = store.len() % ENTRIES_PER_CHECK == ENTRIES_PER_CHECK - 1;
         if self.memory.has_run_out || (is_check_due && !self.memory.has_enough_for(store)) {
             return;
         }
         let range = entry.input_range();
-        let in_place = entry.origin.is_as_found.then(|| self.base + range.start..self.base + range.end);
+        let in_place = entry.origin.is_verbatim.then(|| self.base + range.start..self.base + range.end);
         match in_place.or_else(|| self.spool.add(entry.text())) {
             Some(text) => store.add(entry, text),
             None => self.memory.has_run_out = true,
