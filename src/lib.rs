@@ -66,11 +66,8 @@ pub mod shells;
 
 pub use base::notes::{Note, Position};
 pub use base::time::{Timestamp, UnknownZone, Zone};
-pub use extract::component::Component;
-pub use extract::request::Request;
-pub use extract::segments::TimeSplit;
-pub use reader::trace::{Child, Trace};
-pub use reader::{Entry, NotALog, Options, Parser};
+pub use extract::{Component, Request, TimeSplit};
+pub use reader::{Child, Entry, NotALog, Options, Parser, Trace};
 pub use syntax::Field;
 pub use syntax::header::Severity;
 pub use syntax::trace::ChildKind;

@@ -39,7 +39,8 @@ impl fmt::Display for Note {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum NoteKind {
     ArchiveDamaged,
     BlankLine,
@@ -52,8 +53,10 @@ pub(crate) enum NoteKind {
     ExportCut,
     Flattened,
     IncompleteTrace,
+    #[strum(serialize = "invalid_utf8")]
     InvalidUtf8,
     LeapDayMoved,
+    #[strum(serialize = "limit_reached")]
     Limit(Limit),
     NestingTooDeep,
     NewestFirst,
@@ -63,6 +66,7 @@ pub(crate) enum NoteKind {
     Typography,
     UnreadTraceText,
     Unrecognised,
+    #[strum(serialize = "utf16")]
     Utf16,
     WrapperLine,
     YearAssumed(i16),
@@ -119,101 +123,68 @@ impl NoteKind {
         matches!(self, Self::DateAssumed | Self::NewestFirst | Self::ZoneAssumed | Self::ZoneInferred(_))
     }
 
-    fn describe(self) -> (&'static str, String) {
-        let (name, message) = match self {
-            Self::ArchiveDamaged => {
-                ("archive_damaged", "The archive is cut short or corrupt. What could be read is shown.")
+    fn message(self) -> String {
+        let message = match self {
+            Self::ArchiveDamaged => "The archive is cut short or corrupt. What could be read is shown.",
+            Self::Encrypted => "This file needs a password, and was skipped.",
+            Self::ExportCut => "The JSON export is cut short. What could be read is shown.",
+            Self::NewestFirst => "The newest entry comes first, so the records were read in reverse.",
+            Self::NotALog => "Files that hold no log entries were skipped. This is the first of them.",
+            Self::Typography => "Curly quotes or no-break spaces in a Trace block were made plain.",
+            Self::Utf16 => "The text was read as UTF-16.",
+            Self::WrapperLine => {
+                "Headings of sections and code blocks, and what an export says of itself, were skipped."
             }
-            Self::Encrypted => ("encrypted", "This file needs a password, and was skipped."),
-            Self::ExportCut => ("export_cut", "The JSON export is cut short. What could be read is shown."),
-            Self::NewestFirst => {
-                ("newest_first", "The newest entry comes first, so the records were read in reverse.")
+            Self::BlankLine => "Blank lines outside any entry were skipped.",
+            Self::ByteOrderMark => "A byte order mark was skipped.",
+            Self::CarriageReturn => "Carriage returns were read as line breaks.",
+            Self::DateAssumed => "Part of a Trace block shows clocks but no date, so its day is a guess.",
+            Self::DateJump => {
+                "The date goes back, or forward by over a week. The year from there on is a guess."
             }
-            Self::NotALog => {
-                ("not_a_log", "Files that hold no log entries were skipped. This is the first of them.")
+            Self::EntryTooLong => {
+                "An entry is over the limit of 16 MiB. It was cut there, and the rest is kept as unrecognised text."
             }
-            Self::Typography => {
-                ("typography", "Curly quotes or no-break spaces in a Trace block were made plain.")
+            Self::Flattened => "The log has lost its line breaks, so it was cut before each klog header.",
+            Self::IncompleteTrace => {
+                "A Trace block is cut short. What remains is shown and marked incomplete."
             }
-            Self::Utf16 => ("utf16", "The text was read as UTF-16."),
-            Self::WrapperLine => (
-                "wrapper_line",
-                "Headings of sections and code blocks, and what an export says of itself, were skipped.",
-            ),
-            Self::Unwrapped(wrapper) => {
-                return ("unwrapped", format!("Lines were taken out of their {wrapper} wrapper."));
+            Self::InvalidUtf8 => "Bytes that are not UTF-8 are shown as \u{fffd}.",
+            Self::LeapDayMoved => "The log has a 29 February in a year without one. It was read as 1 March.",
+            Self::NestingTooDeep => {
+                "A trace nests deeper than the limit of 64 levels. Deeper items are listed at level 64."
+            }
+            Self::NulByte => "Zero bytes before a line were skipped.",
+            Self::StepSecondsRecovered => {
+                "Kubernetes 1.19 to 1.21 print no seconds in step clocks. They were worked out from the durations."
+            }
+            Self::UnreadTraceText => {
+                "Text inside a Trace block is neither a step nor a nested trace. It is kept with the trace."
+            }
+            Self::Unrecognised => {
+                "Some lines fit no known format. They are kept as entries without a severity."
+            }
+            Self::ZoneAssumed => "The log names no time zone, so UTC is assumed.",
+            Self::ZoneChanged => "The log shows another offset from UTC, which is used from there on.",
+            Self::Limit(limit) => limit.message(),
+            Self::Unwrapped(wrapper) => &format!("Lines were taken out of their {wrapper} wrapper."),
+            Self::YearAssumed(year) => &format!("The log names no year, so {year} is assumed."),
+            Self::YearCorrected(year) => {
+                &format!("The log turns out to begin in {year}. Entries before this point have another year.")
+            }
+            Self::YearOverridden(year) => {
+                &format!("The log says that it begins in {year}, so the year given was not used.")
             }
             Self::ZoneInferred(offset) => {
                 let (sign, minutes) = (if offset < 0 { '-' } else { '+' }, offset.abs() / MINUTE);
-                let zone = format!("UTC{sign}{:02}:{:02}", minutes / 60, minutes % 60);
-                return (
-                    "zone_inferred",
-                    format!("Other timestamps show that the log's clock is at {zone}."),
-                );
-            }
-            Self::BlankLine => ("blank_line", "Blank lines outside any entry were skipped."),
-            Self::ByteOrderMark => ("byte_order_mark", "A byte order mark was skipped."),
-            Self::CarriageReturn => ("carriage_return", "Carriage returns were read as line breaks."),
-            Self::DateAssumed => {
-                ("date_assumed", "Part of a Trace block shows clocks but no date, so its day is a guess.")
-            }
-            Self::DateJump => (
-                "date_jump",
-                "The date goes back, or forward by over a week. The year from there on is a guess.",
-            ),
-            Self::EntryTooLong => (
-                "entry_too_long",
-                "An entry is over the limit of 16 MiB. It was cut there, and the rest is kept as unrecognised text.",
-            ),
-            Self::Flattened => {
-                ("flattened", "The log has lost its line breaks, so it was cut before each klog header.")
-            }
-            Self::IncompleteTrace => (
-                "incomplete_trace",
-                "A Trace block is cut short. What remains is shown and marked incomplete.",
-            ),
-            Self::InvalidUtf8 => ("invalid_utf8", "Bytes that are not UTF-8 are shown as \u{fffd}."),
-            Self::LeapDayMoved => {
-                ("leap_day_moved", "The log has a 29 February in a year without one. It was read as 1 March.")
-            }
-            Self::Limit(limit) => ("limit_reached", limit.message()),
-            Self::NestingTooDeep => (
-                "nesting_too_deep",
-                "A trace nests deeper than the limit of 64 levels. Deeper items are listed at level 64.",
-            ),
-            Self::NulByte => ("nul_byte", "Zero bytes before a line were skipped."),
-            Self::StepSecondsRecovered => (
-                "step_seconds_recovered",
-                "Kubernetes 1.19 to 1.21 print no seconds in step clocks. They were worked out from the durations.",
-            ),
-            Self::UnreadTraceText => (
-                "unread_trace_text",
-                "Text inside a Trace block is neither a step nor a nested trace. It is kept with the trace.",
-            ),
-            Self::Unrecognised => (
-                "unrecognised",
-                "Some lines fit no known format. They are kept as entries without a severity.",
-            ),
-            Self::ZoneAssumed => ("zone_assumed", "The log names no time zone, so UTC is assumed."),
-            Self::ZoneChanged => {
-                ("zone_changed", "The log shows another offset from UTC, which is used from there on.")
-            }
-            Self::YearAssumed(year) => {
-                return ("year_assumed", format!("The log names no year, so {year} is assumed."));
-            }
-            Self::YearCorrected(year) => {
-                let message = format!(
-                    "The log turns out to begin in {year}. Entries before this point have another year."
-                );
-                return ("year_corrected", message);
-            }
-            Self::YearOverridden(year) => {
-                let message =
-                    format!("The log says that it begins in {year}, so the year given was not used.");
-                return ("year_overridden", message);
+                &format!(
+                    "Other timestamps show that the log's clock is at UTC{sign}{:02}:{:02}.",
+                    minutes / 60,
+                    minutes % 60
+                )
             }
         };
-        (name, message.to_owned())
+        message.to_owned()
     }
 }
 
@@ -248,14 +219,14 @@ impl Notes {
 
     /// The notes sorted by position, then by name, so that chunk cuts cannot change the order.
     pub(crate) fn list(&self) -> Vec<Note> {
-        let mut notes: Vec<Note> = self
-            .0
-            .iter()
-            .map(|&(kind, count, first)| {
-                let (name, message) = kind.describe();
-                Note { name: name.to_owned(), count, first, message, file: None }
-            })
-            .collect();
+        let note = |&(kind, count, first): &(NoteKind, _, _)| Note {
+            name: <&str>::from(kind).to_owned(),
+            count,
+            first,
+            message: kind.message(),
+            file: None,
+        };
+        let mut notes = Vec::from_iter(self.0.iter().map(note));
         notes.sort_by_key(|note| (note.first.offset, note.name.clone()));
         notes
     }

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
-use super::document::{Block, Document, Line};
-use super::startup::{Startup, startups};
+use super::startup::Startup;
+use super::{Block, Document, Finding, Line, startups};
 use crate::base::wording::{counted, duration, grouped};
-use crate::extract::pattern::Patterns;
+use crate::extract::Patterns;
 use crate::model::Store;
 use crate::syntax::header::Severity;
 

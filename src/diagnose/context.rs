@@ -10,12 +10,9 @@ use super::episodes::{episodes, extent, has_near};
 use super::facts::Facts;
 use super::finding::{Confidence, Finding, Kind};
 use crate::base::time::{SECOND, Timestamp};
-use crate::extract::call::{RequestSource, SLOW};
-use crate::extract::event::EventKind;
-use crate::extract::segments::TimeCategory;
-use crate::ingest::runs::{ServerRun, runs};
-use crate::model::Name;
-use crate::model::{EntryId, ProcessId, Role, SpanId, SpanKind, Store, StoredEvent, partition_near};
+use crate::extract::{EventKind, RequestSource, SLOW, TimeCategory};
+use crate::ingest::{ServerRun, runs};
+use crate::model::{EntryId, Name, ProcessId, Role, SpanId, SpanKind, Store, StoredEvent, partition_near};
 use crate::syntax::trace::vocabulary::is_storage;
 
 pub(super) const NEARLY_SLOW: i64 = SLOW * 9 / 10;
@@ -141,11 +138,11 @@ impl<'a> DetectorContext<'a> {
                 || self.run_at(server, end).is_some_and(|run| run.serving.is_some())
         };
         let traces_are_on = || {
-            (spans.attributes.get(span).sources.has(RequestSource::Httplog) && is_whole_log())
+            (spans.attributes(span).sources.has(RequestSource::Httplog) && is_whole_log())
                 || self.prints_traces(server, end)
         };
         let is_outside_handler =
-            !self.is_traced(span) && spans.attributes.get(span).subject().is_some() && traces_are_on();
+            !self.is_traced(span) && spans.attributes(span).subject().is_some() && traces_are_on();
         let breakdown = spans.breakdown(span);
         SlowSpan {
             span,
@@ -157,14 +154,14 @@ impl<'a> DetectorContext<'a> {
             has_slow_storage: breakdown.of(TimeCategory::Storage) >= NEARLY_SLOW,
             has_slow_webhook: breakdown.of(TimeCategory::Webhook) >= NEARLY_SLOW,
             has_slow_response: breakdown.of(TimeCategory::Response) * 4 >= end - start,
-            is_list: self.store.names.text(spans.attributes.get(span).action()) == "LIST",
+            is_list: self.store.names.text(spans.attributes(span).action()) == "LIST",
             is_outside_handler,
         }
     }
 
     #[inline]
     pub(super) fn is_traced(&self, span: SpanId) -> bool {
-        self.store.spans.attributes.get(span).sources.has(RequestSource::Trace)
+        self.store.spans.attributes(span).sources.has(RequestSource::Trace)
             || self.store.spans.kind.get(span) == SpanKind::OwnWork
     }
 
@@ -297,7 +294,7 @@ impl<'a> DetectorContext<'a> {
                 slow.end.min(report.time.end).saturating_sub(slow.start.max(report.time.start)).max(0),
             )
         });
-        let failures = requests().filter(|slow| store.spans.attributes.get(slow.span).has_failed()).count();
+        let failures = requests().filter(|slow| store.spans.attributes(slow.span).has_failed()).count();
         let Report { kind, time, confidence, facts, process, culprit, harm } = report;
         let writer = lines.first().map(|&entry| store.entries.process.get(entry));
         self.findings.push(Finding {

@@ -7,7 +7,7 @@ use super::wording::Wording;
 use super::{Confidence, Finding, Kind};
 use crate::base::time::Timestamp;
 use crate::base::wording::write_duration;
-use crate::extract::event::EventKind;
+use crate::extract::EventKind;
 use crate::model::{EntryId, Store};
 
 const REQUESTS_CITED: usize = 6;
@@ -94,7 +94,7 @@ impl Evidence {
             line: store.entries.line.get(entry),
             audit_id: store
                 .work_of(entry)
-                .and_then(|span| store.spans.attributes.get(span).audit_id.text(&store.names)),
+                .and_then(|span| store.spans.attributes(span).audit_id.text(&store.names)),
             text,
         }
     }

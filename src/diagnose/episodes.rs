@@ -11,13 +11,7 @@ pub(crate) fn episodes<T: Copy, K: Ord>(
     key: impl Fn(&T) -> K,
     time: impl Fn(&T) -> Range<i64>,
 ) -> impl Iterator<Item = Vec<T>> {
-    line_up(&mut items, &key, &time);
-    let mut done = 0;
-    std::iter::from_fn(move || {
-        let episode = first_episode(&items[done..], gap, &key, &time)?;
-        done += episode.len();
-        Some(episode.to_vec())
-    })
+    Vec::from_iter(episodes_in(&mut items, gap, key, time).map(<[T]>::to_vec)).into_iter()
 }
 
 /// [`episodes`] without copying, for a detector that looks at every slow span and keeps few.
@@ -27,35 +21,17 @@ pub(super) fn episodes_in<T, K: Ord>(
     key: impl Fn(&T) -> K,
     time: impl Fn(&T) -> Range<i64>,
 ) -> impl Iterator<Item = &[T]> {
-    line_up(items, &key, &time);
-    let mut rest = &*items;
-    std::iter::from_fn(move || {
-        first_episode(rest, gap, &key, &time).inspect(|episode| rest = &rest[episode.len()..])
-    })
-}
-
-fn line_up<T, K: Ord>(items: &mut [T], key: &impl Fn(&T) -> K, time: &impl Fn(&T) -> Range<i64>) {
     items.sort_by_key(|item| time(item).start);
-    if !items.is_sorted_by_key(key) {
-        items.sort_by_cached_key(key);
+    if !items.is_sorted_by_key(&key) {
+        items.sort_by_cached_key(&key);
     }
-}
-
-#[inline]
-fn first_episode<'a, T, K: Eq>(
-    items: &'a [T],
-    gap: i64,
-    key: &impl Fn(&T) -> K,
-    time: &impl Fn(&T) -> Range<i64>,
-) -> Option<&'a [T]> {
-    let (first, later) = items.split_first()?;
-    let (own_key, mut reached) = (key(first), time(first).end);
-    let follows = |item: &&T| {
-        let (time, before) = (time(item), reached);
-        reached = reached.max(time.end);
-        time.start <= before + gap && key(item) == own_key
-    };
-    Some(&items[..=later.iter().take_while(follows).count()])
+    let mut reached = i64::MIN;
+    items.chunk_by(move |before, item| {
+        let latest = reached.max(time(before).end);
+        let follows = time(item).start <= latest + gap && key(item) == key(before);
+        reached = if follows { latest } else { i64::MIN };
+        follows
+    })
 }
 
 /// Whether any of the ascending `times` lies within `distance` of `time`.

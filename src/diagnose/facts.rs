@@ -1,7 +1,7 @@
 //! What each detector has established, beyond a finding's time and evidence. Facts hold no text, so a finding
 //! can be worded later, and with pseudonyms.
 
-use crate::extract::event::{Mode, Reason};
+use crate::extract::{Mode, Reason};
 use crate::model::{Name, SpanId};
 
 /// Durations are in microseconds.
@@ -27,14 +27,7 @@ pub(super) enum Facts {
         slowest: i64,
         may_be_pause: bool,
     },
-    /// `reasons` are in order of their first appearance.
-    WebhookFailure {
-        mode: Mode,
-        failures: u32,
-        within: i64,
-        reasons: Box<[Reason]>,
-        last_reason: Reason,
-    },
+    WebhookFailure(WebhookFailure),
     Storage {
         effect: StorageEffect,
         grounds: StorageGrounds,
@@ -52,13 +45,7 @@ pub(super) enum Facts {
     Crash {
         is_fatal: bool,
     },
-    Restart {
-        times: u32,
-        long_break: Option<i64>,
-        serves_again: bool,
-        shows_version: bool,
-        was_orderly: bool,
-    },
+    Restart(Restart),
     Throttling {
         longest: i64,
     },
@@ -84,6 +71,25 @@ pub(super) enum Facts {
     TracesHidden {
         version: Option<Name>,
     },
+}
+
+/// `reasons` are in order of their first appearance.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct WebhookFailure {
+    pub(super) mode: Mode,
+    pub(super) failures: u32,
+    pub(super) within: i64,
+    pub(super) reasons: Box<[Reason]>,
+    pub(super) last_reason: Reason,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Restart {
+    pub(super) times: u32,
+    pub(super) long_break: Option<i64>,
+    pub(super) serves_again: bool,
+    pub(super) shows_version: bool,
+    pub(super) was_orderly: bool,
 }
 
 /// What storage did to its callers.

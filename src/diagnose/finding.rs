@@ -6,7 +6,10 @@ use super::facts::Facts;
 use crate::base::time::Timestamp;
 use crate::model::{EntryId, Name, ProcessId, SpanId, Store};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Kind {
     StorageStall,
@@ -29,43 +32,46 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    /// The kind's name in JSON, its heading, and its base harm: seconds of waiting before any victim counts.
-    fn traits(self) -> (&'static str, &'static str, f64) {
+    /// The kind's heading, and its harm in seconds of waiting before any victim is counted.
+    fn traits(self) -> (&'static str, f64) {
         match self {
-            Self::StorageStall => ("storage_stall", "Storage stall", 1.0),
-            Self::StorageOutage => ("storage_outage", "Storage outage", 600.0),
-            Self::ServerPause => ("server_pause", "Server pause", 5.0),
-            Self::SlowWebhook => ("slow_webhook", "Slow webhook", 1.0),
-            Self::WebhookFailure => ("webhook_failure", "Webhook failure", 4.0),
-            Self::SlowList => ("slow_list", "Slow LIST", 0.0),
-            Self::Queueing => ("queueing", "Queueing", 1.0),
-            Self::Unexplained => ("unexplained", "Unexplained", 0.0),
-            Self::Restart => ("restart", "Restart", 120.0),
-            Self::LeaseAtRisk => ("lease_at_risk", "Lease at risk", 10.0),
-            Self::LeaseLost => ("lease_lost", "Lease lost", 100.0),
-            Self::ClientThrottling => ("client_throttling", "Client throttling", 0.0),
-            Self::AuthFailure => ("auth_failure", "Authentication failure", 3.0),
-            Self::AggregatedApiDown => ("aggregated_api_down", "Aggregated API down", 5.0),
-            Self::Panic => ("panic", "Crash", 300.0),
-            Self::ErrorBurst => ("error_burst", "Errors", 1.0),
-            Self::TracesHidden => ("traces_hidden", "Traces hidden", 0.5),
+            Self::StorageStall => ("Storage stall", 1.0),
+            Self::StorageOutage => ("Storage outage", 600.0),
+            Self::ServerPause => ("Server pause", 5.0),
+            Self::SlowWebhook => ("Slow webhook", 1.0),
+            Self::WebhookFailure => ("Webhook failure", 4.0),
+            Self::SlowList => ("Slow LIST", 0.0),
+            Self::Queueing => ("Queueing", 1.0),
+            Self::Unexplained => ("Unexplained", 0.0),
+            Self::Restart => ("Restart", 120.0),
+            Self::LeaseAtRisk => ("Lease at risk", 10.0),
+            Self::LeaseLost => ("Lease lost", 100.0),
+            Self::ClientThrottling => ("Client throttling", 0.0),
+            Self::AuthFailure => ("Authentication failure", 3.0),
+            Self::AggregatedApiDown => ("Aggregated API down", 5.0),
+            Self::Panic => ("Crash", 300.0),
+            Self::ErrorBurst => ("Errors", 1.0),
+            Self::TracesHidden => ("Traces hidden", 0.5),
         }
     }
 
     pub(crate) fn name(self) -> &'static str {
-        self.traits().0
+        self.into()
     }
 
     pub(crate) fn heading(self) -> &'static str {
-        self.traits().1
+        self.traits().0
     }
 
     pub(super) fn base_harm(self) -> f64 {
-        self.traits().2
+        self.traits().1
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Confidence {
     /// Another cause fits as well, and the finding names it.
@@ -78,11 +84,7 @@ pub(crate) enum Confidence {
 
 impl Confidence {
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-        }
+        self.into()
     }
 }
 

@@ -4,21 +4,23 @@
 //! requests and lines, so that later detectors do not explain them again. `startup` describes how a server
 //! started, and `compare` sets a log against a baseline.
 
-pub(crate) mod compare;
+mod compare;
 mod context;
 mod details;
 mod detectors;
-pub(crate) mod document;
+mod document;
 mod episodes;
 mod facts;
 mod finding;
-pub(crate) mod startup;
+mod startup;
 mod wording;
 
+pub(crate) use compare::{Comparison, Profile};
 pub(crate) use details::{Evidence, FindingDetails};
+pub(crate) use document::{Block, Document, Line, Table};
 pub(crate) use episodes::episodes;
 pub(crate) use finding::{Confidence, Finding, Kind};
-
+pub(crate) use startup::{NO_START, startups, startups_within};
 pub(crate) use wording::Wording;
 
 use crate::model::Store;

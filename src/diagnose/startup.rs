@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::document::{Block, Document, Line};
+use super::{Block, Document, Line};
 use crate::base::time::{SECOND, Timestamp};
 use crate::base::wording::{clock, date, duration};
-use crate::extract::event::Milestone;
-use crate::ingest::runs::{ServerRun, runs};
+use crate::extract::Milestone;
+use crate::ingest::{ServerRun, runs};
 use crate::model::{EntryId, SpanKind, Store, StoredEvent};
 
 pub(crate) const NO_START: &str = "This log shows no start of an API server.";

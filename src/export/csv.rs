@@ -6,8 +6,7 @@ use csv::{QuoteStyle, WriterBuilder};
 
 use super::selection::Selection;
 use crate::base::wording::printable;
-use crate::extract::dimension::Dimension;
-use crate::extract::request::Request;
+use crate::extract::{Dimension, Request};
 
 /// These dimensions are columns near the front. Any other comes last, so that adding one moves no column.
 const LEADING: [Dimension; 5] =

@@ -14,7 +14,7 @@ pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Resul
         let encode = |(at, item): (usize, TreeSpan)| {
             let tags =
                 item.tags.iter().map(|(key, value)| json!({"key": key, "type": "string", "value": value}));
-            let error = (at == 0 && store.spans.attributes.get(span).has_failed())
+            let error = (at == 0 && store.spans.attributes(span).has_failed())
                 .then(|| json!({"key": "error", "type": "bool", "value": true}));
             json!({
                 "traceID": id,

@@ -28,7 +28,7 @@ pub(super) fn write(selection: &Selection<'_>, out: &mut dyn Write) -> io::Resul
                 "startTimeUnixNano": format!("{}000", item.start.max(1)),
                 "endTimeUnixNano": format!("{}000", item.end.max(1)),
                 "attributes": Vec::from_iter(item.tags.iter().map(|(key, value)| attribute(key, value))),
-                "status": {"code": if at == 0 && store.spans.attributes.get(span).has_failed() { ERROR } else { 0 }},
+                "status": {"code": if at == 0 && store.spans.attributes(span).has_failed() { ERROR } else { 0 }},
             })
         };
         json!({

@@ -6,8 +6,7 @@ use std::collections::HashMap;
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::secrets::{MASK, masked};
-use crate::extract::call::Target;
-use crate::extract::dimension::{Dimension, Redaction};
+use crate::extract::{Dimension, Redaction, Target};
 use crate::model::Store;
 
 /// Names that are never replaced: they are the same in every cluster, and needed to make sense of the rest.
@@ -43,7 +42,7 @@ fn redactor(store: &Store, texts: &[Cow<'_, str>]) -> Redactor {
     let pseudonyms = WELL_KNOWN.map(|name| (name.to_owned(), name.to_owned())).into();
     let mut redactor = Redactor { pseudonyms, counts: HashMap::new() };
     for span in 0..store.spans.len() {
-        let attributes = store.spans.attributes.get(span);
+        let attributes = store.spans.attributes(span);
         for dimension in Dimension::all() {
             let prefix = match (dimension.spec().redaction, store.text(attributes.subject())) {
                 (Redaction::Public, _) | (Redaction::ObjectName, None) => continue,

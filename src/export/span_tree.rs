@@ -4,10 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::extract::call::RequestSource;
-use crate::extract::dimension::Dimension;
-use crate::extract::json::write_serialized;
-use crate::extract::segments::TimeCategory;
+use crate::extract::{Dimension, RequestSource, TimeCategory, write_serialized};
 use crate::model::{SpanId, Step, Store};
 
 /// A span of the tree. It lies within its parent and lasts at least a microsecond, or tools would drop it.
@@ -22,7 +19,7 @@ pub(super) struct TreeSpan {
 
 /// The spans of a request: the request itself first, and each parent before its children.
 pub(super) fn span_tree(store: &Store, span: SpanId) -> Vec<TreeSpan> {
-    let (attributes, time) = (store.spans.attributes.get(span), store.spans.time(span));
+    let (attributes, time) = (store.spans.attributes(span), store.spans.time(span));
     let tag = |dimension: Dimension| {
         Some((dimension.spec().tag?, store.text(attributes.get(dimension)).map(str::to_owned)))
     };

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::call::{Call, RequestSource};
 use super::httplog::TOO_MANY_REQUESTS;
-use super::segments::TimeCategory;
+use super::{Call, RequestSource, TimeCategory};
 use crate::syntax::json::Json;
 use crate::syntax::printed_time::PrintedTime;
 use crate::syntax::scalar::{LONGEST_DURATION, duration_of};

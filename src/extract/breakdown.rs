@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::segments::{Segment, TimeCategory};
+use super::{Segment, TimeCategory};
 use crate::base::wording::percent;
 
 impl TimeCategory {
@@ -10,14 +10,7 @@ impl TimeCategory {
         [Self::Storage, Self::Webhook, Self::Queue, Self::Response, Self::Other, Self::Unaccounted];
 
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Storage => "storage",
-            Self::Webhook => "webhook",
-            Self::Queue => "queue",
-            Self::Response => "response",
-            Self::Other => "other",
-            Self::Unaccounted => "unaccounted",
-        }
+        self.into()
     }
 
     pub(crate) fn meaning(self) -> &'static str {

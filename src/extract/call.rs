@@ -4,12 +4,10 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::breakdown::Breakdown;
-use super::{audit, httplog};
+use super::{Breakdown, audit, httplog};
 use crate::base::scan;
 use crate::base::time::MILLISECOND;
-use crate::reader::Entry;
-use crate::reader::trace::Trace;
+use crate::reader::{Entry, Trace};
 use crate::syntax::other_formats::EntryFormat;
 
 /// The duration from which a request counts as slow. The server traces requests from the same threshold.

@@ -6,18 +6,21 @@
 use serde::{Deserialize, Serialize};
 
 use super::call::handler;
-use super::etcd::is_from_etcd;
+use super::is_from_etcd;
 use crate::base::scan;
-use crate::reader::Entry;
-use crate::reader::trace::Trace;
+use crate::reader::{Entry, Trace};
 use crate::syntax::other_formats::EntryFormat;
 use crate::syntax::trace::vocabulary::{is_storage, is_webhook};
 
 /// A part of kube-apiserver.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Component {
     /// Flags, version, bootstrap objects, serving and shutdown.
+    #[strum(serialize = "start-up")]
     Startup,
     /// API groups, discovery, OpenAPI, custom resource definitions and aggregated APIs.
     ApiRegistration,
@@ -63,20 +66,7 @@ impl Component {
 
     /// The name used in JSON, such as `api-registration`.
     pub fn name(self) -> &'static str {
-        match self {
-            Startup => "start-up",
-            ApiRegistration => "api-registration",
-            Admission => "admission",
-            Storage => "storage",
-            Controllers => "controllers",
-            Certificates => "certificates",
-            Auth => "auth",
-            FlowControl => "flow-control",
-            Networking => "networking",
-            Health => "health",
-            Requests => "requests",
-            Other => "other",
-        }
+        self.into()
     }
 }
 

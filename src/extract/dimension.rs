@@ -6,8 +6,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, VariantArray};
 
-use super::call::{Call, Target};
-use super::label::Label;
+use super::{Call, Label, Target};
 use crate::reader::Entry;
 
 /// An attribute of a request. Menus and completions list the dimensions in this order.

@@ -1,7 +1,6 @@
 //! The line that the server prints for every request at `-v=3`.
 
-use super::call::{Call, RequestSource};
-use super::segments::TimeCategory;
+use super::{Call, RequestSource, TimeCategory};
 use crate::base::time::MILLISECOND;
 use crate::reader::Entry;
 use crate::syntax::scalar::duration_of;

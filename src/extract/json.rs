@@ -4,10 +4,9 @@
 //! interpreter, where each append costs about as much as copying a long string. To save appends, the literals
 //! below include the quotes of the values next to them.
 
+use super::Component;
 use crate::base::scan::{ONES, first_flagged, flag_json_special};
-use crate::extract::component::Component;
-use crate::reader::Entry;
-use crate::reader::trace::{Child, Trace};
+use crate::reader::{Child, Entry, Trace};
 use crate::syntax::fields::{Field, KeysSeen};
 use crate::syntax::header::Severity;
 use crate::syntax::other_formats::EntryFormat;

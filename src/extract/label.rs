@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::call::{Call, Target};
+use super::{Call, Target};
 use crate::base::wording::write_number;
-use crate::reader::trace::Trace;
+use crate::reader::Trace;
 
 /// The name given to a trace block whose first line is missing.
 pub(crate) const NAMELESS: &str = "Part of a trace";

@@ -1,18 +1,35 @@
 //! Extracts what a single entry says: its request and dimensions, its event, and where its time went.
 
 mod audit;
-pub(crate) mod breakdown;
-pub(crate) mod cache_sync;
-pub(crate) mod call;
-pub(crate) mod component;
-pub(crate) mod dimension;
-pub(crate) mod etcd;
-pub(crate) mod event;
+mod breakdown;
+mod cache_sync;
+mod call;
+mod component;
+mod dimension;
+mod etcd;
+mod event;
 mod httplog;
 pub(crate) mod json;
-pub(crate) mod label;
-pub(crate) mod pattern;
-pub(crate) mod relevance;
-pub(crate) mod request;
-pub(crate) mod segments;
-pub(crate) mod time_attribution;
+mod label;
+mod pattern;
+mod relevance;
+mod request;
+mod segments;
+mod time_attribution;
+
+pub(crate) use breakdown::Breakdown;
+pub(crate) use cache_sync::CacheSync;
+pub(crate) use call::{Call, RequestSource, SLOW, Sources, Target, UNAUTHORIZED, is_failure};
+pub use component::Component;
+pub(crate) use component::marks_apiserver;
+pub(crate) use dimension::{Dimension, Origin, Redaction};
+pub(crate) use etcd::{DISK_SYNC, etcd_key, is_from_etcd, slow_etcd_operation};
+pub(crate) use event::{EXPIRED_CERTIFICATE, Event, EventKind, Milestone, Mode, Reason};
+pub(crate) use json::{escape_controls, write_entry, write_serialized, write_trace};
+pub(crate) use label::{Label, NAMELESS};
+pub(crate) use pattern::{Pattern, Patterns, gist, wording};
+pub(crate) use relevance::bears_on_diagnosis;
+pub use request::Request;
+pub use segments::TimeSplit;
+pub(crate) use segments::{Segment, Segmenter, TimeCategory, split};
+pub(crate) use time_attribution::TimeAttribution;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::call::Call;
+use super::Call;
 use crate::base::wording::shortened;
 use crate::reader::Entry;
 use crate::syntax::header::Severity;

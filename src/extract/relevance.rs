@@ -1,10 +1,7 @@
 //! Decides which entries matter to a diagnosis. It calls the same extractors that fill the store, so there is
 //! no second list to keep in step.
 
-use super::cache_sync::CacheSync;
-use super::call::Call;
-use super::etcd::slow_etcd_operation;
-use super::event::Event;
+use super::{CacheSync, Call, Event, slow_etcd_operation};
 use crate::reader::Entry;
 use crate::syntax::header::Severity;
 

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::call::Call;
-use super::segments::{TimeSplit, segments_alone, split};
+use super::segments::segments_alone;
+use super::{Call, TimeSplit, split};
 use crate::base::time::Timestamp;
-use crate::reader::trace::Trace;
+use crate::reader::Trace;
 
 /// One call to the API. A field is `None` when the log does not give it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::reader::trace::{Child, Trace};
+use crate::reader::{Child, Trace};
 use crate::syntax::trace::ChildKind;
 use crate::syntax::trace::vocabulary::{is_storage, is_webhook};
 
 /// Where a stretch of a request's time went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum TimeCategory {
     Storage,
     Webhook,

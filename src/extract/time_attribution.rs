@@ -1,7 +1,6 @@
 //! Combines what several entries say about where one request's time went.
 
-use super::breakdown::Breakdown;
-use super::segments::{Segment, TimeCategory};
+use super::{Breakdown, Segment, TimeCategory};
 use crate::base::time::MILLISECOND;
 
 /// Two measurements of the same work may differ by this much, so a smaller gap does not overrule a trace.

@@ -8,10 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::StoreBuilder;
 use super::join::{MOST_CANDIDATES, keep_best};
 use crate::base::time::MILLISECOND;
-use crate::extract::call::RequestSource;
-use crate::model::names::{Name, Names};
-use crate::model::{SpanId, SpanKind};
-use crate::reader::trace::Trace;
+use crate::extract::RequestSource;
+use crate::model::{Name, Names, SpanId, SpanKind};
+use crate::reader::Trace;
 use crate::syntax::trace::vocabulary::{is_storage, is_webhook};
 
 const ROUNDING: i64 = 2 * MILLISECOND;
@@ -100,7 +99,7 @@ impl StoreBuilder {
         if orphans.is_empty() {
             return;
         }
-        let is_traced = |&span: &SpanId| self.spans.attributes.get(span).sources.has(RequestSource::Trace);
+        let is_traced = |&span: &SpanId| self.spans.attributes(span).sources.has(RequestSource::Trace);
         let mut handlers = Vec::from_iter(self.spans.of_kind(SpanKind::Request).filter(is_traced));
         handlers.sort_by_key(|&span| (self.process_of(span), self.spans.start.get(span)));
         orphans.sort_by_key(|orphan| (self.process_of(orphan.span), self.spans.start.get(orphan.span)));

@@ -6,11 +6,9 @@ use super::StoreBuilder;
 use crate::base::notes::Note;
 use crate::base::time::clock_offset::{clock_lead, zone_near};
 use crate::base::time::{DAY, MILLISECOND, SECOND, date_of};
-use crate::extract::call::RequestSource;
-use crate::model::SpanId;
-use crate::model::audit_id::AuditId;
-use crate::model::processes::Process;
-use crate::reader::options::Correction;
+use crate::extract::RequestSource;
+use crate::model::{AuditId, Process, SpanId};
+use crate::reader::Correction;
 
 const SAMPLES_PER_PROCESS: u32 = 2000;
 const SAMPLES_PER_KEY: usize = 8;
@@ -97,14 +95,14 @@ impl StoreBuilder {
         let mut samples: HashMap<(AuditId, u32), Vec<SpanId>> = HashMap::new();
         let mut taken = vec![0; self.processes.all.len()];
         let audited =
-            self.spans.all(|span| self.spans.attributes.get(span).sources.has(RequestSource::AuditComplete));
+            self.spans.all(|span| self.spans.attributes(span).sources.has(RequestSource::AuditComplete));
         if audited.is_empty() {
             return BTreeMap::new();
         }
         // Besides the first requests, sample across the whole log, since the audit log may start late.
         let stride = self.spans.len() / SAMPLES_PER_PROCESS + 1;
         for span in (0..self.spans.len()).filter(|&span| self.spans.is_request(span)) {
-            let (attributes, process) = (self.spans.attributes.get(span), self.process_of(span));
+            let (attributes, process) = (self.spans.attributes(span), self.process_of(span));
             let count = &mut taken[process as usize];
             if self.processes.get(process).assumes_zone
                 && !attributes.sources.has_audit()
@@ -117,7 +115,7 @@ impl StoreBuilder {
         }
         let mut votes = BTreeMap::new();
         for event in audited {
-            let attributes = self.spans.attributes.get(event);
+            let attributes = self.spans.attributes(event);
             for (id, weight, tolerance) in
                 [(attributes.audit_id, FEWEST_VOTES, 60 * SECOND), (AuditId::NONE, 1, 10 * MILLISECOND)]
             {

@@ -6,14 +6,10 @@ use super::adopt;
 use super::cache_syncs::CacheEvent;
 use super::levels::StepStacker;
 use crate::base::notes::{Limit, Note, NoteKind, Notes, Position};
-use crate::extract::event::{Event, EventKind};
-use crate::extract::pattern::wording;
-use crate::extract::request::Request;
-use crate::extract::segments::Segmenter;
-use crate::model::column::Column;
-use crate::model::entries::NO_SPAN;
-use crate::model::summary::{SLOWEST_KEPT, Slow};
-use crate::model::{EntryId, SpanId, SpanKind, Store, StoredEvent, for_each_below};
+use crate::extract::{Event, EventKind, Request, Segmenter, wording};
+use crate::model::{
+    Column, EntryId, NO_SPAN, SLOWEST_KEPT, Slow, SpanId, SpanKind, Store, StoredEvent, for_each_below,
+};
 use crate::reader::Entry;
 use std::cmp::Reverse;
 
@@ -148,7 +144,7 @@ impl StoreBuilder {
                 return;
             }
             self.store.summary.requests += 1;
-            self.store.sources = self.sources.and(self.spans.attributes.get(span).sources);
+            self.store.sources = self.sources.and(self.spans.attributes(span).sources);
             if self.spans.is_slow_request(span) {
                 self.store.summary.slow_requests += 1;
                 self.store.spans.segments(span).for_each(|segment| {

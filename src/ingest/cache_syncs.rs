@@ -5,11 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::StoreBuilder;
 use super::record::whole;
-use crate::extract::cache_sync::CacheSync;
-use crate::extract::segments::TimeCategory;
-use crate::model::names::{Name, Names};
-use crate::model::spans::SpanAttributes;
-use crate::model::{EntryId, SpanKind};
+use crate::extract::{CacheSync, TimeCategory};
+use crate::model::{EntryId, Name, Names, SpanAttributes, SpanKind};
 use crate::reader::Entry;
 
 /// A message that begins or ends a cache sync, kept until it can be paired.

@@ -6,10 +6,8 @@ use fixedbitset::FixedBitSet;
 
 use super::StoreBuilder;
 use crate::base::time::MILLISECOND;
-use crate::extract::call::{RequestSource, Sources};
-use crate::extract::dimension::Dimension;
-use crate::model::audit_id::AuditId;
-use crate::model::{SpanId, SpanKind, for_each_below};
+use crate::extract::{Dimension, RequestSource, Sources};
+use crate::model::{AuditId, SpanId, SpanKind, for_each_below};
 
 /// How far two sources may disagree on a time: each reads the clock itself, and traces
 /// print whole milliseconds.
@@ -35,7 +33,7 @@ impl StoreBuilder {
         let rank = |span| {
             (
                 !self.spans.is_request(span),
-                self.spans.attributes.get(span).sources.first().map_or(u8::MAX, |seen| seen as u8),
+                self.spans.attributes(span).sources.first().map_or(u8::MAX, |seen| seen as u8),
                 span,
             )
         };
@@ -52,7 +50,7 @@ impl StoreBuilder {
         let slot = |id: AuditId| id.digest() >> (u32::BITS - slots.ilog2());
         let (mut seen, mut repeated) =
             (FixedBitSet::with_capacity(slots as usize), FixedBitSet::with_capacity(slots as usize));
-        let id_of = |span| self.spans.attributes.get(span).audit_id;
+        let id_of = |span| self.spans.attributes(span).audit_id;
         let mut slot_of = Vec::with_capacity(self.spans.len() as usize);
         for_each_below(self.spans.len(), |span| {
             slot_of.push((id_of(span) != AuditId::NONE).then(|| slot(id_of(span))))
@@ -84,7 +82,7 @@ impl StoreBuilder {
     /// tells its requests apart.
     fn join_group(&mut self, group: &[SpanId]) {
         let mut all = Sources::default();
-        let is_reused = group.iter().map(|&span| self.spans.attributes.get(span).sources).any(|sources| {
+        let is_reused = group.iter().map(|&span| self.spans.attributes(span).sources).any(|sources| {
             let is_again = all.shares_any_with(sources);
             all = all.and(sources);
             is_again
@@ -93,13 +91,13 @@ impl StoreBuilder {
         for (at, &span) in
             group.iter().enumerate().filter(|&(_, &span)| self.spans.is_request(span)).collect::<Vec<_>>()
         {
-            let (sources, time) = (self.spans.attributes.get(span).sources, self.spans.time(span));
+            let (sources, time) = (self.spans.attributes(span).sources, self.spans.time(span));
             open.retain(|&(.., end)| !is_reused || end + CLOCK_SLACK >= time.start);
             if open.len() > MOST_CANDIDATES {
                 self.note_ambiguity(open.remove(0).0);
             }
             let is_copy = |&&other: &&SpanId| {
-                self.spans.time(other) == time && self.spans.attributes.get(other).sources == sources
+                self.spans.time(other) == time && self.spans.attributes(other).sources == sources
             };
             let earlier = group[..at].iter().rev().take(MOST_CANDIDATES);
             if let Some(&original) =
@@ -128,7 +126,7 @@ impl StoreBuilder {
     /// Before 1.22, traces and httplog lines have no id. They are the same request when they agree
     /// on verb, path and client, and one lies within the other.
     fn join_by_time(&mut self) {
-        let attributes = |span| self.spans.attributes.get(span);
+        let attributes = |span| self.spans.attributes(span);
         let (mut first_sources, mut has_several_sources, mut lacks_an_id) = (None, false, false);
         let mut spans = self.spans.all(|span| {
             let can_be_joined = self.spans.is_request(span) && attributes(span).fingerprint != 0;
@@ -157,7 +155,7 @@ impl StoreBuilder {
     fn join_closest(&mut self, spans: &[SpanId], gathered: &mut HashMap<SpanId, Sources>) -> bool {
         let sources = |store: &Self, gathered: &HashMap<SpanId, Sources>, span: SpanId| {
             let primary = store.spans.primary(span);
-            gathered.get(&primary).copied().unwrap_or(store.spans.attributes.get(primary).sources)
+            gathered.get(&primary).copied().unwrap_or(store.spans.attributes(primary).sources)
         };
         let known = Vec::from_iter(spans.iter().map(|&span| sources(self, gathered, span)));
         let (mut pairs, mut has_more, is_first_round) = (Vec::new(), false, gathered.is_empty());
@@ -186,7 +184,7 @@ impl StoreBuilder {
 
     /// How far the times of two spans differ, or `None` if they cannot be the same request.
     fn mismatch(&self, one: SpanId, other: SpanId) -> Option<i64> {
-        let (a, b) = (self.spans.attributes.get(one), self.spans.attributes.get(other));
+        let (a, b) = (self.spans.attributes(one), self.spans.attributes(other));
         let (first, second) = (self.spans.time(one), self.spans.time(other));
         let (starts, ends) = (first.start - second.start, first.end - second.end);
         // A trace starts after authentication and queueing, so it alone may start much later.
@@ -209,7 +207,7 @@ impl StoreBuilder {
         let mut warnings = BTreeSet::new();
         for span in self.spans.of_kind(SpanKind::Etcd) {
             let (attributes, process, start) =
-                (self.spans.attributes.get(span), self.process_of(span), self.spans.start.get(span));
+                (self.spans.attributes(span), self.process_of(span), self.spans.start.get(span));
             let key = |start, span| (process, attributes.subject(), start, span);
             if !attributes.sources.has(RequestSource::Trace) {
                 warnings.insert(key(start, span));

@@ -2,7 +2,7 @@
 
 use crate::base::time::MILLISECOND;
 use crate::model::{Names, Step};
-use crate::reader::trace::Child;
+use crate::reader::Child;
 use crate::syntax::trace::ChildKind;
 use crate::syntax::trace::fields::pairs;
 use crate::syntax::trace::vocabulary::is_webhook;

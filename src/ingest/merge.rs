@@ -3,10 +3,8 @@
 use std::ops::Range;
 
 use super::StoreBuilder;
-use crate::extract::call::RequestSource;
-use crate::extract::time_attribution::TimeAttribution;
-use crate::model::audit_id::AuditId;
-use crate::model::{SpanId, SpanKind, Step};
+use crate::extract::{RequestSource, TimeAttribution};
+use crate::model::{AuditId, SpanId, SpanKind, Step};
 use crate::syntax::trace::vocabulary::is_webhook;
 
 impl StoreBuilder {
@@ -27,14 +25,14 @@ impl StoreBuilder {
     }
 
     fn merge(&mut self, primary: SpanId, members: Vec<SpanId>) {
-        let source = |span| self.spans.attributes.get(span).sources.first();
+        let source = |span| self.spans.attributes(span).sources.first();
         let (mut request_spans, mut parts): (Vec<_>, Vec<_>) =
             members.into_iter().chain([primary]).partition(|&span| source(span).is_some());
         request_spans.sort_by_key(|&span| source(span));
         // A webhook call runs inside a storage trace, so it is overlaid last and wins
         // the time that they share.
         parts.sort_by_key(|&span| (is_webhook(self.label(span).action), self.spans.start.get(span)));
-        parts.dedup_by_key(|span| (self.spans.time(*span), self.spans.attributes.get(*span).subject()));
+        parts.dedup_by_key(|span| (self.spans.time(*span), self.spans.attributes(*span).subject()));
 
         // httplog and audit see the whole request, and a trace only its handler.
         let outermost = request_spans.iter().find(|&&span| {
@@ -49,9 +47,9 @@ impl StoreBuilder {
         }
         let mut attribution = self.overlaid(&parts, &time);
         parts.retain(|&part| part != primary);
-        let mut attributes = self.spans.attributes.get(primary);
+        let mut attributes = self.spans.attributes(primary);
         for &span in &request_spans {
-            let other = self.spans.attributes.get(span);
+            let other = self.spans.attributes(span);
             if source(span) != Some(RequestSource::Trace) {
                 attribution.apply_measured(self.spans.breakdown(span));
             }
@@ -63,7 +61,7 @@ impl StoreBuilder {
                 attributes.audit_id = other.audit_id;
             }
         }
-        attributes.has_error |= parts.iter().any(|&span| self.spans.attributes.get(span).has_error);
+        attributes.has_error |= parts.iter().any(|&span| self.spans.attributes(span).has_error);
 
         let shift = |step: Step, origin: i64, level: u8| {
             let place = |offset: i64| (origin + offset).clamp(time.start, time.end) - time.start;
@@ -79,7 +77,7 @@ impl StoreBuilder {
         let mut rows: Vec<(Range<u8>, i64)> = Vec::new();
         for &part in &parts {
             let (Range { start: origin, end }, label) = (self.spans.time(part), self.label(part));
-            let height = self.spans.attributes.get(part).levels.saturating_add(1);
+            let height = self.spans.attributes(part).levels.saturating_add(1);
             let fits = |(levels, busy_until): &(Range<u8>, i64)| {
                 levels.end == u8::MAX || (*busy_until <= origin && levels.len() >= height.into())
             };
@@ -92,7 +90,7 @@ impl StoreBuilder {
             let name = if is_webhook(label.action) {
                 self.store.names.intern(&label.to_string())
             } else {
-                self.spans.attributes.get(part).action()
+                self.spans.attributes(part).action()
             };
             let call = Step {
                 start: 0,

@@ -11,10 +11,11 @@ mod levels;
 mod merge;
 mod parsed_slice;
 mod record;
-pub(crate) mod runs;
+mod runs;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 
 pub(crate) use align::Alignment;
 pub(crate) use builder::StoreBuilder;
 pub(crate) use parsed_slice::ParsedSlice;
+pub(crate) use runs::{ServerRun, runs};

@@ -6,12 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::StoreBuilder;
 use super::adopt::Orphan;
 use super::cache_syncs::CacheEvent;
-use crate::model::column::Column;
-use crate::model::entries::{Entries, UNDATED};
-use crate::model::summary::Summary;
-use crate::model::{Names, Process, Spans, Store, StoredEvent};
-use crate::reader::parser::{Checkpoint, Slice};
-use crate::reader::{Entry, Parser};
+use crate::model::{Column, Entries, Names, Process, Spans, Store, StoredEvent, Summary, UNDATED};
+use crate::reader::{Checkpoint, Entry, Parser, Slice};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct ParsedSlice {

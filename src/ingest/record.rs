@@ -9,19 +9,12 @@ use strum::EnumCount;
 use super::StoreBuilder;
 use super::adopt::Orphan;
 use super::cache_syncs::CacheEvent;
-use crate::extract::call::{Call, RequestSource};
-use crate::extract::component::Component;
-use crate::extract::dimension::Dimension;
-use crate::extract::etcd::etcd_key;
-use crate::extract::etcd::slow_etcd_operation;
-use crate::extract::label::Label;
-use crate::extract::segments::{Segment, TimeCategory};
-use crate::extract::time_attribution::TimeAttribution;
-use crate::model::audit_id::AuditId;
-use crate::model::spans::SpanAttributes;
-use crate::model::{EntryId, SpanId, SpanKind};
-use crate::reader::Entry;
-use crate::reader::trace::Trace;
+use crate::extract::{
+    Call, Component, Dimension, Label, RequestSource, Segment, TimeAttribution, TimeCategory, etcd_key,
+    slow_etcd_operation,
+};
+use crate::model::{AuditId, EntryId, SpanAttributes, SpanId, SpanKind};
+use crate::reader::{Entry, Trace};
 
 impl StoreBuilder {
     /// `time` is when the entry was written.

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use crate::base::time::SECOND;
-use crate::extract::event::EventKind;
-use crate::extract::event::Milestone;
+use crate::extract::{EventKind, Milestone};
 use crate::model::{EntryId, ProcessId, Role, Store, StoredEvent, for_each_below};
 
 /// A starting server prints its flags and warnings at most this long before its version.

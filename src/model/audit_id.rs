@@ -3,10 +3,10 @@
 use bytemuck::{Pod, Zeroable, cast};
 use uuid::Uuid;
 
-use super::names::{Name, Names};
+use super::{Name, Names};
 
 /// The bytes of a UUID. Any other id is stored as three zero words and the number of its interned [`Name`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct AuditId([u32; 4]);
 

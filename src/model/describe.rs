@@ -1,12 +1,8 @@
 //! Describes and lists the store's spans: as labels, as sentences and as requests.
 
-use super::names::Name;
-use super::{EntryId, Process, ProcessId, Role, SpanId, SpanKind, Store};
+use super::{EntryId, Name, Process, ProcessId, Role, SpanId, SpanKind, Store};
 use crate::base::time::Timestamp;
-use crate::extract::dimension::Dimension;
-use crate::extract::label::{Label, NAMELESS};
-use crate::extract::request::Request;
-use crate::extract::segments::split;
+use crate::extract::{Dimension, Label, NAMELESS, Request, split};
 
 impl Store {
     pub(crate) fn text(&self, name: Option<Name>) -> Option<&str> {
@@ -15,7 +11,7 @@ impl Store {
 
     #[inline]
     pub(crate) fn label(&self, span: SpanId) -> Label<'_> {
-        let attributes = self.spans.attributes.get(span);
+        let attributes = self.spans.attributes(span);
         Label {
             action: self.names.text(attributes.action()),
             subject: self.text(attributes.subject()),
@@ -41,7 +37,7 @@ impl Store {
     }
 
     pub(crate) fn write_sentence(&self, span: SpanId, out: &mut String) {
-        let attributes = self.spans.attributes.get(span);
+        let attributes = self.spans.attributes(span);
         self.label(span).write_sentence(self.caller(span), attributes.status(), attributes.has_failed(), out);
     }
 
@@ -77,7 +73,7 @@ impl Store {
     }
 
     pub(crate) fn request(&self, span: SpanId) -> Request {
-        let (attributes, label) = (self.spans.attributes.get(span), self.label(span));
+        let (attributes, label) = (self.spans.attributes(span), self.label(span));
         Request {
             audit_id: attributes.audit_id.text(&self.names),
             start: Some(Timestamp(self.spans.start.get(span))),

@@ -5,9 +5,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::column::Column;
-use super::{Name, ProcessId, SpanId, packed};
-use crate::extract::component::Component;
+use super::{Column, Name, ProcessId, SpanId, packed};
+use crate::extract::Component;
 use crate::reader::Entry;
 use crate::syntax::header::Severity;
 

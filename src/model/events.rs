@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::column::partition_point;
-use super::names::Name;
-use super::{EntryId, ProcessId, Store, for_each_below};
-use crate::extract::event::EventKind;
+use super::{EntryId, Name, ProcessId, Store, for_each_below};
+use crate::extract::EventKind;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct StoredEvent {

@@ -1,33 +1,32 @@
 //! Holds a parsed log in columns. The text stays in the input, and is read back by offset.
 
-pub(crate) mod audit_id;
-pub(crate) mod column;
+mod audit_id;
+mod column;
 mod describe;
-pub(crate) mod entries;
-pub(crate) mod events;
-pub(crate) mod names;
+mod entries;
+mod events;
+mod names;
 mod packed;
-pub(crate) mod processes;
-pub(crate) mod spans;
-pub(crate) mod steps;
-pub(crate) mod summary;
-pub(crate) mod window;
+mod processes;
+mod spans;
+mod steps;
+mod summary;
+mod window;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::base::notes::Note;
-use crate::extract::call::Sources;
-use column::Column;
-pub(crate) use column::{for_each_below, partition_near, partition_point};
-pub(crate) use entries::EntryId;
-use entries::{Entries, NO_SPAN, UNDATED};
+use crate::extract::Sources;
+pub(crate) use audit_id::AuditId;
+pub(crate) use column::{Column, for_each_below, partition_near, partition_point};
+pub(crate) use entries::{Entries, EntryId, NO_SPAN, UNDATED};
 pub(crate) use events::StoredEvent;
 pub(crate) use names::{Name, Names};
 pub(crate) use processes::{Process, ProcessId, Processes, Role};
-pub(crate) use spans::{SpanId, SpanKind, Spans};
+pub(crate) use spans::{SpanAttributes, SpanId, SpanKind, Spans};
 pub(crate) use steps::Step;
-use summary::Summary;
+pub(crate) use summary::{SLOWEST_KEPT, Slow, Summary};
 pub(crate) use window::Window;
 
 /// Everything that is kept of a log. Once `ingest` has built it, it does not change.
@@ -86,7 +85,7 @@ impl Store {
 
     #[cold]
     fn time_of_undated(&self, entry: EntryId) -> i64 {
-        self.processes.get(self.entries.process.get(entry)).first_time.unwrap_or(self.extent().0)
+        self.writer_of(entry).first_time.unwrap_or(self.extent().0)
     }
 
     /// The primary span of an entry, which all entries of one request share.
@@ -129,6 +128,12 @@ impl Store {
             Some(span) => (self.spans.start.get(span), self.spans.end.get(span)),
             None => (self.time(entry), self.time(entry)),
         }
+    }
+
+    /// The process that wrote an entry.
+    #[inline]
+    pub(crate) fn writer_of(&self, entry: EntryId) -> &Process {
+        self.processes.get(self.entries.process.get(entry))
     }
 
     pub(crate) fn byte_range(&self, entry: EntryId) -> Range<u64> {

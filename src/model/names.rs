@@ -174,7 +174,7 @@ impl Names {
 
 #[cfg(test)]
 mod tests {
-    use super::Names;
+    use crate::model::Names;
 
     #[test]
     fn names_that_differ_in_any_one_byte_stay_apart() {

@@ -4,7 +4,7 @@
 use bytemuck::{CheckedBitPattern, NoUninit, cast_slice, checked};
 use serde::{Deserialize, Deserializer, Serializer};
 
-use super::column::Column;
+use super::Column;
 
 pub(super) fn serialize<T: NoUninit, S: Serializer>(column: &Column<T>, out: S) -> Result<S::Ok, S::Error> {
     out.serialize_bytes(&Vec::from_iter(column.pages().iter().map(|page| cast_slice::<T, u8>(page))).concat())

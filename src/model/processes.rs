@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::extract::component::marks_apiserver;
-use crate::extract::etcd::is_from_etcd;
+use crate::extract::{is_from_etcd, marks_apiserver};
 use crate::reader::Entry;
 use crate::syntax::other_formats::EntryFormat;
 

@@ -8,15 +8,9 @@ use bytemuck::{CheckedBitPattern, NoUninit};
 use serde::{Deserialize, Serialize};
 use strum::EnumCount;
 
-use super::audit_id::AuditId;
-use super::column::Column;
-use super::names::Name;
 use super::steps::Step;
-use super::{EntryId, column, packed};
-use crate::extract::breakdown::Breakdown;
-use crate::extract::call::{SLOW, Sources, is_failure};
-use crate::extract::dimension::Dimension;
-use crate::extract::segments::{Segment, TimeCategory};
+use super::{AuditId, Column, EntryId, Name, column, packed};
+use crate::extract::{Breakdown, Dimension, SLOW, Segment, Sources, TimeCategory, is_failure};
 
 pub(crate) type SpanId = u32;
 
@@ -34,7 +28,7 @@ pub(crate) enum SpanKind {
 }
 
 /// What a span is, apart from its time.
-#[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]
+#[derive(Clone, Copy, Debug, Default, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(crate) struct SpanAttributes {
     /// Indexed by [`Dimension`]. A span that is not a request has its name as the verb,
@@ -63,18 +57,7 @@ impl SpanAttributes {
     }
 
     pub(crate) fn of(values: [Option<Name>; Dimension::COUNT]) -> Self {
-        Self {
-            values,
-            audit_id: AuditId::NONE,
-            fingerprint: 0,
-            status: None,
-            sources: Sources::default(),
-            is_complete: true,
-            is_rejected: false,
-            has_error: false,
-            levels: 0,
-            padding: 0,
-        }
+        Self { values, is_complete: true, ..Self::default() }
     }
 
     #[inline]
@@ -219,8 +202,13 @@ impl Spans {
     }
 
     #[inline(always)]
+    pub(crate) fn attributes(&self, span: SpanId) -> SpanAttributes {
+        self.attributes.get(span)
+    }
+
+    #[inline(always)]
     pub(crate) fn value(&self, span: SpanId, dimension: Dimension) -> Option<Name> {
-        self.attributes.get(span).get(dimension)
+        self.attributes(span).get(dimension)
     }
 
     /// The spans that pass `test`, in the order in which they were added.

@@ -2,7 +2,7 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
-use super::names::Name;
+use super::Name;
 
 /// A step or nested trace, in microseconds since its trace began.
 #[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]

@@ -4,11 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::time::Timestamp;
 use crate::base::wording::{clock, counted, date, grouped, shortened};
-use crate::extract::call::{Call, Sources};
-use crate::extract::label::Label;
-use crate::extract::segments::TimeSplit;
-use crate::reader::Entry;
-use crate::reader::trace::Trace;
+use crate::extract::{Call, Label, Sources, TimeSplit};
+use crate::reader::{Entry, Trace};
 use crate::syntax::header::Severity;
 use crate::syntax::trace::ChildKind;
 

@@ -2,11 +2,7 @@
 
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
-use crate::extract::call::{Call, SLOW, is_failure};
-use crate::extract::component::Component;
-use crate::extract::dimension::{Dimension, Origin};
-use crate::extract::etcd::slow_etcd_operation;
-use crate::extract::label::Label;
+use crate::extract::{Call, Component, Dimension, Label, Origin, SLOW, is_failure, slow_etcd_operation};
 use crate::model::{EntryId, SpanId, SpanKind, Store};
 use crate::reader::Entry;
 use crate::syntax::header::Severity;
@@ -117,7 +113,7 @@ impl EntryFacts for StoredEntry<'_> {
                 );
             }
             Field::Is => {
-                let has_failed = self.span.is_some_and(|span| store.spans.attributes.get(span).has_failed());
+                let has_failed = self.span.is_some_and(|span| store.spans.attributes(span).has_failed());
                 return matches_is(value_of(Dimension::Verb), self.took(), has_failed, test);
             }
         };
@@ -132,7 +128,7 @@ impl EntryFacts for StoredEntry<'_> {
     }
 
     fn status(&self) -> Option<u16> {
-        self.store.spans.attributes.get(self.span?).status()
+        self.store.spans.attributes(self.span?).status()
     }
 
     fn interval(&self) -> Option<(i64, i64)> {

@@ -3,13 +3,13 @@
 //! A query is evaluated in two parts. Its *text terms* need an entry's text, and give one bit each. The rest
 //! needs only `EntryFacts`, which the store holds, so most field queries read no text at all.
 
-pub(crate) mod complete;
+mod complete;
 mod facts;
 mod grammar;
-pub(crate) mod matches;
+mod matches;
 mod parse;
 mod stored;
-pub(crate) mod text_term;
+mod text_term;
 mod value;
 
 use std::cell::LazyCell;
@@ -18,6 +18,7 @@ use std::ops::Range;
 
 use crate::base::time::DAY;
 use crate::reader::Entry;
+pub(crate) use complete::{Completion, Vocabulary};
 use facts::{EntryFacts, Field, StreamedEntry};
 pub(crate) use matches::Matches;
 pub(crate) use parse::{QueryError, is_built_in, term_for};

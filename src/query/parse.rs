@@ -13,7 +13,7 @@ use super::grammar::{Literal, Syntax, SyntaxError, Term};
 use super::text_term::{Search, TextTerm};
 use super::value::Value;
 use super::{Comparison, Expression, Moment, Query, TextMatches, grammar};
-use crate::extract::dimension::Dimension;
+use crate::extract::Dimension;
 use crate::syntax::printed_time::PrintedTime;
 use crate::syntax::scalar::{clock, duration_of};
 

@@ -4,8 +4,7 @@ use fixedbitset::FixedBitSet;
 
 use super::facts::{EntryFacts, EntryField, Field, StoredEntry};
 use super::{Expression, Matches, Query, TextMatches};
-use crate::extract::call::SLOW;
-use crate::extract::dimension::Origin;
+use crate::extract::{Origin, SLOW};
 use crate::model::{EntryId, Name, SpanId, SpanKind, Store, for_each_below};
 
 /// An expression in which every part that needs no text is already evaluated to a set of entries.
@@ -115,7 +114,7 @@ impl Query {
                 add_if(entry, comparison.holds(StoredEntry { store, entry, span: Some(span) }.took()))
             }),
             Expression::Status(comparison) => for_each_work(store, |entry, span| {
-                add_if(entry, comparison.holds(spans.attributes.get(span).status().map(i64::from)))
+                add_if(entry, comparison.holds(spans.attributes(span).status().map(i64::from)))
             }),
             // The general case: evaluating entry by entry is correct for any term, only slower.
             _ => for_each_below(len, |entry| add_if(entry, evaluate(entry))),
@@ -153,7 +152,7 @@ fn value_of_entry(field: EntryField, store: &Store, entry: EntryId) -> usize {
 /// A small number to cache results by: spans with the same number agree on every `is:` term.
 #[inline(always)]
 fn is_key_of(store: &Store, span: SpanId) -> usize {
-    let (attributes, spans) = (store.spans.attributes.get(span), &store.spans);
+    let (attributes, spans) = (store.spans.attributes(span), &store.spans);
     let is_stream = spans.kind.get(span) == SpanKind::LongRunning;
     let traits = [spans.is_request(span), is_stream, spans.duration(span) >= SLOW, attributes.has_failed()];
     traits

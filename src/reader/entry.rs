@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Options;
 use super::clock::Clock;
-use super::trace::{Trace, place};
+use super::trace::place;
+use super::{Options, Trace};
 use crate::base::notes::{NoteKind, Notes, Position};
 use crate::base::scan;
 use crate::base::time::clock_offset::{clock_lead, zone_near};

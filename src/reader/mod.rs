@@ -1,27 +1,33 @@
 //! Turns bytes into dated entries. It unpacks archives, reads exported records, strips wrappers, frames
 //! entries, and gives each a year and a zone. The result does not depend on where chunks are cut.
 
-pub(crate) mod archive;
-pub(crate) mod clock;
-pub(crate) mod entry;
-pub(crate) mod framing;
-pub(crate) mod options;
-pub(crate) mod parser;
-pub(crate) mod prefix;
-pub(crate) mod records;
-pub(crate) mod sniff;
-pub(crate) mod trace;
-pub(crate) mod utf16;
-pub(crate) mod wrappers;
+mod archive;
+mod clock;
+mod entry;
+mod framing;
+mod options;
+mod parser;
+mod prefix;
+mod records;
+mod sniff;
+mod trace;
+mod utf16;
+mod wrappers;
 
+pub(crate) use archive::{SIGNATURE_LEN, Stop, Unpacked, reader_for};
 pub use entry::Entry;
+pub(crate) use entry::EntryParts;
+pub(crate) use framing::{ENTRY_LIMIT, Release, is_from_another_logger, tidy, trim};
+pub(crate) use options::Correction;
 pub use options::Options;
 pub use parser::Parser;
+pub(crate) use parser::{Checkpoint, SLICE_MARGIN, Slice};
 pub use sniff::NotALog;
+pub(crate) use sniff::{SNIFFED_LEN, may_hold_log};
+pub use trace::{Child, Trace};
 
 use crate::base::notes::{Notes, Position};
 use crate::base::time::Timestamp;
-use entry::EntryParts;
 use framing::decode;
 
 /// Parses a stored entry again from its bytes. The times that this yields may be wrong, so

@@ -3,9 +3,7 @@
 use std::ops::Range;
 
 use super::{Answer, Explorer, LogText, Question, Unreadable};
-use crate::diagnose::compare::Profile;
-use crate::diagnose::document::{Block, Document};
-use crate::diagnose::startup::startups_within;
+use crate::diagnose::{Block, Document, Profile, startups_within};
 use crate::model::{EntryId, Window};
 use crate::view::panels::{Details, EntrySummary, Listing, ROW_BYTES, RequestTable, Row, folded};
 use crate::view::scene::{Scene, overview};

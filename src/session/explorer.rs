@@ -7,10 +7,9 @@ use std::rc::Rc;
 
 use super::{LogText, SearchResults, Unreadable};
 use crate::diagnose::findings;
-use crate::extract::pattern::Patterns;
+use crate::extract::Patterns;
 use crate::model::{EntryId, Store};
-use crate::query::complete::Vocabulary;
-use crate::query::{Matches, Query, all_fields};
+use crate::query::{Matches, Query, Vocabulary, all_fields};
 use crate::reader::reread;
 use crate::view::index::{Grouping, Index, Ranking};
 

@@ -6,8 +6,7 @@ use std::pin::Pin;
 
 use crate::ingest::{ParsedSlice, StoreBuilder};
 use crate::model::Store;
-use crate::reader::Entry;
-use crate::reader::parser::Checkpoint;
+use crate::reader::{Checkpoint, Entry};
 
 /// One file or stream.
 pub(crate) trait Input {

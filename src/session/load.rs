@@ -67,7 +67,11 @@ impl<I: Input> Session<I> {
     pub(crate) fn align(&mut self, store: &StoreBuilder) -> bool {
         self.alignment = store.alignment();
         self.options.corrections = self.alignment.corrections.clone();
-        self.alignment.changes_times && self.inputs.iter().all(I::can_be_read_again)
+        // A correction that cannot be applied must leave the notes on what was assumed.
+        if self.alignment.changes_times && !self.inputs.iter().all(I::can_be_read_again) {
+            self.alignment = Alignment::default();
+        }
+        self.alignment.changes_times
     }
 
     /// Reads each input once, even after a bad one.

@@ -2,13 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnose::FindingDetails;
-use crate::diagnose::compare::Profile;
-use crate::diagnose::document::Block;
-use crate::extract::dimension::Dimension;
+use crate::diagnose::{Block, FindingDetails, Profile};
+use crate::extract::Dimension;
 use crate::model::{EntryId, Store, Window};
-use crate::query::Matches;
-use crate::query::complete::Completion;
+use crate::query::{Completion, Matches};
 use crate::view::index::Index;
 use crate::view::panels::{Details, EntrySummary, Fold, Listing, RequestTable, Row, SortOrder};
 use crate::view::scene::{Scene, Viewport};

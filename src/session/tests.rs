@@ -9,8 +9,7 @@ use super::{Input, KeepAll, PendingSlice, Session, SlicePlan};
 use crate::ingest::ParsedSlice;
 use crate::ingest::fixtures::SAMPLE;
 use crate::model::Store;
-use crate::reader::Options;
-use crate::reader::parser::Checkpoint;
+use crate::reader::{Checkpoint, Options};
 
 const LEN: usize = 9000;
 /// The session parses this many bytes itself before slices start.

@@ -50,7 +50,7 @@ pub fn check_analysis(bytes: &[u8]) {
         assert_eq!(store.spans.breakdown(span).total(), store.spans.duration(span));
     }
     crate::diagnose::findings(&store);
-    crate::diagnose::startup::startups(&store).for_each(|startup| startup.write(&mut Default::default()));
+    crate::diagnose::startups(&store).for_each(|startup| startup.write(&mut Default::default()));
 }
 
 /// Checks that the filter gives exactly one JSON object.

@@ -1,11 +1,8 @@
 //! The Rust API's methods on entries and traces that need a layer above `reader`. The core calls the
 //! functions behind them, and never these.
 
-use crate::extract::component::Component;
-use crate::extract::json::{write_entry, write_trace};
-use crate::extract::request::Request;
-use crate::reader::Entry;
-use crate::reader::trace::Trace;
+use crate::extract::{Component, Request, write_entry, write_trace};
+use crate::reader::{Entry, Trace};
 
 impl Entry<'_> {
     /// The part of the server that wrote this entry.

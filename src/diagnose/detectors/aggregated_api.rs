@@ -4,7 +4,7 @@ use crate::base::time::MINUTE;
 use crate::diagnose::context::{DetectorContext, Report, entries_of};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::event::EventKind;
+use crate::extract::EventKind;
 
 /// Fewer failures are not reported, since a new APIService fails its first checks before its pods are ready.
 const FEWEST: usize = 3;

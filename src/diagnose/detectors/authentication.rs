@@ -5,11 +5,8 @@ use crate::diagnose::context::{DetectorContext, Report, entries_of};
 use crate::diagnose::episodes::{episodes, extent};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::call::UNAUTHORIZED;
-use crate::extract::event::EXPIRED_CERTIFICATE;
-use crate::extract::event::EventKind;
-use crate::model::SpanKind;
-use crate::model::StoredEvent;
+use crate::extract::{EXPIRED_CERTIFICATE, EventKind, UNAUTHORIZED};
+use crate::model::{SpanKind, StoredEvent};
 
 const GAP: i64 = 10 * MINUTE;
 /// Fewer failures are reported only for an expired certificate, since a stale token is everyday noise.
@@ -20,7 +17,7 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
     let refused = Vec::from_iter(
         spans
             .all(|span| {
-                spans.attributes.get(span).status() == Some(UNAUTHORIZED)
+                spans.attributes(span).status() == Some(UNAUTHORIZED)
                     && spans.kind.get(span) == SpanKind::Request
             })
             .into_iter()

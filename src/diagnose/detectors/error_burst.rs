@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan, entries_of};
-use crate::diagnose::episodes::tally;
-use crate::diagnose::episodes::{episodes, extent};
+use crate::diagnose::episodes::{episodes, extent, tally};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::event::EventKind;
-use crate::extract::pattern::gist;
+use crate::extract::{EventKind, gist};
 use crate::model::{Role, SpanKind, StoredEvent};
 
 const GAP: i64 = 30 * SECOND;
@@ -43,9 +41,9 @@ fn is_unexplained(context: &DetectorContext<'_>, explained: &[Range<i64>], entry
 fn failed_requests(context: &mut DetectorContext<'_>, explained: &[Range<i64>]) {
     let spans = &context.store.spans;
     let has_failed = |span| {
-        spans.attributes.get(span).status() >= Some(500)
+        spans.attributes(span).status() >= Some(500)
             && spans.kind.get(span) == SpanKind::Request
-            && spans.attributes.get(span).subject().is_some()
+            && spans.attributes(span).subject().is_some()
             && is_unexplained(context, explained, spans.entry.get(span))
     };
     let failed = Vec::from_iter(spans.all(has_failed).into_iter().map(|span| context.slow_span(span)));
@@ -65,8 +63,7 @@ fn failed_requests(context: &mut DetectorContext<'_>, explained: &[Range<i64>]) 
         if begun.last().is_some_and(|&(_, reach)| time.end <= reach + SECOND) {
             continue;
         }
-        let (status, _) =
-            tally(slow_spans.iter().filter_map(|slow| spans.attributes.get(slow.span).status()))[0];
+        let (status, _) = tally(slow_spans.iter().filter_map(|slow| spans.attributes(slow.span).status()))[0];
         let lines = entries_of(&context.unclaimed_events_within(time.start..time.end + SECOND, |kind| {
             kind == EventKind::RequestTimedOut
         }));
@@ -84,7 +81,7 @@ fn error_lines(context: &mut DetectorContext<'_>, explained: &[Range<i64>]) {
     });
     events.retain(|event| {
         is_unexplained(context, explained, event.entry)
-            && (context.runs.is_empty() || store.processes.get(store.writer(event)).role == Role::Apiserver)
+            && (context.runs.is_empty() || store.writer_of(event.entry).role == Role::Apiserver)
     });
     let is_timeout = |event: &StoredEvent| event.kind != EventKind::Error;
     for events in context.episodes(events, GAP, |event| (store.writer(event), is_timeout(event))) {

@@ -6,8 +6,7 @@ use crate::diagnose::context::{DetectorContext, Report, SlowSpan, entries_of};
 use crate::diagnose::episodes::{episodes, episodes_in, extent, has_near};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::dimension::Dimension;
-use crate::extract::event::EventKind;
+use crate::extract::{Dimension, EventKind};
 use crate::model::Store;
 
 /// The default times within which a leader and a node must renew their leases.
@@ -50,7 +49,7 @@ fn lost(context: &mut DetectorContext<'_>) -> Vec<i64> {
 
 /// The deadline of the lease that a request renews. `None` unless it renews a leader's or a node's lease.
 fn deadline(store: &Store, slow: &SlowSpan) -> Option<i64> {
-    let attributes = store.spans.attributes.get(slow.span);
+    let attributes = store.spans.attributes(slow.span);
     let is_lock = store.text(attributes.subject()) == Some("leases")
         || store
             .text(attributes.get(Dimension::Agent))

@@ -6,9 +6,7 @@ use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
 use crate::diagnose::episodes::{episodes, extent};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::call::SLOW;
-use crate::extract::dimension::Dimension;
-use crate::extract::segments::TimeCategory;
+use crate::extract::{Dimension, SLOW, TimeCategory};
 
 const FEWEST: usize = 5;
 /// In a storm, at least this many LISTs run at once on average.
@@ -19,9 +17,8 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
     let lists = Vec::from_iter(
         context.unclaimed_spans().filter(|slow| slow.is_list && !slow.is_outside_handler).copied(),
     );
-    let key = |slow: &SlowSpan| {
-        (spans.value(slow.span, Dimension::Agent), spans.attributes.get(slow.span).subject())
-    };
+    let key =
+        |slow: &SlowSpan| (spans.value(slow.span, Dimension::Agent), spans.attributes(slow.span).subject());
     let mut storms = Vec::from_iter(
         episodes(lists, 2 * SECOND, key, SlowSpan::time)
             .filter(|storm| storm.len() >= FEWEST)

@@ -16,7 +16,7 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
     let is_foreign = |&span: &SpanId| {
         store.processes.get(store.process_of(span)).role != Role::Apiserver
             && spans.duration(span) >= SHORTEST
-            && spans.attributes.get(span).is_complete
+            && spans.attributes(span).is_complete
     };
     let slow = spans.of_kind(SpanKind::OwnWork).filter(is_foreign);
     for mut traces in episodes(
@@ -27,7 +27,7 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
     ) {
         let time = extent(traces.iter().map(|&span| spans.time(span)));
         traces.sort_by_key(|&span| -spans.duration(span));
-        let failed = traces.iter().filter(|&&span| spans.attributes.get(span).has_error).count();
+        let failed = traces.iter().filter(|&&span| spans.attributes(span).has_error).count();
         let (kind, confidence) = if failed > 0 {
             (Kind::ErrorBurst, Confidence::High)
         } else {

@@ -4,7 +4,7 @@ use crate::base::time::{MINUTE, SECOND};
 use crate::diagnose::context::{DetectorContext, Report, entries_of};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::event::EventKind;
+use crate::extract::EventKind;
 use crate::model::{Process, Role};
 
 /// How many earlier entries are checked for a later timestamp, which marks a line as quoted from another log.
@@ -27,7 +27,7 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
     events.retain(|event| {
         (context.runs.is_empty()
             || event.kind == EventKind::Panic
-            || is_control_plane(store.processes.get(store.writer(event))))
+            || is_control_plane(store.writer_of(event.entry)))
             && !is_quoted(event.entry)
     });
     for events in context.episodes(events, 10 * MINUTE, |event| (store.writer(event), event.kind)) {

@@ -10,9 +10,7 @@ use crate::diagnose::context::{DetectorContext, NEARLY_SLOW, Report, SlowSpan, e
 use crate::diagnose::episodes::{episodes_in, extent};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::dimension::Dimension;
-use crate::extract::event::EventKind;
-use crate::extract::segments::TimeCategory;
+use crate::extract::{Dimension, EventKind, TimeCategory};
 use crate::model::{Name, SpanKind, for_each_below, partition_near};
 
 /// As a backlog drains, its requests end at most this far apart.

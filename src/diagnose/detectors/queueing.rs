@@ -2,12 +2,10 @@
 
 use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
-use crate::diagnose::episodes::tally;
-use crate::diagnose::episodes::{episodes, extent};
+use crate::diagnose::episodes::{episodes, extent, tally};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::dimension::Dimension;
-use crate::extract::segments::TimeCategory;
+use crate::extract::{Dimension, TimeCategory};
 use crate::model::{SpanId, SpanKind};
 
 const GAP: i64 = 5 * SECOND;
@@ -16,7 +14,7 @@ const FEWEST_REJECTIONS: usize = 5;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
     let spans = &context.store.spans;
-    let is_rejected = |span: SpanId| spans.attributes.get(span).is_rejected;
+    let is_rejected = |span: SpanId| spans.attributes(span).is_rejected;
     let rejected = spans.all(|span| {
         is_rejected(span)
             && spans.kind.get(span) == SpanKind::Request

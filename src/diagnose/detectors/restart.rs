@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use crate::base::time::MINUTE;
 use crate::diagnose::context::{DetectorContext, Report};
-use crate::diagnose::facts::Facts;
+use crate::diagnose::facts::{Facts, Restart};
 use crate::diagnose::{Confidence, Kind};
-use crate::ingest::runs::ServerRun;
+use crate::ingest::ServerRun;
 
 /// A longer break between runs means that the machine was off, or that the log has a hole.
 const LONGEST_BREAK: i64 = 10 * MINUTE;
@@ -46,14 +46,14 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
             .into_iter()
             .chain([last.version, last.serving].into_iter().flatten().map(|event| event.entry));
         let harm = if is_long_break { -115.0 } else { 60.0 * (series.len() - 1) as f64 };
-        let facts = Facts::Restart {
+        let facts = Restart {
             times: series.len() as u32,
             long_break: is_long_break.then(|| first.time.start - before.time.end),
             serves_again: last.serving.is_some(),
             shows_version: last.version.is_some(),
             was_orderly: before.shutdown.is_some(),
         };
-        let report = Report::new(Kind::Restart, time, Confidence::High, facts);
+        let report = Report::new(Kind::Restart, time, Confidence::High, Facts::Restart(facts));
         context.report(Report { process: Some(last.process), harm, ..report }, &[], &Vec::from_iter(lines));
     }
 }

@@ -5,7 +5,7 @@ use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
 use crate::diagnose::episodes::{episodes, extent};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::dimension::Dimension;
+use crate::extract::Dimension;
 
 const GAP: i64 = 5 * SECOND;
 /// Leases are renewed every two seconds, so a stall this long would have slowed other requests too.

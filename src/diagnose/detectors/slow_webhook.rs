@@ -7,9 +7,8 @@ use crate::diagnose::context::{DetectorContext, NEARLY_SLOW, Report, SlowSpan};
 use crate::diagnose::episodes::{episodes, extent};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::segments::TimeCategory;
-use crate::model::Name;
-use crate::model::Store;
+use crate::extract::TimeCategory;
+use crate::model::{Name, Store};
 use crate::syntax::trace::vocabulary::webhook_in;
 
 const GAP: i64 = 15 * SECOND;

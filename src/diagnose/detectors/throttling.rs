@@ -4,7 +4,7 @@ use crate::base::time::{MILLISECOND, MINUTE};
 use crate::diagnose::context::{DetectorContext, Report, entries_of};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::event::EventKind;
+use crate::extract::EventKind;
 
 /// Shorter waits are ignored. Clients print them at higher verbosity, and they harm nobody.
 const SHORTEST_MS: u32 = 1000;

@@ -3,15 +3,13 @@
 use crate::diagnose::context::{DetectorContext, Report};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::call::RequestSource;
-use crate::extract::event::EventKind;
-use crate::extract::event::Milestone;
+use crate::extract::{EventKind, Milestone, RequestSource};
 use crate::model::for_each_below;
 
 pub(super) fn find(context: &mut DetectorContext<'_>) {
     let (store, spans) = (context.store, &context.store.spans);
     let is_verbose =
-        |span| spans.attributes.get(span).sources.has(RequestSource::Httplog) || context.is_traced(span);
+        |span| spans.attributes(span).sources.has(RequestSource::Httplog) || context.is_traced(span);
     let mut is_reported = vec![false; store.processes.all.len()];
     for_each_below(spans.len(), |span| {
         let is_reported = &mut is_reported[store.process_of(span) as usize];

@@ -2,13 +2,10 @@
 
 use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
-use crate::diagnose::episodes::tally;
-use crate::diagnose::episodes::{episodes, extent};
-use crate::diagnose::facts::Facts;
-use crate::diagnose::facts::TimeLocation;
+use crate::diagnose::episodes::{episodes, extent, tally};
+use crate::diagnose::facts::{Facts, TimeLocation};
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::call::RequestSource;
-use crate::extract::segments::TimeCategory;
+use crate::extract::{RequestSource, TimeCategory};
 
 const GAP: i64 = 5 * SECOND;
 
@@ -25,7 +22,7 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
             slow_spans.iter().filter(|slow| test(slow)).count() * 2 > slow_spans.len()
         };
         let is_untraced =
-            |slow: &SlowSpan| !store.spans.attributes.get(slow.span).sources.has(RequestSource::Trace);
+            |slow: &SlowSpan| !store.spans.attributes(slow.span).sources.has(RequestSource::Trace);
         let location = match tally(slow_spans.iter().map(|slow| slow.mostly))[0].0 {
             _ if is_mostly(&|slow| slow.is_outside_handler) => TimeLocation::OutsideHandler,
             TimeCategory::Storage => TimeLocation::Storage,

@@ -4,9 +4,9 @@ use super::slow_webhook::{claim_unless_stalled, slow_calls};
 use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan, entries_of};
 use crate::diagnose::episodes::extent;
-use crate::diagnose::facts::Facts;
+use crate::diagnose::facts::{Facts, WebhookFailure};
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::event::{EventKind, Mode, Reason};
+use crate::extract::{EventKind, Mode, Reason};
 use crate::model::StoredEvent;
 
 const GAP: i64 = 90 * SECOND;
@@ -60,11 +60,10 @@ pub(super) fn find(context: &mut DetectorContext<'_>) {
 
         let mode = failure(&episode[0]).map_or(Mode::Open, |(mode, _)| mode);
         let (count, within) = (failures.len() as u32, time.end - time.start);
-        let facts =
-            Facts::WebhookFailure { mode, failures: count, within, reasons: reasons.into(), last_reason };
+        let facts = WebhookFailure { mode, failures: count, within, reasons: reasons.into(), last_reason };
         let time = extent(slow_spans.iter().map(SlowSpan::time).chain([time]));
         let harm = f64::from(count) * if mode == Mode::Closed { 5.0 } else { 0.5 };
-        let report = Report::new(Kind::WebhookFailure, time, Confidence::High, facts);
+        let report = Report::new(Kind::WebhookFailure, time, Confidence::High, Facts::WebhookFailure(facts));
         let report = Report { culprit: Some(episode[0].subject), harm, ..report };
         context.report(report, &slow_spans, &entries_of(&logged));
         claim_unless_stalled(context, &slow_spans);

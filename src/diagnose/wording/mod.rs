@@ -51,9 +51,7 @@ impl Finding {
             Facts::SlowWebhook { calls, slowest, may_be_pause } => {
                 writer.slow_webhook(calls, slowest, may_be_pause)
             }
-            Facts::WebhookFailure { mode, failures, within, ref reasons, last_reason } => {
-                writer.webhook_failure(mode, failures, within, reasons, last_reason)
-            }
+            Facts::WebhookFailure(ref facts) => writer.webhook_failure(facts),
             Facts::Storage { effect, grounds, cause } => writer.storage(effect, grounds, cause),
             Facts::ScatteredStorage(cause) => writer.scattered_storage(cause),
             Facts::LeaseLost(lease) => writer.lease_lost(lease),
@@ -62,9 +60,7 @@ impl Finding {
             }
             Facts::LeaseUnreachable => writer.lease_unreachable(),
             Facts::Crash { is_fatal } => writer.crash(is_fatal),
-            Facts::Restart { times, long_break, serves_again, shows_version, was_orderly } => {
-                writer.restart(times, long_break, serves_again, shows_version, was_orderly)
-            }
+            Facts::Restart(ref facts) => writer.restart(facts),
             Facts::Throttling { longest } => writer.throttling(longest),
             Facts::AuthFailure => writer.auth_failure(),
             Facts::AggregatedApiDown { is_brief } => writer.aggregated_api_down(is_brief),

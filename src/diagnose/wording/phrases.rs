@@ -6,13 +6,11 @@ use crate::diagnose::episodes::tally;
 use crate::model::{ProcessId, Role, SpanId, Store};
 
 /// `a, b and c`
-pub(super) fn listed(items: &[impl AsRef<str>]) -> String {
-    let mut text = String::with_capacity(items.iter().map(|item| item.as_ref().len() + " and ".len()).sum());
-    for (at, item) in items.iter().enumerate() {
-        text.extend((at > 0).then_some(if at + 1 == items.len() { " and " } else { ", " }));
-        text.push_str(item.as_ref());
+pub(super) fn listed(items: &[&str]) -> String {
+    match items {
+        [others @ .., last] if !others.is_empty() => [&others.join(", "), " and ", last].concat(),
+        _ => items.concat(),
     }
-    text
 }
 
 /// `13 requests from kubelet, kube-scheduler and 3 other clients`

@@ -3,6 +3,7 @@
 use super::{Wording, Writer};
 use crate::base::time::SECOND;
 use crate::base::wording::{RAISE_VERBOSITY, counted, duration, shortened};
+use crate::diagnose::facts::Restart;
 use crate::model::{Name, SpanId};
 
 const CONSEQUENCE: &str =
@@ -67,14 +68,8 @@ impl Writer<'_> {
         )
     }
 
-    pub(super) fn restart(
-        &self,
-        count: u32,
-        long_break: Option<i64>,
-        serves: bool,
-        shows_version: bool,
-        was_orderly: bool,
-    ) -> Wording {
+    pub(super) fn restart(&self, facts: &Restart) -> Wording {
+        let Restart { times: count, long_break, serves_again: serves, shows_version, was_orderly } = *facts;
         let (name, length) = (self.who(), self.length());
         let times =
             if count > 1 { format!(" {}", counted(count.into(), "", "times")) } else { String::new() };

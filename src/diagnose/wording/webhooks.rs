@@ -3,7 +3,8 @@
 use super::phrases::how_often;
 use super::{Wording, Writer};
 use crate::base::wording::duration;
-use crate::extract::event::{Mode, Reason};
+use crate::diagnose::facts::WebhookFailure;
+use crate::extract::{Mode, Reason};
 
 impl Writer<'_> {
     pub(super) fn slow_webhook(&self, calls: usize, slowest: i64, may_be_pause: bool) -> Wording {
@@ -31,14 +32,8 @@ impl Writer<'_> {
         )
     }
 
-    pub(super) fn webhook_failure(
-        &self,
-        mode: Mode,
-        failures: u32,
-        within: i64,
-        reasons: &[Reason],
-        last: Reason,
-    ) -> Wording {
+    pub(super) fn webhook_failure(&self, facts: &WebhookFailure) -> Wording {
+        let WebhookFailure { mode, failures, within, ref reasons, last_reason: last } = *facts;
         let victims = match (self.victims.len(), failures) {
             (0, 1) => "the request".to_owned(),
             (0, _) => "those requests".to_owned(),

@@ -11,8 +11,9 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
-use super::etcd::is_from_etcd;
-use crate::base::scan::{self, contains};
+use super::is_from_etcd;
+use crate::base::scan;
+use crate::base::scan::contains;
 use crate::reader::Entry;
 use crate::syntax::header::Severity;
 use crate::syntax::other_formats::EntryFormat;

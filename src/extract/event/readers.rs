@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::Milestone::*;
-use super::{Event, EventKind, Logged, Milestone, Mode, Reason, has_any};
-use crate::base::scan::{self, around, contains};
+use super::{Logged, has_any};
+use crate::base::scan;
+use crate::base::scan::{around, contains};
+use crate::extract::Milestone::*;
+use crate::extract::{Event, EventKind, Milestone, Mode, Reason};
 use crate::syntax::json::Json;
 use crate::syntax::scalar::go_duration;
 

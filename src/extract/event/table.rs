@@ -6,14 +6,15 @@
 
 use std::ops::RangeInclusive;
 
-use super::EventKind::*;
 use super::Matcher::*;
 use super::Meaning::*;
-use super::Milestone::*;
 use super::Writer::*;
 use super::readers::*;
-use super::{Event, Matcher, Meaning, Message, Mode, Writer};
+use super::{Matcher, Meaning, Message, Writer};
 use crate::base::scan::{around, contains};
+use crate::extract::EventKind::*;
+use crate::extract::Milestone::*;
+use crate::extract::{Event, Mode};
 use crate::syntax::header::Severity;
 
 const ANY: RangeInclusive<Severity> = Severity::Info..=Severity::Fatal;

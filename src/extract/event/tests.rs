@@ -1,6 +1,7 @@
 //! Checks the message table against its own examples and against recorded server logs.
 
-use super::{Event, MESSAGES, Writer, recognise};
+use super::{MESSAGES, Writer, recognise};
+use crate::extract::Event;
 use crate::reader::{Entry, Options, Parser};
 
 fn for_each_entry(bytes: &[u8], mut visit: impl FnMut(&Entry<'_>)) {

@@ -4,7 +4,8 @@ use std::io::Write;
 
 use flate2::write::MultiGzDecoder;
 
-use super::{Receiver, Stop, Unpack, Unpacked};
+use super::{Receiver, Unpack};
+use crate::reader::{Stop, Unpacked};
 
 #[derive(Debug)]
 pub(super) struct Gzip(MultiGzDecoder<Vec<u8>>);

@@ -2,7 +2,8 @@
 
 use tar::{EntryType, Header, PaxExtensions};
 
-use super::{Receiver, Stop, Unpack, Unpacked, consume};
+use super::{Receiver, Unpack, consume};
+use crate::reader::{Stop, Unpacked};
 
 const BLOCK: usize = 512;
 /// A GNU long name or PAX header larger than this is skipped.

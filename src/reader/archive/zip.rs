@@ -5,7 +5,8 @@
 use flate2::{Crc, Decompress, FlushDecompress, Status};
 use memchr::memmem;
 
-use super::{Receiver, Stop, Unpack, Unpacked, consume, little_endian};
+use super::{Receiver, Unpack, consume, little_endian};
+use crate::reader::{Stop, Unpacked};
 
 const HEADER_LEN: usize = 30;
 const DESCRIPTOR: &[u8] = b"PK\x07\x08";

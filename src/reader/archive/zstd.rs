@@ -4,7 +4,8 @@ use std::fmt;
 
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-use super::{Receiver, Stop, Unpack, Unpacked, consume, little_endian};
+use super::{Receiver, Unpack, consume, little_endian};
+use crate::reader::{Stop, Unpacked};
 
 const LONGEST_FRAME_HEADER: usize = 18;
 const LONGEST_BLOCK: usize = 128 << 10;

@@ -1,9 +1,9 @@
 //! Groups lines into entries.
 
-use super::ENTRY_LIMIT;
 use super::lines::Line;
 use crate::base::notes::{NoteKind, Notes};
 use crate::base::time::{DAY, SECOND};
+use crate::reader::ENTRY_LIMIT;
 use crate::syntax::header::{Header, header};
 use crate::syntax::other_formats;
 use crate::syntax::other_formats::{starts_crash, starts_dump};

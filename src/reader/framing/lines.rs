@@ -1,8 +1,8 @@
 //! Cuts bytes into lines, restoring the breaks that a flattened log has lost.
 
-use super::ENTRY_LIMIT;
 use super::flattened::{holds_header, is_flattened, starts_entry};
 use crate::base::notes::{NoteKind, Notes, Position};
+use crate::reader::ENTRY_LIMIT;
 use crate::syntax::header::LONGEST_HEADER;
 use crate::syntax::other_formats::starts_as_kubernetes_json;
 

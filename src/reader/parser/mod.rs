@@ -11,10 +11,8 @@ mod streams;
 mod text;
 mod timestamper;
 
-use super::archive::Stop;
-use super::framing::Release;
 use super::sniff::NotALog;
-use super::{Entry, Options};
+use super::{Entry, Options, Release, Stop};
 use crate::base::notes::Note;
 #[cfg(feature = "store")]
 pub(crate) use slice::{SLICE_MARGIN, Slice};

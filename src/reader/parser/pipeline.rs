@@ -3,7 +3,8 @@
 use super::OnEntry;
 use super::streams::{Checkpoint, Streams};
 use crate::base::notes::{Notes, Position};
-use crate::reader::framing::{Envelope, Held, Line, Lines, Release, fast_path};
+use crate::reader::Release;
+use crate::reader::framing::{Envelope, Held, Line, Lines, fast_path};
 use crate::reader::records::{Records, Reverser};
 use crate::reader::wrappers::{LineSink, Unwrapper};
 

@@ -4,9 +4,9 @@ use super::OnEntry;
 use super::text::Text;
 use crate::base::notes::{Limit, Note, NoteKind, Notes, Position};
 use crate::base::wording::shortened;
-use crate::reader::archive::{SIGNATURE_LEN, Stop, Unpack, Unpacked};
+use crate::reader::archive::Unpack;
 use crate::reader::sniff::NotALog;
-use crate::reader::{Options, archive};
+use crate::reader::{Options, SIGNATURE_LEN, Stop, Unpacked, archive};
 
 const MOST_UNPACKED: u64 = 16 << 30;
 const MOST_MEMBERS: u32 = 1_000_000;

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::OnEntry;
 use super::timestamper::{Timestamper, TimestamperState};
 use crate::base::notes::{Limit, NoteKind, Notes, Position};
-use crate::reader::Options;
 use crate::reader::clock::Clock;
-use crate::reader::entry::{EntryParts, Origin};
-use crate::reader::framing::{Assembler, ENTRY_LIMIT, Envelope, Line, RawEntry, decode, fast_path};
+use crate::reader::entry::Origin;
+use crate::reader::framing::{Assembler, Envelope, Line, RawEntry, decode, fast_path};
 use crate::reader::prefix::Layout;
+use crate::reader::{ENTRY_LIMIT, EntryParts, Options};
 use crate::syntax::header::{Stamp, header};
 
 /// Above this many open streams, the quieter half is closed. A stream reopens with its next line.

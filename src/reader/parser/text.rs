@@ -4,12 +4,12 @@ use super::OnEntry;
 use super::pipeline::{PIECE_LEN, Pipeline};
 use super::streams::Streams;
 use crate::base::notes::{Note, NoteKind, Position};
-use crate::reader::framing::{Lines, Release, SAMPLE_LEN};
+use crate::reader::framing::{Lines, SAMPLE_LEN};
 use crate::reader::prefix::Prefix;
 use crate::reader::records::Records;
-use crate::reader::sniff::{NotALog, SNIFFED_LEN};
+use crate::reader::sniff::NotALog;
 use crate::reader::utf16::Utf16;
-use crate::reader::{Options, sniff};
+use crate::reader::{Options, Release, SNIFFED_LEN, sniff};
 
 /// A packed file that has shown no entry by now is not unpacked further.
 const MOST_WITHOUT_ENTRY: u64 = 256 << 20;

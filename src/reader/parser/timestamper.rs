@@ -5,10 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::OnEntry;
 use crate::base::notes::{NoteKind, Notes, Position};
 use crate::reader::clock::{Clock, YearHint};
-use crate::reader::entry::{EntryParts, Origin};
-use crate::reader::options::Correction;
+use crate::reader::entry::Origin;
 use crate::reader::prefix::Layout;
-use crate::reader::{Entry, Options};
+use crate::reader::{Correction, Entry, EntryParts, Options};
 use crate::syntax::header::Stamp;
 use crate::syntax::printed_time::PrintedTime;
 

@@ -5,9 +5,10 @@ use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use super::fields::{Fields, Role, role_of};
 use super::{Receiver, pass_on};
 use crate::base::notes::{NoteKind, Notes, Position};
+use crate::reader::ENTRY_LIMIT;
+use crate::reader::framing::Envelope;
 use crate::reader::framing::entries::start_of;
 use crate::reader::framing::lines::Line;
-use crate::reader::framing::{ENTRY_LIMIT, Envelope};
 use crate::reader::wrappers::Unwrapped;
 use crate::syntax::printed_time::PrintedTime;
 

@@ -3,7 +3,7 @@
 use super::fields::{Fields, Role};
 use super::{Receiver, pass_on};
 use crate::base::notes::{NoteKind, Notes, Position};
-use crate::reader::framing::ENTRY_LIMIT;
+use crate::reader::ENTRY_LIMIT;
 use crate::reader::framing::entries::start_of;
 use crate::reader::framing::lines::Line;
 use crate::reader::wrappers::Unwrapped;

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{Child, Trace};
 use crate::base::time::Timestamp;
-use crate::reader::Entry;
+use crate::reader::{Child, Entry, Trace};
 use crate::syntax::json::Json;
 use crate::syntax::other_formats::EntryFormat;
 use crate::syntax::scalar::duration_of;

@@ -9,8 +9,7 @@ use std::borrow::Cow;
 use crate::base::scan;
 use crate::base::time::Timestamp;
 use crate::syntax::fields::Field;
-use crate::syntax::trace::ChildKind;
-use crate::syntax::trace::fields;
+use crate::syntax::trace::{ChildKind, fields};
 
 /// A slow operation, as one Trace block reports it.
 #[derive(Clone, Debug)]

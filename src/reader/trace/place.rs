@@ -3,10 +3,10 @@
 use std::iter::Peekable;
 
 use super::span_end::{ROUNDING, settle};
-use super::{Child, Trace};
 use crate::base::notes::{NoteKind, Notes, Position};
 use crate::base::time::{DAY, HOUR, MINUTE, SECOND, Timestamp, clock_distance};
 use crate::reader::clock::Clock;
+use crate::reader::{Child, Trace};
 use crate::syntax::trace::ChildKind;
 use crate::syntax::trace::block::{At, Block, Item};
 

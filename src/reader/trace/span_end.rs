@@ -3,8 +3,8 @@
 //! A nested trace's printed duration runs until the whole block was printed, so it only gives an
 //! upper bound. Its own last step gives a lower bound, and later siblings give tighter upper ones.
 
-use super::Child;
 use crate::base::time::MILLISECOND;
+use crate::reader::Child;
 use crate::syntax::trace::ChildKind;
 use crate::syntax::trace::vocabulary::{
     follows_hosted_step, hosts_admission, is_hosted_step, is_validating_webhook, is_webhook,

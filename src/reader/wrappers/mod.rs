@@ -11,10 +11,10 @@ mod sections;
 
 use std::borrow::Cow;
 
+use super::framing::Envelope;
 use super::framing::entries::{Start, start_of};
 use super::framing::lines::Line;
-use super::framing::{ENTRY_LIMIT, Envelope};
-use super::records;
+use super::{ENTRY_LIMIT, records};
 use crate::base::notes::{Limit, NoteKind, Notes};
 use crate::syntax::printed_time::PrintedTime;
 

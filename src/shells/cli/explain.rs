@@ -12,17 +12,15 @@ use super::inputs::name_of;
 use super::reading::Reading;
 use super::select::Selected;
 use super::text::{write_document, write_explanation, write_finding, write_paragraph};
-use crate::diagnose::compare::{Comparison, Profile};
-use crate::diagnose::document::Document;
-use crate::diagnose::startup::{NO_START, startups};
-use crate::diagnose::{Finding, findings};
-use crate::extract::json::write_serialized;
-use crate::extract::pattern::Patterns;
+use crate::diagnose::{Comparison, Document, Finding, NO_START, Profile, findings, startups};
+use crate::extract::{Patterns, write_serialized};
 use crate::model::Store;
 use crate::query::Query;
 use crate::reader::Options;
 
-const FINDINGS_AT_ONCE: usize = 1024;
+/// Findings are worded on all cores, a batch to a task.
+const BATCH_LEN: usize = 128;
+const BATCHES_AT_ONCE: usize = 16;
 
 pub(super) fn print_findings(
     inputs: &Inputs,
@@ -40,13 +38,12 @@ pub(super) fn print_findings(
     } else if findings.is_empty() {
         write_paragraph(&mut out, &selected.nothing_found())?;
     }
-    let word = |(at, finding): (usize, &Finding)| {
-        if as_json { as_member(store, finding, at == 0) } else { as_text(store, finding) }
-    };
-    for (batch, first) in findings.chunks(FINDINGS_AT_ONCE).zip((0..).step_by(FINDINGS_AT_ONCE)) {
-        out.write_all(
-            &Vec::from_par_iter((first..first + batch.len()).into_par_iter().zip(batch).map(word)).concat(),
-        )?;
+    let word = |batch: &[Finding]| if as_json { as_members(store, batch) } else { as_text(store, batch) };
+    let rounds = findings.chunks(BATCH_LEN * BATCHES_AT_ONCE);
+    for (at, text) in
+        rounds.flat_map(|round| Vec::from_par_iter(round.par_chunks(BATCH_LEN).map(word))).enumerate()
+    {
+        out.write_all(&text[usize::from(as_json && at == 0)..])?;
     }
     out.write_all(if as_json { b"]}\n" } else { b"" })?;
     // Skip the destructors: the process ends next, which frees the memory at once.
@@ -54,17 +51,23 @@ pub(super) fn print_findings(
     Ok(outcome)
 }
 
-fn as_text(store: &Store, finding: &Finding) -> Vec<u8> {
-    let (mut text, wording) = (String::with_capacity(1 << 10), finding.wording(store));
-    write_finding(&mut text, finding, &wording);
-    write_explanation(&mut text, store, finding, &wording);
+fn as_text(store: &Store, findings: &[Finding]) -> Vec<u8> {
+    let (mut text, mut wrapped) = (String::with_capacity(findings.len() << 10), Default::default());
+    for finding in findings {
+        let wording = finding.wording(store);
+        write_finding(&mut text, finding, &wording);
+        write_explanation(&mut text, store, finding, wording, &mut wrapped);
+    }
     text.into_bytes()
 }
 
-/// A finding as an element of a JSON array, with the comma before it.
-fn as_member(store: &Store, finding: &Finding, is_first: bool) -> Vec<u8> {
-    let mut json = Vec::from_iter((!is_first).then_some(b','));
-    write_serialized(&mut json, &finding.details(store));
+/// Members of a JSON list, each after a comma.
+fn as_members(store: &Store, findings: &[Finding]) -> Vec<u8> {
+    let mut json = Vec::new();
+    for finding in findings {
+        json.push(b',');
+        write_serialized(&mut json, &finding.details(store));
+    }
     json
 }
 

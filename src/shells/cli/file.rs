@@ -12,7 +12,7 @@ use indicatif::ProgressBar;
 use super::inputs::Location;
 use super::terminal;
 use crate::ingest::ParsedSlice;
-use crate::reader::parser::{Checkpoint, SLICE_MARGIN};
+use crate::reader::{Checkpoint, SLICE_MARGIN};
 use crate::session::{Input, PendingSlice, SlicePlan};
 
 const CHUNK_LEN: usize = 256 << 10;
@@ -24,6 +24,8 @@ const MOST_THREADS: usize = 8;
 pub(super) struct File {
     pub(super) location: Location,
     pub(super) shows_progress: bool,
+    /// Later passes end where the first did, so that they meet the same entries in a file that grows.
+    end: u64,
     open: Option<Open>,
 }
 
@@ -38,7 +40,7 @@ struct Open {
 
 impl File {
     pub(super) fn new(location: Location) -> Self {
-        Self { location, shows_progress: true, open: None }
+        Self { location, shows_progress: true, end: u64::MAX, open: None }
     }
 }
 
@@ -59,7 +61,7 @@ impl Input for File {
             ProgressBar::hidden()
         };
         self.open = Some(Open { reader, position: 0, skipped: 0, buffer: vec![0; CHUNK_LEN], progress });
-        Ok(len)
+        Ok(len.map(|len| len.min(self.end)))
     }
 
     async fn read(&mut self, range: Range<u64>) -> io::Result<&[u8]> {
@@ -68,8 +70,13 @@ impl Input for File {
             open.reader = Box::new(open_at(path, range.start)?);
             open.skipped += range.start - open.position;
         }
-        let len = open.reader.by_ref().take(range.end - range.start).read(&mut open.buffer)?;
+        let len = open
+            .reader
+            .by_ref()
+            .take(range.end.min(self.end).saturating_sub(range.start))
+            .read(&mut open.buffer)?;
         open.position = range.start + len as u64;
+        self.end = if len == 0 { open.position } else { self.end };
         open.progress.set_position(open.position);
         Ok(&open.buffer[..len])
     }

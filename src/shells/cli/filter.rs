@@ -6,9 +6,8 @@ use std::path::Path;
 use super::args::Inputs;
 use super::inputs::{Failure, name_of, open};
 use super::{Outcome, terminal};
-use crate::extract::json::escape_controls;
-use crate::reader::Options;
-use crate::reader::framing::ENTRY_LIMIT;
+use crate::extract::escape_controls;
+use crate::reader::{ENTRY_LIMIT, Options};
 use crate::shells::filter::{Filter, Pass};
 
 /// JSON escapes can make an entry six times as long. A line longer than this is passed on unchanged.

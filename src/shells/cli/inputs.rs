@@ -1,5 +1,6 @@
 //! Finds the files that the arguments name.
 
+use std::cell::OnceCell;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -11,8 +12,7 @@ use walkdir::WalkDir;
 use super::args::Inputs;
 use super::output::standard_output_file;
 use crate::base::notes::Note;
-use crate::reader::archive::{SIGNATURE_LEN, reader_for};
-use crate::reader::{Entry, NotALog, Options, Parser};
+use crate::reader::{Entry, NotALog, Options, Parser, SIGNATURE_LEN, reader_for};
 
 /// Why `filter` or `follow`, which write as they read, gave up on an input.
 #[derive(Debug, thiserror::Error)]
@@ -138,15 +138,21 @@ pub(super) fn is_same_file(input: &Path, file: &Handle) -> bool {
     handle.as_ref() == Some(file)
 }
 
-/// Whether a file holds a log. It reads only as far as the first recognised entry.
-pub(super) fn reads_as_log(path: &Path) -> bool {
-    let Ok(mut file) = File::open(path) else { return false };
-    let (mut parser, mut chunk, mut is_log) = (Parser::new(Options::default()), vec![0; 64 << 10], false);
-    while !is_log
-        && let Ok(len @ 1..) = file.read(&mut chunk)
-        && parser.feed(&chunk[..len], |entry: &Entry<'_>| is_log |= entry.is_recognised()).is_ok()
+/// Reads `input` up to the first entry for which `pick` gives something.
+pub(super) fn find_entry<T>(mut input: impl Read, pick: impl Fn(&Entry<'_>) -> Option<T>) -> Option<T> {
+    let (mut parser, mut chunk, found) =
+        (Parser::new(Options::default()), vec![0; 64 << 10], OnceCell::new());
+    let look = |entry: &Entry<'_>| _ = pick(entry).map(|value| found.set(value));
+    while found.get().is_none()
+        && let Ok(len @ 1..) = input.read(&mut chunk)
+        && parser.feed(&chunk[..len], look).is_ok()
     {}
-    is_log || parser.finish(|_| {}).is_ok()
+    _ = parser.finish(look);
+    found.into_inner()
+}
+
+pub(super) fn reads_as_log(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| find_entry(file, |entry| entry.is_recognised().then_some(())).is_some())
 }
 
 /// For a note about an assumption that a flag would settle, its message followed by a hint at that flag.

@@ -7,7 +7,7 @@ use super::args::Inputs;
 use super::interleave::Interleaver;
 use super::reading::Reading;
 use super::select::Selected;
-use crate::extract::json::write_serialized;
+use crate::extract::write_serialized;
 use crate::ingest::StoreBuilder;
 use crate::model::Store;
 use crate::query::Query;

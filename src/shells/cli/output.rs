@@ -11,8 +11,7 @@ use walkdir::WalkDir;
 use super::args::usage_error;
 use super::inputs::{is_same_file, name_of, reads_as_log};
 use crate::base::wording::printable;
-use crate::reader::archive::reader_for;
-use crate::reader::sniff::{SNIFFED_LEN, may_hold_log};
+use crate::reader::{SNIFFED_LEN, may_hold_log, reader_for};
 
 /// `None` when standard output is a terminal or a pipe.
 pub(super) fn standard_output_file() -> Option<Handle> {

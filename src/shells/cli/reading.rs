@@ -1,19 +1,18 @@
 //! A session over the files that the arguments name, with its notes and failures as the terminal shows them.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 
 use pollster::block_on;
 
 use super::args::Inputs;
 use super::clock_sample::ClockSample;
 use super::file::File;
-use super::inputs::{Location, with_remedy};
+use super::inputs::{Location, find_entry, with_remedy};
 use super::{Outcome, terminal};
 use crate::base::notes::Note;
 use crate::ingest::StoreBuilder;
 use crate::model::Store;
-use crate::reader::{Entry, Options, Parser};
+use crate::reader::{Entry, Options};
 use crate::session::{Failure, Input, KeepAll, Session, Sink};
 
 pub(super) struct Reading(Session<File>);
@@ -44,20 +43,8 @@ impl Reading {
     /// Whether the inputs hold more than one file. A packed input is read up to its first entry to tell.
     pub(super) fn has_several_files(&mut self) -> bool {
         let [File { location: input, .. }] = &mut self.0.inputs[..] else { return true };
-        let Some((mut reader, _)) = input.is_packed.then(|| input.open().ok()).flatten() else {
-            return false;
-        };
-        let (mut parser, mut chunk, mut is_member) =
-            (Parser::new(Options::default()), vec![0; 64 << 10], None);
-        let look = |is_member: &mut Option<bool>, entry: &Entry<'_>| {
-            _ = is_member.get_or_insert(!entry.file().is_empty())
-        };
-        while is_member.is_none()
-            && let Ok(len @ 1..) = reader.read(&mut chunk)
-            && parser.feed(&chunk[..len], |entry| look(&mut is_member, entry)).is_ok()
-        {}
-        let _ = parser.finish(|entry| look(&mut is_member, entry));
-        is_member == Some(true)
+        let is_member = |(reader, _)| find_entry(reader, |entry| Some(!entry.file().is_empty()));
+        input.is_packed && input.open().ok().and_then(is_member) == Some(true)
     }
 
     /// Makes a sampling pass over all files, so that later passes correct their clocks against each other.

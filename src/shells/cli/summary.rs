@@ -12,9 +12,8 @@ use crate::base::notes::Note;
 use crate::base::wording::{
     NO_REQUESTS, RAISE_VERBOSITY, clock, counted, duration, exact_duration, headline, percent, printable,
 };
-use crate::extract::json::write_serialized;
-use crate::model::Store;
-use crate::model::summary::{Slow, Summary};
+use crate::extract::write_serialized;
+use crate::model::{Slow, Store, Summary};
 use crate::query::Query;
 use crate::reader::Options;
 

@@ -2,31 +2,25 @@
 
 use std::io::{self, Write};
 
+use foldhash::HashMap;
 use tabwriter::TabWriter;
 use textwrap::{Options, WordSplitter};
 
 use crate::base::wording::{printable, write_clock, write_number};
-use crate::diagnose::document::{Block, Document, Table};
-use crate::diagnose::{Evidence, Finding, Wording};
+use crate::diagnose::{Block, Document, Evidence, Finding, Table, Wording};
 use crate::model::Store;
 
 const WIDTH: usize = 100;
 
 /// Wraps `text` between words. `first` starts the first line, and `indent` the others.
-fn wrap(out: &mut String, first: &str, indent: &str, text: &str) {
+fn wrap(first: &str, indent: &str, text: &str) -> String {
     let options = Options::new(WIDTH).initial_indent(first).subsequent_indent(indent);
     let options = options.break_words(false).word_splitter(WordSplitter::NoHyphenation);
-    textwrap::wrap(&printable(text), options).iter().for_each(|line| out.extend([line, "\n"]));
-}
-
-fn wrapped(out: &mut impl Write, indent: &str, text: &str) -> io::Result<()> {
-    let mut lines = String::new();
-    wrap(&mut lines, indent, indent, text);
-    out.write_all(lines.as_bytes())
+    textwrap::fill(&printable(text), options) + "\n"
 }
 
 pub(super) fn write_paragraph(out: &mut impl Write, text: &str) -> io::Result<()> {
-    wrapped(out, "", text)
+    out.write_all(wrap("", "", text).as_bytes())
 }
 
 /// Writes a finding's time range, heading, confidence and title.
@@ -36,13 +30,21 @@ pub(super) fn write_finding(out: &mut String, finding: &Finding, wording: &Wordi
     out.push_str(" to ");
     write_clock(finding.end.0, 2, out);
     out.extend(["  ", finding.kind.heading(), " (", finding.confidence.name(), " confidence)\n"]);
-    wrap(out, "    ", "    ", &[wording.title.trim_end_matches('.'), "."].concat());
+    out.push_str(&wrap("    ", "    ", &[wording.title.trim_end_matches('.'), "."].concat()));
 }
 
-/// Writes the reasoning behind a finding, what to check next, and the evidence.
-pub(super) fn write_explanation(out: &mut String, store: &Store, finding: &Finding, wording: &Wording) {
-    wrap(out, "    Why:  ", "          ", &wording.detail);
-    wrap(out, "    Next: ", "          ", &wording.next_check);
+/// Writes the reasoning behind a finding, what to check next, and the evidence. Most findings share
+/// those sentences, so `wrapped` keeps them for the next.
+pub(super) fn write_explanation(
+    out: &mut String,
+    store: &Store,
+    finding: &Finding,
+    wording: Wording,
+    wrapped: &mut HashMap<String, String>,
+) {
+    for (label, text) in [("    Why:  ", wording.detail), ("    Next: ", wording.next_check)] {
+        out.push_str(wrapped.entry(text).or_insert_with_key(|text| wrap(label, "          ", text)));
+    }
     let mut line = String::with_capacity(2 * WIDTH);
     for entry in finding.cited(store) {
         line.clear();
@@ -68,7 +70,7 @@ pub(super) fn write_document(out: &mut impl Write, document: &Document) -> io::R
             }
             Block::Heading(heading) => writeln!(out, "\n{}", printable(heading))?,
             Block::Text(text) => write_paragraph(out, text)?,
-            Block::List(items, _) => wrapped(out, "  ", &items.join(", "))?,
+            Block::List(items, _) => out.write_all(wrap("  ", "  ", &items.join(", ")).as_bytes())?,
             Block::Table(table) => write_table(out, table)?,
         }
     }

@@ -11,11 +11,8 @@ mod zone;
 use std::borrow::Cow;
 
 use crate::base::time::Timestamp;
-use crate::extract::json;
-use crate::extract::relevance::bears_on_diagnosis;
-use crate::reader::entry::EntryParts;
-use crate::reader::framing::{ENTRY_LIMIT, is_from_another_logger, tidy, trim};
-use crate::reader::{Entry, Options};
+use crate::extract::{bears_on_diagnosis, json};
+use crate::reader::{ENTRY_LIMIT, Entry, EntryParts, Options, is_from_another_logger, tidy, trim};
 use record::Record;
 use zone::NamedZone;
 

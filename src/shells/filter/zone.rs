@@ -2,7 +2,7 @@
 
 use crate::base::time::clock_offset::{clock_lead, zone_near};
 use crate::base::time::{MINUTE, Timestamp, Zone};
-use crate::reader::entry::EntryParts;
+use crate::reader::EntryParts;
 use crate::syntax::printed_time::{PrintedTime, dated};
 
 /// A container runtime stamps a line at most this long after it was written.

@@ -8,7 +8,7 @@ use wasm_bindgen::{JsCast, JsValue};
 
 use crate::export::selection::ExportRequest;
 use crate::query::QueryError;
-use crate::reader::parser::Checkpoint;
+use crate::reader::Checkpoint;
 use crate::session::{Answer, Question, SearchResults, Topic};
 use crate::view::panels::LogOverview;
 use crate::view::scene::Scene;
@@ -65,35 +65,8 @@ pub(super) struct Opened {
 }
 
 pub(super) fn encode(message: &impl Serialize) -> JsValue {
-    let bytes = postcard::serialize_with_flavor(message, Bytes(Vec::new()));
+    let bytes = postcard::to_allocvec(message);
     Uint8Array::from(&bytes.expect("plain data always serializes into memory")[..]).into()
-}
-
-/// Postcard's output buffer. Most writes are a byte or two, and in wasm a `memcpy` costs as much as a call.
-struct Bytes(Vec<u8>);
-
-impl postcard::ser_flavors::Flavor for Bytes {
-    type Output = Vec<u8>;
-
-    #[inline(always)]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0.push(byte);
-        Ok(())
-    }
-
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        match *bytes {
-            [only] => self.0.push(only),
-            [a, b, c, d] => self.0.extend_from_slice(&[a, b, c, d]),
-            _ if bytes.len() <= 10 => bytes.iter().for_each(|&byte| self.0.push(byte)),
-            _ => self.0.extend_from_slice(bytes),
-        }
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<Vec<u8>> {
-        Ok(self.0)
-    }
 }
 
 pub(super) fn decode<T: DeserializeOwned>(data: &JsValue) -> Option<T> {

@@ -1,8 +1,7 @@
 //! The whole log in a fixed number of time buckets, for the overview strip.
 
 use super::event_class;
-use crate::extract::call::SLOW;
-use crate::extract::segments::TimeCategory;
+use crate::extract::{SLOW, TimeCategory};
 use crate::model::{Role, SpanId, Store, Window, for_each_below};
 use crate::query::Matches;
 

@@ -45,7 +45,7 @@ impl Rows {
     /// its label needs.
     #[inline]
     fn lines(store: &Store, span: SpanId) -> u32 {
-        1 + u32::from(store.spans.attributes.get(span).levels).max(1)
+        1 + u32::from(store.spans.attributes(span).levels).max(1)
     }
 
     pub(crate) fn is_empty(&self) -> bool {

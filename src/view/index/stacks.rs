@@ -4,8 +4,7 @@ use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
 
-use crate::extract::breakdown::Breakdown;
-use crate::extract::segments::TimeCategory;
+use crate::extract::{Breakdown, TimeCategory};
 use crate::model::{Name, SpanId, Step, Store};
 use crate::syntax::trace::vocabulary::webhook_in;
 
@@ -131,7 +130,7 @@ impl Builder<'_> {
                 let (innermost, until) = self.innermost_at(start);
                 let end = until.min(segment.end);
                 let top = *top.get_or_insert_with(|| {
-                    let attributes = spans.attributes.get(span);
+                    let attributes = spans.attributes(span);
                     self.frames[0].requests += 1;
                     self.enter(
                         0,

@@ -4,14 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::row::highlight;
 use crate::base::wording::shortened;
-use crate::extract::breakdown::Breakdown;
-use crate::extract::call::RequestSource;
-use crate::extract::dimension::Dimension;
-use crate::extract::segments::Segment;
+use crate::extract::{Breakdown, Dimension, RequestSource, Segment};
 use crate::model::{EntryId, Role, SpanId, SpanKind, Step, Store};
 use crate::query::{Query, is_built_in, term_for};
-use crate::reader::trace::Trace;
-use crate::reader::{Entry, reread};
+use crate::reader::{Entry, Trace, reread};
 use crate::syntax::Field;
 use crate::syntax::header::Severity;
 
@@ -98,14 +94,14 @@ impl EntrySummary {
             shortened(entry.message_and_fields().0.lines().next().unwrap_or_default(), LONGEST_TITLE)
                 .into_owned()
         };
-        let process = store.processes.get(store.entries.process.get(id));
+        let process = store.writer_of(id);
         let writer = if process.role == Role::Apiserver || store.processes.all.len() == 1 {
             store.entries.component.get(id).name()
         } else {
             &process.name
         };
         let failure =
-            trace.map(|span| store.spans.attributes.get(span)).filter(|attributes| attributes.has_failed());
+            trace.map(|span| store.spans.attributes(span)).filter(|attributes| attributes.has_failed());
         Self {
             entry: id,
             title: trace.map_or_else(message, |span| store.label(span).to_string()),
@@ -131,8 +127,8 @@ impl Details {
             let span = store.work_of(id);
             let own_trace = trace.filter(|_| store.own_span_of(id) == span);
             let steps = span.map(|span| step_lines(store, span, own_trace)).unwrap_or_default();
-            let attributes = span.map(|span| store.spans.attributes.get(span));
-            let process = store.processes.get(store.entries.process.get(id));
+            let attributes = span.map(|span| store.spans.attributes(span));
+            let process = store.writer_of(id);
             let request = span.filter(|&span| store.spans.is_request(span)).and(attributes);
             let value = |(dimension, name)| {
                 (name, request.and_then(|request| store.text(request.get(dimension))).map(str::to_owned))
@@ -209,7 +205,7 @@ fn owned(fields: &[Field<'_>]) -> Vec<Pair> {
 fn related(store: &Store, span: SpanId) -> Vec<Related> {
     let describe = |entry| {
         let own = store.own_span_of(entry)?;
-        let name = match store.spans.attributes.get(own).sources.first() {
+        let name = match store.spans.attributes(own).sources.first() {
             _ if store.spans.kind.get(span) == SpanKind::Etcd => {
                 if own == span {
                     "trace"
@@ -229,7 +225,7 @@ fn related(store: &Store, span: SpanId) -> Vec<Related> {
     // The request's own entries come before those of the calls that it made.
     let mut entries = Vec::from_iter(store.entries_of(span));
     entries.sort_by_key(|&entry| {
-        store.own_span_of(entry).is_some_and(|own| store.spans.attributes.get(own).sources.first().is_none())
+        store.own_span_of(entry).is_some_and(|own| store.spans.attributes(own).sources.first().is_none())
     });
     let related = Vec::from_iter(entries.into_iter().take(MOST_RELATED).filter_map(describe));
     if related.len() > 1 { related } else { Vec::new() }

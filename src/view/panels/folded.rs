@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use crate::extract::pattern::Patterns;
+use crate::extract::Patterns;
 use crate::model::EntryId;
 use crate::syntax::header::Severity;
 
@@ -27,7 +27,7 @@ pub(crate) fn folded(
 ) -> (Vec<Fold>, usize) {
     let mut found: Vec<Option<(u32, EntryId)>> = vec![None; patterns.all.len()];
     entries.for_each(|entry| found[places[entry as usize] as usize].get_or_insert((0, entry)).0 += 1);
-    let fold = |(pattern, found): (&crate::extract::pattern::Pattern, Option<_>)| {
+    let fold = |(pattern, found): (&crate::extract::Pattern, Option<_>)| {
         found.map(|(count, first)| Fold {
             template: pattern.template.clone(),
             severity: pattern.severity,

@@ -1,6 +1,6 @@
 //! What a link's fragment says: the view, the window, the query and the selection.
 
-use crate::extract::dimension::Dimension;
+use crate::extract::Dimension;
 use crate::model::{EntryId, Window};
 use crate::view::index::Grouping;
 use crate::view::scene::View;

@@ -83,7 +83,7 @@ fn spans(store: &Store, order: &str, spans: Vec<SpanId>) -> Listing {
     let shown = if spans.len() > MOST_ROWS { format!("The first {MOST_ROWS} of ") } else { String::new() };
     let caption = format!("{shown}{} within the time window, {order}.", grouped(spans.len() as u64));
     let row = |&span: &SpanId| {
-        let failure = if store.spans.attributes.get(span).has_failed() { ", failed" } else { "" };
+        let failure = if store.spans.attributes(span).has_failed() { ", failed" } else { "" };
         let cells = vec![
             format!("{}{failure}", store.label(span)),
             clock(store.spans.start.get(span), 3),

@@ -4,10 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::notes::Note;
 use crate::diagnose::nothing_found;
-use crate::extract::breakdown::Breakdown;
-use crate::extract::call::Sources;
-use crate::model::summary::Summary;
-use crate::model::{Store, Window, for_each_below};
+use crate::extract::{Breakdown, Sources};
+use crate::model::{Store, Summary, Window, for_each_below};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LogOverview {

@@ -61,8 +61,7 @@ impl Row {
                 time: store.entries.has_own_time.get(id).then(|| store.time(id)),
                 interval: store.interval(id),
                 severity: entry.severity(),
-                process: (store.processes.all.len() > 1)
-                    .then(|| store.processes.get(store.entries.process.get(id)).name.clone()),
+                process: (store.processes.all.len() > 1).then(|| store.writer_of(id).name.clone()),
                 source: entry
                     .source()
                     .unwrap_or(if entry.form == EntryFormat::Audit { "audit" } else { "" })

@@ -4,10 +4,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::wording::{duration, grouped};
-use crate::extract::breakdown::Breakdown;
-use crate::extract::dimension::Dimension;
-use crate::extract::dimension::Origin;
-use crate::extract::segments::TimeCategory;
+use crate::extract::{Breakdown, Dimension, Origin, TimeCategory};
 use crate::model::{Name, SpanId, Store, for_each_below};
 use crate::syntax::trace::vocabulary::webhook_in;
 
@@ -102,7 +99,7 @@ struct Tallies<'a> {
 impl<'a> Tallies<'a> {
     #[inline]
     fn add(&mut self, store: &'a Store, span: SpanId, by: Dimension) {
-        let attributes = store.spans.attributes.get(span);
+        let attributes = store.spans.attributes(span);
         let name = match by.spec().origin {
             Origin::Call(_) => attributes.get(by),
             // Webhook rows time the webhook calls, and not the whole requests.

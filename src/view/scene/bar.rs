@@ -3,8 +3,7 @@
 
 use super::frame::Frame;
 use super::{Align, Font, Ink, Rect, Scale, Shape, Texture};
-use crate::extract::breakdown::Breakdown;
-use crate::extract::segments::TimeCategory;
+use crate::extract::{Breakdown, TimeCategory};
 use crate::model::{SpanId, Store};
 
 /// No bar is drawn thinner than this, so that each can be seen and pointed at.
@@ -90,10 +89,10 @@ pub(super) fn label(frame: &mut Frame, area: Rect, font: Font, text: impl FnOnce
 
 /// Marks the end of a bar if its request failed, or if its Trace block was cut short.
 pub(super) fn mark_end(frame: &mut Frame, store: &Store, span: SpanId, area: Rect) {
-    if !store.spans.attributes.get(span).is_complete {
+    if !store.spans.attributes(span).is_complete {
         tear(frame, area);
     }
-    if store.spans.attributes.get(span).has_failed() {
+    if store.spans.attributes(span).has_failed() {
         let size = area.height.clamp(5.0, 10.0);
         frame.push(Shape::Diamond(
             Rect::new(area.right() - size / 2.0, area.middle() - size / 2.0, size, size),

@@ -3,7 +3,7 @@
 use super::frame::{Frame, PADDING};
 use super::{Align, Font, Ink, Rect, Scale, Scene, Shape, Target, Texture, Viewport, bar};
 use crate::base::wording::{counted, duration, percent};
-use crate::extract::segments::TimeCategory;
+use crate::extract::TimeCategory;
 use crate::model::Store;
 use crate::view::index::{Index, Stacks};
 

@@ -3,7 +3,7 @@
 use super::frame::{Frame, PADDING};
 use super::{Align, Font, Ink, Rect, Scene, Shape, Target, Texture, Viewport, bar};
 use crate::base::wording::{counted, duration};
-use crate::extract::segments::TimeCategory;
+use crate::extract::TimeCategory;
 use crate::model::{SpanId, Store, for_each_below};
 use crate::view::index::Index;
 

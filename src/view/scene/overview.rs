@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use super::{Ink, Rect, Scale, Scene, Shape, axis};
 use crate::base::wording::{clock, counted};
-use crate::extract::segments::TimeCategory;
+use crate::extract::TimeCategory;
 use crate::model::{EntryId, Store, Window};
 use crate::view::index::{BUCKETS, Density};
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::extract::segments::TimeCategory;
+use crate::extract::TimeCategory;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Rect {
@@ -46,7 +46,8 @@ impl Rect {
 }
 
 /// A colour by its role. The theme gives each its value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Ink {
     Text,
     Muted,
@@ -74,26 +75,7 @@ pub(crate) enum Ink {
 impl Ink {
     /// The name of the colour's CSS variable in the theme.
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Text => "text",
-            Self::Muted => "muted",
-            Self::Faint => "faint",
-            Self::OnBar => "on-bar",
-            Self::Panel => "panel",
-            Self::Grid => "grid",
-            Self::Rule => "rule",
-            Self::Accent => "accent",
-            Self::Selection => "selection",
-            Self::Band => "band",
-            Self::Alert => "alert",
-            Self::OnAlert => "on-alert",
-            Self::Warning => "warning",
-            Self::Error => "error",
-            Self::Veil => "veil",
-            Self::Hatch => "hatch",
-            Self::Edge => "edge",
-            Self::TimeCategory(category) => category.name(),
-        }
+        if let Self::TimeCategory(category) = self { category.name() } else { self.into() }
     }
 }
 

@@ -2,8 +2,7 @@
 
 use super::*;
 use crate::base::time::{SECOND, midnight};
-use crate::extract::dimension::Dimension;
-use crate::extract::segments::TimeCategory;
+use crate::extract::{Dimension, TimeCategory};
 use crate::ingest::fixtures::{SAMPLE, get, store};
 use crate::query::Matches;
 use crate::view::index::whole;

@@ -107,7 +107,7 @@ fn draw_flame(frame: &mut Frame, store: &Store, span: SpanId, row: Rect, is_sele
 
     // For each level: the x that it is drawn up to, and its longest step, with whether that got a label.
     let mut levels: Vec<(f32, Option<(Step, bool)>)> =
-        vec![(f32::MIN, None); usize::from(store.spans.attributes.get(span).levels)];
+        vec![(f32::MIN, None); usize::from(store.spans.attributes(span).levels)];
     for step in store.spans.steps(span) {
         let (drawn_to, longest) = &mut levels[usize::from(step.level)];
         let (time, line) = ((start + step.start, start + step.end), line(usize::from(step.level) + 1));

@@ -5,8 +5,7 @@ use std::ops::Range;
 use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, entries_of};
 use crate::diagnose::facts::StorageCause;
-use crate::extract::etcd::DISK_SYNC;
-use crate::extract::event::EventKind;
+use crate::extract::{DISK_SYNC, EventKind};
 use crate::model::{EntryId, Role, SpanId, SpanKind, Store};
 
 pub(super) struct EtcdWork {

@@ -9,10 +9,9 @@ use crate::diagnose::Confidence::{High, Low, Medium};
 use crate::diagnose::Kind;
 use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
 use crate::diagnose::episodes::tally;
-use crate::diagnose::facts::Facts;
-use crate::diagnose::facts::StorageEffect;
 use crate::diagnose::facts::StorageGrounds::*;
-use crate::extract::call::SLOW;
+use crate::diagnose::facts::{Facts, StorageEffect};
+use crate::extract::SLOW;
 
 pub(super) fn report(
     context: &mut DetectorContext<'_>,

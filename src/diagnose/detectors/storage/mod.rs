@@ -12,7 +12,7 @@ use super::pause::DRAIN_GAP;
 use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, SlowSpan};
 use crate::diagnose::episodes::{episodes, extent};
-use crate::extract::segments::TimeCategory;
+use crate::extract::TimeCategory;
 use crate::model::Store;
 use etcd_evidence::EtcdWork;
 use symptoms::{Symptom, symptoms};

@@ -8,7 +8,7 @@ use crate::diagnose::context::{DetectorContext, Report, SlowSpan};
 use crate::diagnose::episodes::{episodes, extent};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::{Confidence, Kind};
-use crate::extract::call::SLOW;
+use crate::extract::SLOW;
 
 /// This many isolated slow calls, each within [`SCATTER_GAP`] of the last, are reported as one finding.
 const PATTERN: usize = 5;

@@ -6,9 +6,7 @@ use crate::base::time::SECOND;
 use crate::diagnose::context::{DetectorContext, SlowSpan};
 use crate::diagnose::detectors::pause::DRAIN_GAP;
 use crate::diagnose::episodes::{episodes, episodes_in, extent};
-use crate::extract::call::SLOW;
-use crate::extract::event::EventKind;
-use crate::extract::segments::{Segment, TimeCategory};
+use crate::extract::{EventKind, SLOW, Segment, TimeCategory};
 use crate::model::{Role, Store, StoredEvent};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +42,7 @@ fn waves(context: &DetectorContext<'_>) -> Vec<(Symptom, i64, i64)> {
         let [first, .., last] = slow_spans else { return None };
         let has_one_caller =
             || slow_spans.iter().all(|slow| store.caller(slow.span) == store.caller(first.span));
-        let subject = |slow: &SlowSpan| store.spans.attributes.get(slow.span).subject();
+        let subject = |slow: &SlowSpan| store.spans.attributes(slow.span).subject();
         if slow_spans.iter().all(|slow| slow.is_list && subject(slow) == subject(first)) && has_one_caller() {
             return None;
         }
@@ -64,7 +62,7 @@ fn waves(context: &DetectorContext<'_>) -> Vec<(Symptom, i64, i64)> {
 /// etcd is then often starting or stopping too.
 fn errors(context: &DetectorContext<'_>) -> Vec<(Symptom, i64, i64)> {
     let mut events = context.unclaimed_events(|kind| is_storage_trouble(kind) && kind != EventKind::SlowSql);
-    let role = |event: &_| context.store.processes.get(context.store.writer(event)).role;
+    let role = |event: &StoredEvent| context.store.writer_of(event.entry).role;
     let has_server = !context.runs.is_empty();
     events.retain(|event| {
         event.kind == EventKind::EtcdFull

@@ -11,8 +11,7 @@ use super::state::{Bookmark, Done, LogClock};
 use super::tail::{Growth, Tail};
 use crate::base::time::{DAY, Timestamp};
 use crate::query::Query;
-use crate::reader::framing::Release;
-use crate::reader::{Options, Parser};
+use crate::reader::{Options, Parser, Release};
 use crate::shells::cli::inputs::{Failure, with_remedy};
 use crate::shells::cli::terminal;
 

@@ -7,8 +7,7 @@ use std::time::UNIX_EPOCH;
 
 use super::state::timestamp;
 use crate::base::time::Timestamp;
-use crate::reader::archive::{SIGNATURE_LEN, Stop, Unpacked, reader_for};
-use crate::reader::{Entry, Options, Parser};
+use crate::reader::{Entry, Options, Parser, SIGNATURE_LEN, Stop, Unpacked, reader_for};
 use crate::shells::cli::terminal;
 
 /// An open file, and where to start in it.

@@ -3,8 +3,7 @@
 use leptos::prelude::*;
 
 use crate::base::wording::{duration, percent};
-use crate::extract::breakdown::Breakdown;
-use crate::extract::segments::TimeCategory;
+use crate::extract::{Breakdown, TimeCategory};
 
 fn fill_class(category: TimeCategory) -> String {
     format!("fill {}", category.name())

@@ -5,8 +5,7 @@ use leptos::prelude::*;
 use super::opener::{Intent, Opener};
 use super::pace::counting_up;
 use super::state::{Follow, State};
-use crate::diagnose::compare::Comparison;
-use crate::diagnose::document::{Block, Document, Line, Table};
+use crate::diagnose::{Block, Comparison, Document, Line, Table};
 use crate::session::Question;
 
 #[component]

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::breakdown::Swatch;
 use super::keys::is_typing;
-use crate::extract::segments::TimeCategory;
+use crate::extract::TimeCategory;
 
 const CONTROLS: [(&[&str], &str); 14] = [
     (&["Drag"], "Pan"),

@@ -11,7 +11,7 @@ use super::download::Downloads;
 use super::progress::preview_size;
 use super::{address, download};
 use crate::base::wording::counted;
-use crate::diagnose::compare::Profile;
+use crate::diagnose::Profile;
 use crate::session::{Answer, Question};
 use crate::shells::web::client::WorkerClient;
 use crate::shells::web::protocol::{Opened, Opening, ToPage};

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use super::state::State;
 use crate::base::wording::grouped;
-use crate::query::complete::Completion;
+use crate::query::Completion;
 use crate::session::Question;
 
 /// A search starts when typing has paused this long.

@@ -6,13 +6,11 @@ use leptos::prelude::*;
 
 use super::motion::Motion;
 use super::opener::{OpenLog, Opener};
-use crate::diagnose::compare::Profile;
-use crate::diagnose::document::Block;
+use crate::diagnose::{Block, Profile};
 use crate::export::selection::ExportRequest;
-use crate::extract::dimension::Dimension;
+use crate::extract::Dimension;
 use crate::model::{EntryId, Window};
-use crate::query::QueryError;
-use crate::query::complete::Completion;
+use crate::query::{Completion, QueryError};
 use crate::session::{Answer, Question, SearchResults};
 use crate::shells::web::client::WorkerClient;
 use crate::shells::web::protocol::ToPage;

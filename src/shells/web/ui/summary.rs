@@ -8,7 +8,7 @@ use super::opener::Opener;
 use super::state::{Follow, State};
 use crate::base::notes::Note;
 use crate::base::wording::{NO_REQUESTS, RAISE_VERBOSITY, counted, exact_duration, grouped, headline};
-use crate::model::summary::Slow;
+use crate::model::Slow;
 use crate::view::panels::LogOverview;
 
 #[component]

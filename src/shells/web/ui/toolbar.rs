@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
 use super::state::State;
-use crate::extract::dimension::Dimension;
+use crate::extract::Dimension;
 use crate::view::index::Grouping;
 use crate::view::scene::View;
 

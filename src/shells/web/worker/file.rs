@@ -7,7 +7,7 @@ use gloo_timers::future::TimeoutFuture;
 
 use super::slice_workers::{SLICE_LEN, SliceWorker};
 use super::source::{Source, Stream};
-use crate::reader::parser::Checkpoint;
+use crate::reader::Checkpoint;
 use crate::session::{Input, PendingSlice, SlicePlan, Unreadable};
 
 /// With two slices in flight, a worker reads one from the disk while it parses the other.

@@ -21,8 +21,7 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
 use super::protocol::{ToPage, ToWorker, decode, encode};
-use crate::session::Answer;
-use crate::session::Explorer;
+use crate::session::{Answer, Explorer};
 use source::Source;
 
 struct Log {

@@ -13,7 +13,7 @@ use web_sys::{Blob, MessageEvent, Worker};
 use super::scope;
 use super::source::Source;
 use crate::ingest::ParsedSlice;
-use crate::reader::parser::{Checkpoint, SLICE_MARGIN};
+use crate::reader::{Checkpoint, SLICE_MARGIN};
 use crate::shells::web::protocol::{ToWorker, decode, encode};
 use crate::shells::web::site::spawn_worker;
 

@@ -1,7 +1,7 @@
 //! How tall each lane is, and where it lies.
 
 use crate::base::time::SECOND;
-use crate::extract::call::SLOW;
+use crate::extract::SLOW;
 use crate::model::{EntryId, SpanId, Store};
 use crate::view::index::{GroupKey, Index, Lane, Track};
 use crate::view::scene::frame::HEADER_HEIGHT;
