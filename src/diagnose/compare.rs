@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::startup::Startup;
 use super::{Block, Document, Finding, Line, startups};
 use crate::base::wording::{counted, duration, grouped};
+use crate::extract::Pattern;
 use crate::extract::Patterns;
+use crate::model::SpanId;
 use crate::model::Store;
 use crate::syntax::header::Severity;
 
@@ -54,20 +56,9 @@ impl Profile {
         let mut startups = startups(store);
         let first = startups.next().unwrap_or_default();
         let origin = first.start.map_or(store.extent().0, |start| start.0);
-        let (mut by_client, mut by_resource) =
-            (BTreeMap::<String, Tally>::new(), BTreeMap::<String, Tally>::new());
-        for span in (0..store.spans.len()).filter(|&span| store.spans.is_slow_request(span)) {
-            for (tallies, name) in [
-                (&mut by_client, store.caller(span)),
-                (&mut by_resource, store.label(span).subject.unwrap_or("other paths")),
-            ] {
-                let tally = tallies.entry(name.to_owned()).or_default();
-                *tally = Tally {
-                    count: tally.count + 1,
-                    total_us: tally.total_us.saturating_add(store.spans.duration(span)),
-                };
-            }
-        }
+        let slow = store.spans.all(|span| store.spans.is_slow_request(span));
+        let by_client = tally_by(store, &slow, |span| store.caller(span));
+        let by_resource = tally_by(store, &slow, |span| store.label(span).subject.unwrap_or("other paths"));
         let groups_of = |startup: Startup| {
             startup
                 .groups_added
@@ -81,7 +72,9 @@ impl Profile {
             title: finding.wording(store).title,
         };
         // Patterns of requests are left out, because requests are compared by their tallies.
-        let messages = patterns.all.iter().filter(|pattern| !pattern.is_request);
+        let message =
+            |Pattern { key, severity, template, count, .. }| (key, Message { severity, template, count });
+        let messages = patterns.all.iter().filter(|pattern| !pattern.is_request).cloned().map(message);
         Self {
             name,
             shows_start: first.start.is_some(),
@@ -92,16 +85,7 @@ impl Profile {
             by_resource,
             findings: findings.iter().map(found).collect(),
             groups: BTreeSet::from_iter([first].into_iter().chain(startups).flat_map(groups_of)),
-            messages: BTreeMap::from_iter(messages.map(|pattern| {
-                (
-                    pattern.key.clone(),
-                    Message {
-                        severity: pattern.severity,
-                        template: pattern.template.clone(),
-                        count: pattern.count,
-                    },
-                )
-            })),
+            messages: messages.collect(),
         }
     }
 }
@@ -220,15 +204,8 @@ impl<'a> Comparison<'a> {
         }
         let milestone = |row: &Named<'_, Option<i64>>| {
             let [a, b] = [row.a, row.b].map(|at| at.map_or("not shown".to_owned(), duration));
-            Line {
-                shares_of_time: shares(row.a, row.b),
-                ..Line::of([
-                    row.name,
-                    &a,
-                    &b,
-                    &row.a.zip(row.b).map(|(a, b)| change(b - a)).unwrap_or_default(),
-                ])
-            }
+            let change = row.a.zip(row.b).map(|(a, b)| change(b - a)).unwrap_or_default();
+            Line { shares_of_time: shares(row.a, row.b), ..Line::of([row.name, &a, &b, &change]) }
         };
         let columns = |first| [first, a.name, b.name, "change"];
         document.table("Milestones", &columns(""), self.milestones_us.iter().map(milestone));
@@ -238,12 +215,9 @@ impl<'a> Comparison<'a> {
             let most =
                 rows.iter().map(|row| row.a.total_us.max(row.b.total_us)).max().unwrap_or(1).max(1) as f32;
             let line = |row: &Named<'_, Tally>| {
-                let [a, b] = [row.a, row.b].map(|tally| {
-                    if tally.count == 0 {
-                        "none".to_owned()
-                    } else {
-                        format!("{} in {}", grouped(tally.count), duration(tally.total_us))
-                    }
+                let [a, b] = [row.a, row.b].map(|tally| match tally.count {
+                    0 => "none".to_owned(),
+                    count => format!("{} in {}", grouped(count), duration(tally.total_us)),
                 });
                 let shares_of_time = [row.a, row.b].map(|tally| (0.0, tally.total_us as f32 / most)).into();
                 Line {
@@ -291,20 +265,9 @@ fn only<'a>(log: &'a Profile, other: &'a Profile) -> Only<'a> {
         log.messages.iter().filter(|(key, _)| !other.messages.contains_key(*key)).map(|(_, message)| message),
     );
     messages.sort_by_key(|message| std::cmp::Reverse((message.severity, message.count)));
-    Only {
-        findings: log
-            .findings
-            .iter()
-            .filter(|found| !shared.contains(&(&found.kind, &found.culprit)))
-            .collect(),
-        api_groups: log
-            .groups
-            .difference(&other.groups)
-            .filter(|_| log.shows_start && other.shows_start)
-            .map(String::as_str)
-            .collect(),
-        messages,
-    }
+    let findings = log.findings.iter().filter(|found| !shared.contains(&(&found.kind, &found.culprit)));
+    let groups = log.groups.difference(&other.groups).filter(|_| log.shows_start && other.shows_start);
+    Only { findings: findings.collect(), api_groups: groups.map(String::as_str).collect(), messages }
 }
 
 fn finding_line(found: &Found) -> Line {
@@ -318,4 +281,17 @@ fn change(micros: i64) -> String {
 fn shares(a: Option<i64>, b: Option<i64>) -> Vec<(f32, f32)> {
     let most = a.max(b).unwrap_or(1).max(1) as f32;
     [a, b].map(|at| (0.0, at.unwrap_or(0) as f32 / most)).into()
+}
+
+fn tally_by<'a>(
+    store: &Store,
+    spans: &[SpanId],
+    name: impl Fn(SpanId) -> &'a str,
+) -> BTreeMap<String, Tally> {
+    let mut tallies = BTreeMap::<String, Tally>::new();
+    for &span in spans {
+        let Tally { count, total_us } = tallies.entry(name(span).to_owned()).or_default();
+        (*count, *total_us) = (*count + 1, total_us.saturating_add(store.spans.duration(span)));
+    }
+    tallies
 }

@@ -5,72 +5,34 @@ use crate::extract::{Mode, Reason};
 use crate::model::{Name, SpanId};
 
 /// Durations are in microseconds.
+///
+/// - `Queueing`: `example` is a request of the client that sent the most.
+/// - `ListStorm`: the finding's first `lists` victims are the storm, and the rest are requests that it slowed.
+/// - `ErrorLines`: the finding's first `alike` lines are those with the commonest message.
+/// - `OtherProgram`: the finding's lines are the program's traces, slowest first.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Facts {
-    Pause {
-        silence: i64,
-        arrivals_stopped: bool,
-    },
-    /// `example` is a request of the client that sent the most.
-    Queueing {
-        example: SpanId,
-        is_dominant: bool,
-    },
-    /// The finding's first `lists` victims are the storm's LISTs, and the rest are the
-    /// requests that it slowed.
-    ListStorm {
-        lists: usize,
-    },
+    Pause { silence: i64, arrivals_stopped: bool },
+    Queueing { example: SpanId, is_dominant: bool },
+    ListStorm { lists: usize },
     SlowLists,
-    SlowWebhook {
-        calls: usize,
-        slowest: i64,
-        may_be_pause: bool,
-    },
+    SlowWebhook { calls: usize, slowest: i64, may_be_pause: bool },
     WebhookFailure(WebhookFailure),
-    Storage {
-        effect: StorageEffect,
-        grounds: StorageGrounds,
-        cause: StorageCause,
-    },
+    Storage { effect: StorageEffect, grounds: StorageGrounds, cause: StorageCause },
     ScatteredStorage(StorageCause),
     LeaseLost(Option<Name>),
-    SlowRenewal {
-        request: SpanId,
-        took: i64,
-        deadline: i64,
-        is_node: bool,
-    },
+    SlowRenewal { request: SpanId, took: i64, deadline: i64, is_node: bool },
     LeaseUnreachable,
-    Crash {
-        is_fatal: bool,
-    },
+    Crash { is_fatal: bool },
     Restart(Restart),
-    Throttling {
-        longest: i64,
-    },
+    Throttling { longest: i64 },
     AuthFailure,
-    AggregatedApiDown {
-        is_brief: bool,
-    },
-    FailedRequests {
-        status: u16,
-    },
-    /// The finding's first `alike` lines are those with the commonest message.
-    ErrorLines {
-        alike: u64,
-        are_timeouts: bool,
-    },
-    /// The finding's lines are the program's traces, slowest first.
-    OtherProgram {
-        slowest: SpanId,
-        are_lists: bool,
-        failed: usize,
-    },
+    AggregatedApiDown { is_brief: bool },
+    FailedRequests { status: u16 },
+    ErrorLines { alike: u64, are_timeouts: bool },
+    OtherProgram { slowest: SpanId, are_lists: bool, failed: usize },
     Unexplained(TimeLocation),
-    TracesHidden {
-        version: Option<Name>,
-    },
+    TracesHidden { version: Option<Name> },
 }
 
 /// `reasons` are in order of their first appearance.

@@ -151,18 +151,12 @@ impl Startup {
         let syncs = spans.filter(|&span| {
             store.spans.kind.get(span) == SpanKind::CacheSync && store.process_of(span) == run.process
         });
-        let ended = |span| {
-            (
-                (
-                    store.label(span).subject.unwrap_or_default().to_owned(),
-                    store.spans.start.get(span) - run.time.start,
-                ),
-                store.spans.duration(span),
-            )
+        let key = |span| {
+            (store.label(span).subject.unwrap_or_default(), store.spans.start.get(span) - run.time.start)
         };
-        let durations = BTreeMap::from_iter(syncs.map(ended));
+        let durations = BTreeMap::from_iter(syncs.map(|span| (key(span), store.spans.duration(span))));
         for sync in &mut self.cache_syncs {
-            sync.duration_us = durations.get(&(sync.name.clone(), sync.start_us)).copied();
+            sync.duration_us = durations.get(&(sync.name.as_str(), sync.start_us)).copied();
         }
         self.cache_syncs.sort_by_key(|sync| sync.start_us);
         let ends: Option<Vec<i64>> =
@@ -208,17 +202,12 @@ impl Startup {
     fn time_line(&self) -> Vec<Line> {
         let ends = self.cache_syncs.iter().map(|sync| sync.start_us + sync.duration_us.unwrap_or(0));
         let whole = ends.chain(self.serving_us).max().unwrap_or(0).max(1) as f32;
-        let line = |name: &str, start: i64, took: Option<i64>, entry| Line {
-            entry,
-            shares_of_time: vec![(
-                start as f32 / whole,
-                took.map_or(1.0, |took| (start + took) as f32 / whole),
-            )],
-            ..Line::of([
-                name,
-                &format!("+{}", duration(start)),
-                &took.map_or("never ended".to_owned(), duration),
-            ])
+        let line = |name: &str, start: i64, took: Option<i64>, entry| {
+            let shares_of_time =
+                vec![(start as f32 / whole, took.map_or(1.0, |took| (start + took) as f32 / whole))];
+            let (at, took) =
+                (format!("+{}", duration(start)), took.map_or("never ended".to_owned(), duration));
+            Line { entry, shares_of_time, ..Line::of([name, &at, &took]) }
         };
         let serving = self.serving_us.map(|serving| line("Until serving", 0, Some(serving), None));
         serving

@@ -25,7 +25,9 @@ pub(crate) use component::marks_apiserver;
 pub(crate) use dimension::{Dimension, Origin, Redaction};
 pub(crate) use etcd::{DISK_SYNC, etcd_key, is_from_etcd, slow_etcd_operation};
 pub(crate) use event::{EXPIRED_CERTIFICATE, Event, EventKind, Milestone, Mode, Reason};
-pub(crate) use json::{escape_controls, write_entry, write_serialized, write_trace};
+#[cfg(feature = "store")]
+pub(crate) use json::write_serialized;
+pub(crate) use json::{escape_controls, write_entry, write_trace};
 pub(crate) use label::{Label, NAMELESS};
 pub(crate) use pattern::{Pattern, Patterns, gist, wording};
 pub(crate) use relevance::bears_on_diagnosis;

@@ -12,14 +12,12 @@ use string_interner::backend::StringBackend;
 use string_interner::symbol::SymbolU32;
 use string_interner::{StringInterner, Symbol};
 
-use crate::base::scan;
 use crate::base::wording::shortened;
 
 /// Longer names are shortened, since they serve as labels and the whole text is read back from the log. A
 /// Kubernetes name has at most 253 bytes, and a path or a storage key holds several.
 const LONGEST_NAME: usize = 1024;
 const LONGEST_LIST: usize = 16 << 10;
-const RECENT: usize = 1024;
 
 /// The id of a string in [`Names`]. It counts from 1, so that `Option<Name>` takes no extra room.
 pub(crate) type Name = NonZeroU32;
@@ -39,52 +37,6 @@ pub(crate) struct Names {
     /// One more than the index of the active `substitutes`, or 0 when names are not being replaced.
     #[serde(skip)]
     in_force: AtomicUsize,
-    #[serde(skip)]
-    recent: Recent,
-}
-
-/// A cache of recent names. Most names recur often, and it finds them at a fraction of the interner's cost.
-#[derive(Debug)]
-struct Recent(Box<[Option<(NameKey, Name)>; RECENT]>);
-
-impl Default for Recent {
-    fn default() -> Self {
-        Self(Box::new([None; RECENT]))
-    }
-}
-
-/// A cache key: a text's length and its first and last bytes. Up to [`NameKey::WHOLE`] bytes, equal
-/// keys mean equal texts.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct NameKey {
-    head: u64,
-    tail: u64,
-    len: u32,
-}
-
-impl NameKey {
-    const WHOLE: usize = 16;
-
-    #[inline(always)]
-    fn of(text: &[u8]) -> Self {
-        let (head, tail) =
-            match (text.first_chunk().zip(text.last_chunk()), text.first_chunk().zip(text.last_chunk())) {
-                (Some((&head, &tail)), _) => (u64::from_le_bytes(head), u64::from_le_bytes(tail)),
-                (_, Some((&head, &tail))) => {
-                    (u32::from_le_bytes(head).into(), u32::from_le_bytes(tail).into())
-                }
-                _ => (text.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)), 0),
-            };
-        Self { head, tail, len: text.len() as u32 }
-    }
-
-    #[inline(always)]
-    fn slot(self) -> usize {
-        const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let mixed =
-            ((self.head.wrapping_mul(SPREAD) ^ self.tail).wrapping_add(self.len.into())).wrapping_mul(SPREAD);
-        (mixed >> (u64::BITS - RECENT.ilog2())) as usize
-    }
 }
 
 impl Names {
@@ -102,25 +54,11 @@ impl Names {
 
     /// Interns every name of `other`, and returns a function that maps its ids to the ids here.
     pub(crate) fn append(&mut self, other: &Self) -> impl Fn(Name) -> Name + use<> {
-        let names = Vec::from_iter(other.all().map(|text| self.find_or_add(text)));
+        let names = Vec::from_iter(other.all().map(|text| self.add(text)));
         move |name| names[name.get() as usize - 1]
     }
 
     fn add(&mut self, text: &str) -> Name {
-        let key = NameKey::of(text.as_bytes());
-        let is_same = |name| scan::starts_with(self.original(name).as_bytes(), text.as_bytes());
-        match self.recent.0[key.slot()] {
-            Some((known, name)) if known == key && (text.len() <= NameKey::WHOLE || is_same(name)) => name,
-            _ => {
-                let name = self.find_or_add(text);
-                self.recent.0[key.slot()] = Some((key, name));
-                name
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn find_or_add(&mut self, text: &str) -> Name {
         let known = self.interner.len();
         let name = name_of(self.interner.get_or_intern(text));
         self.bytes += (self.interner.len() - known) * (text.len() + 16);

@@ -21,6 +21,7 @@ pub(crate) use framing::{ENTRY_LIMIT, Release, is_from_another_logger, tidy, tri
 pub(crate) use options::Correction;
 pub use options::Options;
 pub use parser::Parser;
+#[cfg(feature = "store")]
 pub(crate) use parser::{Checkpoint, SLICE_MARGIN, Slice};
 pub use sniff::NotALog;
 pub(crate) use sniff::{SNIFFED_LEN, may_hold_log};

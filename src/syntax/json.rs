@@ -1,5 +1,5 @@
 //! JSON read in place. Only the members that are asked for are decoded, and text that is cut
-//! short gives what it holds.
+//! short gives what it holds. `serde_json` refuses such text, and log services do truncate long audit events.
 
 use std::borrow::Cow;
 

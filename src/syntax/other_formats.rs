@@ -34,14 +34,17 @@ pub(crate) struct OtherEntry<'a> {
 }
 
 impl<'a> OtherEntry<'a> {
+    fn new(
+        form: EntryFormat,
+        written: Option<PrintedTime>,
+        severity: Option<Severity>,
+        message: Cow<'a, str>,
+    ) -> Self {
+        Self { form, written, severity, source: None, message }
+    }
+
     pub(crate) fn read(text: &'a str) -> Self {
-        let unknown = Self {
-            form: EntryFormat::Unknown,
-            written: None,
-            severity: None,
-            source: None,
-            message: text.into(),
-        };
+        let unknown = Self::new(EntryFormat::Unknown, None, None, text.into());
         if starts_dump(text.as_bytes()) {
             let severity = (!text.starts_with("goroutine ")).then_some(Severity::Fatal);
             return Self { form: EntryFormat::Dump, severity, ..unknown };
@@ -116,13 +119,7 @@ fn json(object: Json<'_>) -> Option<OtherEntry<'_>> {
             Cow::Owned(message)
         }
     };
-    Some(OtherEntry {
-        form: EntryFormat::Json,
-        written: Some(written?),
-        severity: Some(severity),
-        source,
-        message,
-    })
+    Some(OtherEntry { source, ..OtherEntry::new(EntryFormat::Json, Some(written?), Some(severity), message) })
 }
 
 fn borrowed(text: Cow<'_, str>) -> Option<&str> {
@@ -145,13 +142,7 @@ fn audit(event: Json<'_>) -> Option<OtherEntry<'_>> {
     }
     let severity = Some(if has_panicked { Severity::Error } else { Severity::Info });
     let message = [&verb.unwrap_or_default(), " ", &uri?].concat().into();
-    Some(OtherEntry {
-        form: EntryFormat::Audit,
-        written: written.map(PrintedTime::Utc),
-        severity,
-        source: None,
-        message,
-    })
+    Some(OtherEntry::new(EntryFormat::Audit, written.map(PrintedTime::Utc), severity, message))
 }
 
 fn severity(level: &str) -> Option<Severity> {
@@ -181,13 +172,7 @@ fn etcd_heading(line: &[u8]) -> Option<(PrintedTime, Severity, usize)> {
 
 fn etcd_text(text: &str) -> Option<OtherEntry<'_>> {
     let (written, severity, len) = etcd_heading(text.as_bytes())?;
-    Some(OtherEntry {
-        form: EntryFormat::EtcdText,
-        written: Some(written),
-        severity: Some(severity),
-        source: None,
-        message: text[len..].into(),
-    })
+    Some(OtherEntry::new(EntryFormat::EtcdText, Some(written), Some(severity), text[len..].into()))
 }
 
 /// `time="2024-03-04t09:15:02z" level=info msg="Slow SQL"`
@@ -195,13 +180,7 @@ fn logrus(text: &str) -> Option<OtherEntry<'_>> {
     let (pairs, _) = pairs_without_message(text.starts_with("time=\"").then_some(text)?);
     let value = |key| pairs.iter().find(|field| field.key == key).map(|field| &field.value);
     let (written, severity) = (PrintedTime::parse(value("time")?), severity(value("level")?));
-    Some(OtherEntry {
-        form: EntryFormat::Logrus,
-        written,
-        severity,
-        source: None,
-        message: value("msg")?.clone(),
-    })
+    Some(OtherEntry::new(EntryFormat::Logrus, written, severity, value("msg")?.clone()))
 }
 
 /// The fields of an entry, without those that stand in for the header.

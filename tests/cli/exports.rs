@@ -161,3 +161,15 @@ fn findings_that_a_query_hides_are_not_called_absent() {
         assert!(export(command, &line('I', 0.0, "demo", "Quiet")).contains("Nothing found"));
     }
 }
+
+#[test]
+fn redaction_does_not_change_which_findings_there_are() {
+    // A server's own lease is known by its name, and no finding is about it.
+    let path = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/kube-apiserver-x7k2";
+    let log = trace(1.0, 8.0, path, "kube-apiserver", STORAGE);
+    let headings = |command| {
+        Vec::from_iter(export(command, &log).lines().filter(|line| line.starts_with('#')).map(str::to_owned))
+    };
+    assert_eq!(headings("export --format markdown --redact"), ["### Storage stall"]);
+    assert_eq!(headings("export --format markdown"), ["### Storage stall"]);
+}

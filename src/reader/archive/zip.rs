@@ -34,7 +34,7 @@ enum Within {
     /// A deflated member, with the checksum so far and the one that its header states.
     Deflated(Decompress, Crc, Option<u32>),
     /// An uncompressed member, with the number of bytes left.
-    StoredEntry(u64),
+    Stored(u64),
     /// An uncompressed member whose size follows its data, with the number of bytes read.
     StoredOpenEnded(u64),
     Directory,
@@ -62,7 +62,7 @@ impl Members {
                 }
                 (used, has_ended)
             }
-            Within::StoredEntry(left) => {
+            Within::Stored(left) => {
                 let used = (*left).min(bytes.len() as u64);
                 *left -= used;
                 out(Unpacked::Bytes(&bytes[..used as usize]))?;
@@ -122,7 +122,7 @@ impl Members {
         } else if is_open_ended {
             Within::StoredOpenEnded(0)
         } else {
-            Within::StoredEntry(packed_size)
+            Within::Stored(packed_size)
         };
         Ok(Some(name_end + extra.len()))
     }

@@ -1,4 +1,5 @@
-//! Finds the records of a JSON document without holding the document.
+//! Finds the records of a JSON document without holding the document. `serde_json` pulls its input, so it
+//! cannot be fed chunks as they arrive, and it gives up on a document that is cut short.
 
 use super::fields::{Fields, Role};
 use super::{Receiver, pass_on};

@@ -216,15 +216,8 @@ impl Arguments {
     /// Exits with a message that points at a mistake.
     pub(super) fn query(&self) -> Query {
         let Some(text) = &self.query else { return Query::default() };
-        if matches!(
-            self.command,
-            Some(
-                Command::Startup { .. }
-                    | Command::Compare { .. }
-                    | Command::Filter { .. }
-                    | Command::Completions { .. }
-            )
-        ) {
+        use Command::{Compare, Completions, Filter, Startup};
+        if let Some(Startup { .. } | Compare { .. } | Filter { .. } | Completions { .. }) = self.command {
             usage_error("--query does not apply to this command");
         }
         text.parse().unwrap_or_else(|QueryError { message, at }| {

@@ -1,8 +1,9 @@
 //! The browser shell: a page that draws, and a worker that holds the log and answers it.
 
-pub(crate) mod client;
+#[cfg(feature = "viewer")]
+mod client;
 mod protocol;
-pub(crate) mod site;
+mod site;
 #[cfg(feature = "viewer")]
 mod ui;
 #[cfg(feature = "worker")]

@@ -16,7 +16,6 @@ use crate::syntax::header::Severity;
 
 /// Beyond this many lanes in a group, the quietest share one.
 const MOST_LANES: usize = 100;
-const RECENT: usize = 64;
 
 /// What decides an entry's lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -143,8 +142,7 @@ impl Lanes {
 
     /// `spans` must be in start order.
     pub(super) fn build(store: &Store, matches: &Matches, spans: &[SpanId], grouping: Grouping) -> Self {
-        let mut drafts =
-            Drafts { lanes: Vec::new(), positions: HashMap::default(), recent: [(u64::MAX, 0); RECENT] };
+        let mut drafts = Drafts::default();
         for_each_below(spans.len() as u32, |at| {
             let span = spans[at as usize];
             let entry = store.spans.entry.get(span);
@@ -188,32 +186,21 @@ struct Draft {
     waited: i64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Drafts {
     lanes: Vec<(GroupKey, Draft)>,
     /// Indexes into `lanes`, keyed by [`number_of`].
     positions: HashMap<u64, usize>,
-    /// A small cache in front of `positions`, since a few lanes get most of the entries.
-    recent: [(u64, usize); RECENT],
 }
 
 impl Drafts {
     #[inline(always)]
-    fn lane(&mut self, place: (GroupKey, Key)) -> &mut Draft {
-        let number = number_of(place);
-        let slot = (number + (number >> 36)) as usize % RECENT;
-        if self.recent[slot].0 != number {
-            self.recent[slot] = (number, self.find_or_add(place));
-        }
-        &mut self.lanes[self.recent[slot].1].1
-    }
-
-    #[inline(never)]
-    fn find_or_add(&mut self, (group, key): (GroupKey, Key)) -> usize {
-        *self.positions.entry(number_of((group, key))).or_insert_with(|| {
+    fn lane(&mut self, (group, key): (GroupKey, Key)) -> &mut Draft {
+        let at = *self.positions.entry(number_of((group, key))).or_insert_with(|| {
             self.lanes.push((group, Draft { key, ..Draft::default() }));
             self.lanes.len() - 1
-        })
+        });
+        &mut self.lanes[at].1
     }
 }
 

@@ -4,7 +4,7 @@
 mod bands;
 mod density;
 mod lanes;
-pub(crate) mod range_max;
+mod range_max;
 mod rows;
 mod series;
 mod stacks;

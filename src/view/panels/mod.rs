@@ -5,7 +5,7 @@ mod folded;
 #[cfg(feature = "viewer")]
 mod link;
 mod listing;
-pub(crate) mod log_overview;
+mod log_overview;
 mod row;
 mod table;
 

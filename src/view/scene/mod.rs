@@ -8,7 +8,7 @@ mod flame;
 mod frame;
 mod latency;
 mod overview;
-pub(crate) mod scale;
+mod scale;
 mod shape;
 mod swimlane;
 #[cfg(test)]
