@@ -84,7 +84,7 @@ pub(super) struct DetectorContext<'a> {
 impl<'a> DetectorContext<'a> {
     pub(super) fn new(store: &'a Store) -> Self {
         let mut events = store.events_where(|kind| !matches!(kind, EventKind::Start(_)));
-        events.sort_by_key(|event| store.time(event.entry));
+        events.sort_by_cached_key(|event| store.time(event.entry));
         let mut runs = runs(store);
         runs.sort_by_key(|run| run.time.start);
         let mut runs_by_server: BTreeMap<_, Vec<_>> = BTreeMap::new();

@@ -21,7 +21,7 @@ pub(super) fn episodes_in<T, K: Ord>(
     key: impl Fn(&T) -> K,
     time: impl Fn(&T) -> Range<i64>,
 ) -> impl Iterator<Item = &[T]> {
-    items.sort_by_key(|item| time(item).start);
+    items.sort_by_cached_key(|item| time(item).start);
     if !items.is_sorted_by_key(&key) {
         items.sort_by_cached_key(&key);
     }

@@ -11,6 +11,8 @@ use crate::syntax::trace::vocabulary::{is_storage, is_webhook};
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::IntoStaticStr,
 )]
 #[strum(serialize_all = "lowercase")]
+#[cfg_attr(feature = "store", derive(bytemuck::NoUninit, bytemuck::CheckedBitPattern))]
+#[repr(u8)]
 pub(crate) enum TimeCategory {
     Storage,
     Webhook,

@@ -140,7 +140,7 @@ impl StoreBuilder {
         if !has_several_sources || !lacks_an_id {
             return;
         }
-        spans.sort_by_key(|&span| self.spans.end.get(span));
+        spans.sort_by_cached_key(|&span| self.spans.end.get(span));
         spans.sort_by_key(|&span| attributes(span).fingerprint);
         for alike in
             Vec::from_iter(spans.chunk_by(|&a, &b| attributes(a).fingerprint == attributes(b).fingerprint))

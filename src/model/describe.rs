@@ -60,7 +60,7 @@ impl Store {
     pub(crate) fn spans_by_start(&self) -> &[SpanId] {
         self.by_start.get_or_init(|| {
             let mut spans = self.spans.all(|span| self.spans.primary(span) == span);
-            spans.sort_by_key(|&span| self.spans.start.get(span));
+            spans.sort_by_cached_key(|&span| self.spans.start.get(span));
             spans
         })
     }

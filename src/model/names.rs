@@ -12,11 +12,13 @@ use string_interner::backend::StringBackend;
 use string_interner::symbol::SymbolU32;
 use string_interner::{StringInterner, Symbol};
 
+use crate::base::scan;
 use crate::base::wording::shortened;
 
 /// Longer names are shortened, since they serve as labels and the whole text is read back from the log. A
 /// Kubernetes name has at most 253 bytes, and a path or a storage key holds several.
 const LONGEST_NAME: usize = 1024;
+const RECENT: usize = 1024;
 const LONGEST_LIST: usize = 16 << 10;
 
 /// The id of a string in [`Names`]. It counts from 1, so that `Option<Name>` takes no extra room.
@@ -37,6 +39,9 @@ pub(crate) struct Names {
     /// One more than the index of the active `substitutes`, or 0 when names are not being replaced.
     #[serde(skip)]
     in_force: AtomicUsize,
+    /// Names that were interned lately, by a cheap hash. In wasm this is much faster than the interner.
+    #[serde(skip)]
+    recent: Vec<Option<Name>>,
 }
 
 impl Names {
@@ -54,11 +59,25 @@ impl Names {
 
     /// Interns every name of `other`, and returns a function that maps its ids to the ids here.
     pub(crate) fn append(&mut self, other: &Self) -> impl Fn(Name) -> Name + use<> {
-        let names = Vec::from_iter(other.all().map(|text| self.add(text)));
+        let names = Vec::from_iter(other.all().map(|text| self.find_or_add(text)));
         move |name| names[name.get() as usize - 1]
     }
 
     fn add(&mut self, text: &str) -> Name {
+        let (bytes, word) =
+            (text.as_bytes(), |chunk: Option<&[u8; 4]>| chunk.map_or(0, |&chunk| u32::from_le_bytes(chunk)));
+        let mixed = word(bytes.first_chunk()) ^ word(bytes.last_chunk()).rotate_left(13) ^ bytes.len() as u32;
+        let slot = (mixed.wrapping_mul(0x9e37_79b1) >> (u32::BITS - RECENT.ilog2())) as usize;
+        self.recent.resize(RECENT, None);
+        let is_same = |known: &str| known.len() == bytes.len() && scan::starts_with(known.as_bytes(), bytes);
+        let name = self.recent[slot]
+            .filter(|&name| is_same(self.original(name)))
+            .unwrap_or_else(|| self.find_or_add(text));
+        *self.recent[slot].insert(name)
+    }
+
+    #[inline(never)]
+    fn find_or_add(&mut self, text: &str) -> Name {
         let known = self.interner.len();
         let name = name_of(self.interner.get_or_intern(text));
         self.bytes += (self.interner.len() - known) * (text.len() + 16);

@@ -90,7 +90,8 @@ impl SpanAttributes {
 
 /// What is needed to draw a span when zoomed out. Each frame looks up thousands, so this is kept small and
 /// apart from the attributes.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, NoUninit, CheckedBitPattern)]
+#[repr(C)]
 pub(crate) struct SpanStyle {
     pub(crate) mostly: TimeCategory,
     pub(crate) has_failed: bool,
@@ -117,6 +118,7 @@ pub(crate) struct Spans {
     pub(crate) end: Column<i64>,
     #[serde(with = "packed")]
     pub(crate) attributes: Column<SpanAttributes>,
+    #[serde(with = "packed")]
     pub(crate) style: Column<SpanStyle>,
     #[serde(with = "packed")]
     step_range: Column<[u32; 2]>,
@@ -128,6 +130,7 @@ pub(crate) struct Spans {
     /// Each segment's end, counted from its span's start. A segment begins where the one before it ends.
     #[serde(with = "packed")]
     segment_end: Column<i64>,
+    #[serde(with = "packed")]
     segment_category: Column<TimeCategory>,
 }
 

@@ -40,6 +40,8 @@ struct Logged<'e, 'a> {
     rest: &'a str,
     /// The first [`SEARCHED_LEN`] bytes of the whole entry, fields included.
     text: &'a str,
+    /// The name of the source file, without `.go`.
+    stem: &'e str,
 }
 
 /// A known message: one row of [`MESSAGES`].
@@ -108,8 +110,8 @@ fn recognise<'a>(entry: &Entry<'a>) -> Option<(&'static Message, Option<Event<'a
         _ => (if is_from_etcd(entry) { Writer::Etcd } else { Writer::Kubernetes }, entry.severity()?),
     };
     let (message, text) = (entry.body().strip_prefix('"').unwrap_or(entry.body()), entry.text());
-    let mut logged =
-        Logged { entry, message, rest: message, text: &text[..text.floor_char_boundary(SEARCHED_LEN)] };
+    let (text, stem) = (&text[..text.floor_char_boundary(SEARCHED_LEN)], entry.source_stem());
+    let mut logged = Logged { entry, message, rest: message, text, stem };
     candidates(writer, severity, message.bytes().next().unwrap_or(0)).iter().find_map(|&row| {
         logged.rest = row.matcher.apply(&logged)?;
         let event = match row.meaning {

@@ -50,7 +50,7 @@ pub(super) fn setting<'a>(name: &'a str, value: &'a str) -> Option<Event<'a>> {
 }
 
 pub(super) fn version<'a>(logged: &Logged<'_, 'a>) -> Option<Event<'a>> {
-    let is_the_servers = logged.rest.starts_with('v') && matches!(logged.entry.source_stem(), "server" | "");
+    let is_the_servers = logged.rest.starts_with('v') && matches!(logged.stem, "server" | "");
     milestone(Version, logged.rest.trim()).filter(|_| is_the_servers)
 }
 

@@ -133,11 +133,11 @@ pub(super) static MESSAGES: &[Message] = &[
         ALL, "W logging.go:59] [core] grpc: addrConn.createTransport failed to connect: connection refused", "EtcdUnreachable"),
 
     // Info messages that report no trouble themselves, but help to follow an incident.
-    row(Kubernetes, INFO, Passes(|it| it.entry.source_stem() == "httplog"), Routine,
+    row(Kubernetes, INFO, Passes(|it| it.stem == "httplog"), Routine,
         ALL, r#"I httplog.go:132] "HTTP" verb="GET" URI="/livez" userAgent=x shutdown"#, ""),
-    row(Kubernetes, INFO, Passes(|it| it.entry.source_stem() == "leaderelection" && LEASE_ROUTINE.apply(it).is_none()), Is(LeaseChange),
+    row(Kubernetes, INFO, Passes(|it| it.stem == "leaderelection" && LEASE_ROUTINE.apply(it).is_none()), Is(LeaseChange),
         ALL, "I leaderelection.go:260] successfully acquired lease shop/leader", "LeaseChange"),
-    row(Kubernetes, INFO, Passes(|it| it.entry.source_stem() == "healthz" && contains(it.message, "check failed")), Is(HealthCheckFailed),
+    row(Kubernetes, INFO, Passes(|it| it.stem == "healthz" && contains(it.message, "check failed")), Is(HealthCheckFailed),
         ALL, "I healthz.go:261] etcd check failed: readyz", "HealthCheckFailed"),
     row(Kubernetes, INFO, Passes(|it| it.message == "Starting" || it.message.ends_with(" shutdown")), Is(StartOrStop),
         ALL, "I server.go:80] Completed shutdown", "StartOrStop"),
@@ -155,7 +155,7 @@ pub(super) static MESSAGES: &[Message] = &[
     row(Kubernetes, ERRORS, EntryContains(&["Observed a panic", "apiserver panic'd"]), Is(Panic),
         ALL, "E runtime.go:79] Observed a panic: index out of range", "Panic"),
     // This error repeats a webhook failure that the warning before it has already counted.
-    row(Kubernetes, ERRORS, Passes(|it| matches!(it.entry.source_stem(), "dispatcher" | "") && contains(it.text, "failed calling webhook")), Routine,
+    row(Kubernetes, ERRORS, Passes(|it| matches!(it.stem, "dispatcher" | "") && contains(it.text, "failed calling webhook")), Routine,
         ALL, r#"E dispatcher.go:214] failed calling webhook "a.example": connection refused"#, ""),
     // A cancelled context means that the client hung up, which is no fault of the server.
     row(Kubernetes, ERRORS, EntryContains(&["context canceled"]), Routine,

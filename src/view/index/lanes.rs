@@ -226,7 +226,7 @@ impl Group {
                 spans.extend(lane.spans.spans());
                 last.events.iter_mut().zip(lane.events).for_each(|(events, more)| events.extend(more));
             }
-            spans.sort_by_key(|&span| store.spans.start.get(span));
+            spans.sort_by_cached_key(|&span| store.spans.start.get(span));
             spans.into_iter().for_each(|span| last.spans.add(span, store.spans.time(span)));
             shared.sort_unstable();
             lanes.push(last);
@@ -251,7 +251,7 @@ impl Draft {
 
     fn finish(self, store: &Store, sharing: usize) -> Lane {
         let in_order = |mut events: Vec<EntryId>| {
-            events.sort_by_key(|&entry| store.time(entry));
+            events.sort_by_cached_key(|&entry| store.time(entry));
             Series::new(events, |entry| store.time(entry))
         };
         let name = match self.key {
