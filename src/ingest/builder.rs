@@ -1,5 +1,6 @@
 //! Collects entries, and then joins and orders them.
 
+use std::cmp::Reverse;
 use std::ops::{Deref, Range};
 
 use super::adopt;
@@ -11,7 +12,6 @@ use crate::model::{
     Column, EntryId, NO_SPAN, SLOWEST_KEPT, Slow, SpanId, SpanKind, Store, StoredEvent, for_each_below,
 };
 use crate::reader::Entry;
-use std::cmp::Reverse;
 
 /// A store that is being filled. It dereferences to the [`Store`], to read what has been added so far.
 #[derive(Debug, Default)]

@@ -112,3 +112,28 @@ fn open_at(path: &Path, offset: u64) -> io::Result<fs::File> {
     file.seek(SeekFrom::Start(offset))?;
     Ok(file)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+    use crate::ingest::StoreBuilder;
+    use crate::reader::{Entry, Options};
+    use crate::session::Session;
+
+    #[test]
+    fn a_second_pass_meets_the_same_entries_in_a_file_that_has_grown() {
+        const LINE: &[u8] = b"I1225 10:00:00.000000       1 server.go:10] Serving\n";
+        let mut log = tempfile::NamedTempFile::new().unwrap();
+        let file = File::new(Location::new(log.path(), None, false));
+        let mut session = Session::new(vec![file], Options::default(), false);
+        let counts = [3, 2].map(|added| {
+            log.write_all(&LINE.repeat(added)).unwrap();
+            let mut count = 0;
+            pollster::block_on(session.pass(&mut |_: &mut StoreBuilder, _: &Entry<'_>| count += 1));
+            count
+        });
+        assert_eq!(counts, [3, 3]);
+    }
+}

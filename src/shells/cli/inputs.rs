@@ -76,7 +76,7 @@ impl Location {
         inputs
     }
 
-    fn new(path: &Path, folder: Option<PathBuf>, keeps_pipe: bool) -> Self {
+    pub(super) fn new(path: &Path, folder: Option<PathBuf>, keeps_pipe: bool) -> Self {
         let examine = || -> io::Result<(Content, bool)> {
             let (mut reader, len) = open(path)?;
             let mut start = Vec::new();
