@@ -32,6 +32,7 @@ import threading
 import time
 from pathlib import Path
 
+from lab.arguments import recorder_parser
 from lab.common import COMPONENT_USERS, HOOK_PORT, HOST
 from lab.control_plane import Lab
 from lab.isolation import isolate, scratch
@@ -95,7 +96,7 @@ def record(args: argparse.Namespace, work: Path) -> None:
         + "\n"
     )
     files = [f"{name}.log" for name in lab.procs] + ["audit.jsonl", "client.jsonl", "faults.json"]
-    secret = re.compile("|".join([*lab.tokens.values(), "PRIVATE KEY", "Bearer [\\w.-]{16}", "eyJhbGci"]))
+    secret = re.compile(lab.secret_pattern())
     for name in files:
         if secret.search((work / name).read_text(errors="replace")):
             raise RuntimeError(f"{name} holds a token or key; nothing was saved")
@@ -109,22 +110,13 @@ def record(args: argparse.Namespace, work: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--version", required=True, help="kubernetes-server version, e.g. 1.34.3")
-    parser.add_argument("--etcd-version", default="3.4.16")
+    parser = recorder_parser(__doc__)
     parser.add_argument("--scenario", choices=SCENARIOS, default="mixed")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("-v", "--verbosity", type=int, default=0, help="of kube-apiserver only")
     parser.add_argument("--json", action="store_true", help="--logging-format=json (1.19 and later)")
     parser.add_argument("--tz", default="UTC")
     parser.add_argument(
         "--rate", type=float, default=1, help="workload speed; 1 is about 6 requests a second"
     )
-    parser.add_argument("--tools", type=Path, default=Path("tools"))
-    parser.add_argument("--out", type=Path, default=Path("out"))
-    parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     isolate(args, MAX_SECONDS)
     with scratch() as work:

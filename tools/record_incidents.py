@@ -28,6 +28,7 @@ import threading
 import time
 from pathlib import Path
 
+from lab.arguments import recorder_parser
 from lab.cluster import Cluster
 from lab.common import COMPONENT_USERS, CONVERT_PORT, HOOK_PORT
 from lab.incident_scenarios import SCENARIOS
@@ -93,9 +94,7 @@ def run(args: argparse.Namespace, work: Path) -> None:
         )
         + "\n"
     ).encode()
-    secret = re.compile(
-        "|".join([*lab.tokens.values(), "PRIVATE KEY", "Bearer [\\w.-]{16}", "eyJhbGci"]).encode()
-    )
+    secret = re.compile(lab.secret_pattern().encode())
     if leaking := [name for name, data in files.items() if secret.search(data)]:
         raise RuntimeError(f"{leaking} hold a token or key; nothing was saved")
     out = args.out / f"{args.version}-{args.scenario}-v{args.verbosity}"
@@ -107,17 +106,8 @@ def run(args: argparse.Namespace, work: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--version", required=True, help="kubernetes-server version, e.g. 1.34.3")
-    parser.add_argument("--etcd-version", default="3.4.16")
+    parser = recorder_parser(__doc__)
     parser.add_argument("--scenario", choices=SCENARIOS, required=True)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("-v", "--verbosity", type=int, default=0, help="of kube-apiserver only")
-    parser.add_argument("--tools", type=Path, default=Path("tools"))
-    parser.add_argument("--out", type=Path, default=Path("out"))
-    parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     parser.set_defaults(json=False, tz="UTC", rate=1)
     args = parser.parse_args()
     isolate(args, MAX_SECONDS)

@@ -6,7 +6,6 @@ import itertools
 import json
 import random
 import subprocess
-import time
 from pathlib import Path
 
 from lab.client import Client
@@ -159,35 +158,11 @@ class Cluster(Lab):
             ] + own
         return {**flags, **{name: single[name] for name in COMPONENT_USERS}}
 
-    def start(self, name: str) -> None:
-        program = name if name in COMPONENT_USERS else name.split("-")[0]
-        binary = (
-            self.args.tools / f"etcd-{self.args.etcd_version}/bin/etcd"
-            if program == "etcd"
-            else self.args.tools / f"k8s-{self.args.version}/bin/kube-{program}"
-        )
-        with open(self.work / f"{name}.log", "ab") as log:
-            self.procs[name] = subprocess.Popen(
-                [binary, *self.flags[name]],
-                cwd=self.work,
-                env={"TZ": self.args.tz},
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+    def program(self, name: str) -> str:
+        return name if name in COMPONENT_USERS else name.split("-")[0]
 
     def start_server(self, node: str) -> None:
-        self.start(f"apiserver-{node}")
-        probe = Client(self, "probe", record=False, host=self.nodes[node])
-        for _ in range(120):
-            time.sleep(0.5)
-            if self.procs[f"apiserver-{node}"].poll() is not None:
-                break
-            if probe("GET", "/readyz")[0] == 200:
-                return
-        raise RuntimeError(
-            "kube-apiserver did not start:\n" + (self.work / f"apiserver-{node}.log").read_text()[-2000:]
-        )
+        self.start_until_ready(f"apiserver-{node}", self.nodes[node], interval=0.5)
 
     def etcdctl(self, node: str, *words: str) -> str:
         binary = self.args.tools / f"etcd-{self.args.etcd_version}/bin/etcdctl"

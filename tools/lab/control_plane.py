@@ -155,11 +155,16 @@ class Lab:
             "scheduler": ["--kubeconfig=scheduler.conf", *shared],
         }
 
+    def program(self, name: str) -> str:
+        """The program that the process of this name runs."""
+        return name
+
     def start(self, name: str) -> None:
+        program = self.program(name)
         binary = (
             self.args.tools / f"etcd-{self.args.etcd_version}/bin/etcd"
-            if name == "etcd"
-            else self.args.tools / f"k8s-{self.args.version}/bin/kube-{name}"
+            if program == "etcd"
+            else self.args.tools / f"k8s-{self.args.version}/bin/kube-{program}"
         )
         with open(self.work / f"{name}.log", "ab") as log:
             self.procs[name] = subprocess.Popen(
@@ -183,17 +188,24 @@ class Lab:
             return proc.wait()
 
     def start_apiserver(self) -> None:
-        self.start("apiserver")
-        probe = Client(self, "probe", record=False)
+        self.start_until_ready("apiserver", None, interval=1)
+
+    def start_until_ready(self, name: str, host: str | None, interval: float) -> None:
+        self.start(name)
+        probe = Client(self, "probe", record=False, host=host)
         for _ in range(120):
-            time.sleep(1)
-            if self.procs["apiserver"].poll() is not None:
+            time.sleep(interval)
+            if self.procs[name].poll() is not None:
                 break
             if probe("GET", "/readyz")[0] == 200:
                 return
         raise RuntimeError(
-            "kube-apiserver did not start:\n" + (self.work / "apiserver.log").read_text()[-2000:]
+            "kube-apiserver did not start:\n" + (self.work / f"{name}.log").read_text()[-2000:]
         )
+
+    def secret_pattern(self) -> str:
+        """Matches what no saved file may hold: this run's tokens, and any key or bearer token."""
+        return "|".join([*self.tokens.values(), "PRIVATE KEY", "Bearer [\\w.-]{16}", "eyJhbGci"])
 
     def restart_exited(self) -> None:
         """Does what a kubelet would for components that lost their lease."""
